@@ -1,0 +1,90 @@
+"""Capture from an input device."""
+
+import atexit
+import threading
+import time
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+from monitor.arrays import Floats
+from monitor.audio import portaudio
+from monitor.audio.ring import RingBuffer
+from monitor.audio.source import Block, check_format
+from monitor.errors import MonitorError
+
+BLOCK_S = 0.05
+HOST_BUFFER_S = 0.4  # rides out a garbage collection or an import that keeps the callback from the GIL
+STALL_S = 5.0  # a frozen sound server still claims to be active: only the lack of samples shows it
+CLOSE_S = 1.0
+
+
+class DeviceSource:
+    """A device, opened at its own rate. It captures from the moment it is made."""
+
+    def __init__(self, name: str, *, channel: int = 0, buffer_s: float = 60) -> None:
+        self._sounddevice = portaudio.load()
+        device = portaudio.choose(portaudio.input_devices(), name)
+        self.name, self.rate_hz = device.name, device.rate_hz
+        self.channels = min(device.channels, max(channel, 2))  # a sound server offers 32, all copies
+        self.started: datetime | None = None
+        check_format(self.name, self.rate_hz, self.channels)
+        self._ring = RingBuffer(round(buffer_s * self.rate_hz), self.channels)
+        self._stopped = False
+        self._last_call: float | None = None
+        try:
+            with portaudio.alsa_muted():
+                self._stream = self._sounddevice.InputStream(
+                    device=device.number,
+                    samplerate=self.rate_hz,
+                    channels=self.channels,
+                    dtype="float32",
+                    blocksize=round(BLOCK_S * self.rate_hz),
+                    latency=HOST_BUFFER_S,
+                    callback=self._capture,
+                    finished_callback=self._ring.close,
+                )
+                self._stream.start()
+        except self._sounddevice.PortAudioError as error:
+            raise MonitorError(
+                f'Cannot open "{self.name}": {error.args[0]}. '
+                "Close the program that is using it, or choose another from `monitor devices`."
+            ) from None
+
+    def _capture(self, samples: Floats, count: int, _times: Any, status: Any) -> None:
+        """Runs on PortAudio's thread: it only copies and counts."""
+        now, missing = time.monotonic(), 0
+        if self._last_call is None:
+            self.started = datetime.now().astimezone() - timedelta(seconds=count / self.rate_hz)
+        elif status.input_overflow:  # the host does not say how much it dropped, so the clock does
+            missing = max(1, round((now - self._last_call) * self.rate_hz) - count)
+        self._last_call = now
+        self._ring.write(samples, missing)
+
+    def blocks(self) -> Iterator[Block]:
+        # Counting waits rather than seconds keeps a suspended process from mistaking its own sleep for a stall.
+        try:
+            waits = 0
+            while waits < 10:
+                block = self._ring.read(self.rate_hz, STALL_S / 10)
+                waits = waits + 1 if block is None else 0
+                if block is not None:
+                    yield block
+        finally:
+            self._close()
+        if not self._stopped:
+            raise MonitorError(
+                f'"{self.name}" stopped delivering audio. Check its cable and the sound server, then start again.'
+            )
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._ring.close()
+
+    def _close(self) -> None:
+        """Closing hangs while the sound server is frozen, and so does sounddevice's exit handler."""
+        closer = threading.Thread(target=self._stream.close, daemon=True)
+        closer.start()
+        closer.join(CLOSE_S)
+        if closer.is_alive():
+            atexit.unregister(self._sounddevice._exit_handler)

@@ -1,0 +1,61 @@
+"""The preallocated buffer between the capture thread and the pipeline."""
+
+import threading
+from collections import deque
+
+import numpy as np
+
+from monitor.arrays import Floats
+from monitor.audio.source import Block
+
+
+class RingBuffer:
+    """One writer, one reader. The writer never waits for room: it overwrites the oldest samples.
+
+    Blocks carry their place in the stream, so whatever was overwritten or skipped shows as a gap.
+    """
+
+    def __init__(self, capacity: int, channels: int) -> None:
+        self._data = np.zeros((capacity, channels), np.float32)
+        self._written = self._read = 0  # samples that passed through the buffer
+        self._skips: deque[tuple[int, int]] = deque()  # (value of _written, samples missing before it)
+        self._skipped = 0  # the missing samples that the reader has passed
+        self._closed = False
+        self._changed = threading.Condition()
+
+    def write(self, samples: Floats, missing: int = 0) -> None:
+        """Append (n, channels). `missing` samples were lost just before them."""
+        capacity = len(self._data)
+        kept = samples[-capacity:]
+        with self._changed:
+            if self._closed:
+                return
+            if missing:
+                self._skips.append((self._written, missing))
+            self._written += len(samples)
+            at = (self._written - len(kept)) % capacity
+            head = min(len(kept), capacity - at)
+            self._data[at : at + head] = kept[:head]
+            self._data[: len(kept) - head] = kept[head:]
+            self._changed.notify()
+
+    def read(self, most: int, timeout_s: float) -> Block | None:
+        """The oldest unread samples, at most `most`. None after `timeout_s`, or once closed and empty."""
+        capacity = len(self._data)
+        with self._changed:
+            self._changed.wait_for(lambda: self._written > self._read or self._closed, timeout_s)
+            if self._written == self._read:
+                return None
+            begin = max(self._read, self._written - capacity)
+            while self._skips and self._skips[0][0] <= begin:
+                self._skipped += self._skips.popleft()[1]
+            end = self._skips[0][0] if self._skips else self._written
+            at = begin % capacity
+            samples = self._data[at : at + min(end - begin, most)].copy()
+            self._read = begin + len(samples)
+            return Block(begin + self._skipped, samples)
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify()

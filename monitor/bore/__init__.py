@@ -1,0 +1,1 @@
+"""Tidal bores: features, events, training and evaluation."""

@@ -1,0 +1,127 @@
+"""MFCCs of a whole signal, and their slopes over time."""
+
+import math
+from functools import lru_cache
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from monitor.arrays import Floats, Ints
+from monitor.dsp import fft, spectrum
+from monitor.dsp.jit import kernel
+from monitor.dsp.simd import LANES, new_rows
+
+MAX_FFT = 65536
+MAX_MELS = 1024
+_READ_IN_PLACE = frozenset(map(np.dtype, (np.float32, np.float64, np.int16, np.int32)))
+
+
+def mfcc(
+    samples: ArrayLike,
+    rate_hz: float,
+    *,
+    frame_length: int,
+    hop_length: int,
+    n_fft: int,
+    n_mels: int = 26,
+    n_coefficients: int = 13,
+    preemphasis: float = 0.97,
+) -> Floats:
+    """Mel-frequency cepstral coefficients of each whole frame, as float32 of shape (frames, coefficients).
+
+    They equal python_speech_features' with `winfunc=np.hamming, ceplifter=0, appendEnergy=False`, less its
+    padded last frame. `samples` is one channel, taken at face value: integers are not scaled. Contiguous
+    float32, float64, int16 and int32 are read without a copy. Lengths count samples.
+    """
+    tables = _tables(rate_hz, frame_length, hop_length, n_fft, n_mels, n_coefficients, preemphasis)
+    signal = np.asarray(samples)
+    if signal.ndim != 1:
+        raise ValueError(f"samples must be one channel, not of shape {signal.shape}; choose or mix channels")
+    if signal.dtype not in _READ_IN_PLACE:
+        signal = signal.astype(np.float32, casting="same_kind")
+    out = np.empty((count_frames(len(signal), int(frame_length), int(hop_length)), n_coefficients), np.float32)
+    _mfcc(np.ascontiguousarray(signal), out, *tables)
+    return out
+
+
+def delta(features: ArrayLike, width: int = 2) -> Floats:
+    """The slope of each column of (frames, features) over `width` frames either side, as float32.
+
+    It equals `python_speech_features.delta`. Apply it twice for ΔΔ.
+    """
+    table = np.ascontiguousarray(features, np.float32)
+    if table.ndim != 2:
+        raise ValueError(f"features must have shape (frames, features), not {table.shape}")
+    _check_whole("width", width, 1, 1000)
+    out = np.zeros(table.shape, np.float32)
+    if table.size:
+        _delta(table.reshape(-1), table.shape[1], int(width), out.reshape(-1))
+    return out
+
+
+def count_frames(n_samples: int, frame_length: int, hop_length: int) -> int:
+    return max(0, (n_samples - frame_length) // hop_length + 1)
+
+
+def _check_whole(name: str, value: object, least: int, most: int, why: str = "") -> None:
+    if not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise ValueError(f"{name} must be a whole number from {least} to {most}{why}, not {value!r}")
+
+
+@lru_cache(maxsize=32, typed=True)
+def _tables(
+    rate_hz: float, frame_length: int, hop_length: int, n_fft: int, n_mels: int, n_coefficients: int, preemphasis: float
+) -> tuple[Any, ...]:
+    """Check the settings and lay them out for `_mfcc`. Numba takes bare arrays faster than tuples of them."""
+    if not isinstance(rate_hz, Real) or not 0 < rate_hz < math.inf:
+        raise ValueError(f"rate_hz must be a positive number, not {rate_hz!r}")
+    if not isinstance(preemphasis, Real) or not math.isfinite(preemphasis):
+        raise ValueError(f"preemphasis must be a finite number, not {preemphasis!r}")
+    _check_whole("n_fft", n_fft, 2, MAX_FFT)
+    _check_whole("frame_length", frame_length, 1, n_fft, " (n_fft)")
+    _check_whole("hop_length", hop_length, 1, 2**31)
+    _check_whole("n_mels", n_mels, 1, MAX_MELS)
+    _check_whole("n_coefficients", n_coefficients, 1, n_mels, " (n_mels)")
+    return (
+        int(hop_length),
+        int(n_fft),
+        float(preemphasis),
+        np.hamming(frame_length).astype(np.float32),
+        *fft.fft_tables(int(n_fft)),
+        *spectrum.mel_tables(float(rate_hz), int(n_fft), int(n_mels), int(n_coefficients)),
+    )
+
+
+@kernel
+def _mfcc(
+    samples: NDArray[Any], out: Floats, hop: int, n_fft: int, preemphasis: float, window: Floats,
+    radices: Ints, roots: Floats, turns: Floats, rows: Ints, bins: Ints, weights: Floats, cosines: Floats,
+) -> None:  # fmt: skip
+    fourier, mel = fft.FftTables(radices, roots, turns, rows), spectrum.MelTables(bins, weights, cosines)
+    z, power = new_rows(fft.work_rows(n_fft, radices)), new_rows(n_fft // 2 + 1)
+    bands, result = new_rows(len(bins)), new_rows(len(cosines))
+    for first in range(0, len(out), LANES):
+        count = min(LANES, len(out) - first)
+        spectrum.power_spectra(samples, first * hop, hop, count, preemphasis, window, n_fft, fourier, z, power)
+        spectrum.log_mel(power, mel, bands)
+        spectrum.cepstra(bands, cosines, result)
+        spectrum.write_frames(result, len(cosines), out, first, count)
+
+
+@kernel
+def _delta(table: Floats, n_columns: int, width: int, out: Floats) -> None:
+    """Both tables are flat, so that all frames but the edges make one run of vector arithmetic."""
+    n_frames, edge = len(table) // n_columns, min(width * n_columns, len(table))
+    inner = out[edge : len(table) - edge]
+    for step in range(1, width + 1):
+        weight = np.float32(3 * step / (width * (width + 1) * (2 * width + 1)))
+        after, before = table[edge + step * n_columns :], table[edge - step * n_columns :]
+        for i in range(len(inner)):
+            inner[i] += weight * (after[i] - before[i])
+        for begin, end in ((0, edge), (edge + len(inner), len(table))):
+            for i in range(begin, end):
+                frame, column = i // n_columns, i % n_columns
+                later, earlier = min(frame + step, n_frames - 1), max(frame - step, 0)
+                out[i] += weight * (table[later * n_columns + column] - table[earlier * n_columns + column])

@@ -1,0 +1,58 @@
+"""Sums of Gaussian kernels, with one centre in each lane.
+
+BLAS would round a row differently in batches of different sizes, and so block size would change a score.
+"""
+
+import numpy as np
+
+from monitor.arrays import Floats
+from monitor.dsp.jit import kernel
+from monitor.dsp.simd import LANES, exp, load, new_rows, splat, store
+
+GROUP = 4 * LANES  # centres taken together, in four independent sums
+
+
+def pack_centres(centres: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Lay both out as (groups, columns, GROUP). The centres that fill the last group weigh nothing."""
+
+    def pack(table: Floats) -> Floats:
+        padded = np.pad(table, ((0, -len(table) % GROUP), (0, 0)))
+        return np.ascontiguousarray(padded.reshape(-1, GROUP, table.shape[1]).transpose(0, 2, 1), np.float32)
+
+    return pack(centres), pack(weights)
+
+
+def rbf_scores(points: Floats, centres: Floats, weights: Floats) -> Floats:
+    """exp(−‖point − centre‖²) @ weights for each row of `points`, given the tables of `pack_centres`."""
+    if points.shape[1] != centres.shape[1]:
+        raise ValueError(f"expected {centres.shape[1]} features, not {points.shape[1]}")
+    out = np.zeros((len(points), weights.shape[1]), np.float32)
+    _score(np.ascontiguousarray(points, np.float32), centres, weights, out)
+    return out
+
+
+@kernel
+def _score(points: Floats, centres: Floats, weights: Floats, out: Floats) -> None:
+    n_groups, n_features, n_outputs, batch = len(centres), centres.shape[1], weights.shape[1], 16
+    sums = new_rows(batch * n_outputs)
+    for first in range(0, len(points), batch):  # a batch shares each group of centres while it is cached
+        count = min(batch, len(points) - first)
+        for row in range(count * n_outputs):
+            store(sums, row, splat(0.0))
+        for group in range(n_groups):
+            for point in range(count):
+                a = b = c = d = splat(0.0)
+                for feature in range(n_features):
+                    x, row = splat(points[np.uint64(first + point), feature]), 4 * (group * n_features + feature)
+                    da, db = x - load(centres, row), x - load(centres, row + 1)
+                    dc, dd = x - load(centres, row + 2), x - load(centres, row + 3)
+                    a, b, c, d = a - da * da, b - db * db, c - dc * dc, d - dd * dd
+                a, b, c, d = exp(a), exp(b), exp(c), exp(d)
+                for output in range(n_outputs):
+                    row, at = 4 * (group * n_outputs + output), point * n_outputs + output
+                    total = load(sums, at) + a * load(weights, row) + b * load(weights, row + 1)
+                    store(sums, at, total + c * load(weights, row + 2) + d * load(weights, row + 3))
+        for point in range(count):
+            for output in range(n_outputs):
+                for lane in range(LANES):
+                    out[first + point, output] += sums[(point * n_outputs + output) * LANES + lane]

@@ -1,0 +1,109 @@
+"""The stages from samples to cepstra, each on LANES frames at once, and the tables that they read."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from python_speech_features import get_filterbanks
+from scipy.fft import dct
+
+from monitor.arrays import Floats, Ints
+from monitor.dsp import fft
+from monitor.dsp.jit import helper
+from monitor.dsp.simd import LANES, if_less, load, log, prefetch, splat, store, transpose
+
+SMALLEST = float(np.finfo(np.float32).tiny)
+EMPTY_BAND = float(np.finfo(np.float64).eps)  # python_speech_features' stand-in for no energy
+
+
+class MelTables(NamedTuple):
+    bins: Ints  # (n_mels, 2): the first bin of each filter, and one past its last
+    weights: Floats  # the filters' non-zero weights, end to end
+    cosines: Floats  # (n_coefficients, n_mels)
+
+
+def mel_tables(
+    rate_hz: float, n_fft: int, n_mels: int, n_coefficients: int, low_hz: float = 0, high_hz: float | None = None
+) -> MelTables:
+    bank = get_filterbanks(n_mels, n_fft, rate_hz, low_hz, high_hz) / (4 * n_fft)  # `power` gives four times
+    first = (bank > 0).argmax(axis=1)
+    bins = np.column_stack([first, first + (bank > 0).sum(axis=1)]).astype(np.int64)
+    cosines = dct(np.eye(n_mels), axis=0, norm="ortho")[:n_coefficients]
+    return MelTables(bins, bank[bank > 0].astype(np.float32), np.ascontiguousarray(cosines, np.float32))
+
+
+@helper
+def _cut_frames(
+    samples: NDArray[Any], start: int, hop: int, count: int, length: int, z: Floats, before: Floats
+) -> None:
+    """Put `count` frames in the lanes of `z`, and the sample ahead of each in the row `before`."""
+    last = count - 1
+    for lane in range(LANES):
+        at = start + hop * (lane if lane < last else last)
+        before[lane] = samples[at - 1] if at else 0
+        if length < LANES:
+            for i in range(length):
+                z[i * LANES + lane] = samples[at + i]
+    if length >= LANES:
+        for i in range(0, length, LANES):
+            row = i if i + LANES <= length else length - LANES  # a ragged end overlaps the tile before it
+            transpose(samples, start + row, hop, last, z, row)
+
+
+@helper
+def _shape_frames(
+    samples: NDArray[Any], ahead: int, z: Floats, before: Floats, preemphasis: float, window: Floats, n_fft: int
+) -> None:
+    """Pre-emphasise, window and pad the frames in place, while memory delivers the samples from `ahead` on."""
+    previous, emphasis = load(before, 0), splat(preemphasis)
+    for i in range(len(window)):
+        prefetch(samples, ahead + i * LANES)
+        sample = load(z, i)
+        store(z, i, (sample - emphasis * previous) * splat(window[i]))
+        previous = sample
+    for i in range(len(window), n_fft):
+        store(z, i, splat(0.0))
+
+
+@helper
+def power_spectra(
+    samples: NDArray[Any], start: int, hop: int, count: int, preemphasis: float, window: Floats,
+    n_fft: int, fourier: fft.FftTables, z: Floats, out: Floats,
+) -> None:  # fmt: skip
+    """The power spectra of `count` frames, the first of which begins at samples[start]."""
+    _cut_frames(samples, start, hop, count, len(window), z, out)
+    _shape_frames(samples, start + LANES * hop, z, out, preemphasis, window, n_fft)
+    fft.transform(z, n_fft, fourier)
+    fft.power(z, n_fft, fourier, out)
+
+
+@helper
+def log_mel(power: Floats, tables: MelTables, out: Floats) -> None:
+    bins, weights, at = tables.bins, tables.weights, np.uint64(0)
+    for band in range(len(bins)):
+        total = splat(0.0)
+        for k in range(bins[band, 0], bins[band, 1]):
+            total = total + splat(weights[at]) * load(power, k)
+            at += np.uint64(1)
+        store(out, band, total)
+    for band in range(len(bins)):
+        total = load(out, band)
+        store(out, band, log(if_less(total, splat(SMALLEST), splat(EMPTY_BAND), total)))
+
+
+@helper
+def cepstra(bands: Floats, cosines: Floats, out: Floats) -> None:
+    for coefficient in range(cosines.shape[0]):
+        total = splat(0.0)
+        for band in range(cosines.shape[1]):
+            total = total + splat(cosines[coefficient, band]) * load(bands, band)
+        store(out, coefficient, total)
+
+
+@helper
+def write_frames(rows: Floats, width: int, out: Floats, first: int, count: int) -> None:
+    """out[first + lane, :width] = the first `width` rows, for `count` lanes."""
+    for lane in range(count):
+        frame = np.uint64(first + lane)
+        for column in range(width):
+            out[frame, np.uint64(column)] = rows[np.uint64(column * LANES + lane)]

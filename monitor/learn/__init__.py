@@ -1,0 +1,1 @@
+"""Models: how they score, how they are fitted, and their file."""

@@ -1,0 +1,1 @@
+"""Simulated sound, for training, tests and the demo."""

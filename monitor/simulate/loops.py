@@ -1,0 +1,122 @@
+"""Seamless loops of sound, spliced from recordings or made from noise, and kept as spectra for filtering."""
+
+import numpy as np
+import soxr
+from numpy.random import Generator
+from numpy.typing import NDArray
+from scipy import fft
+
+from monitor.arrays import Doubles, Floats
+
+RATE_HZ = 16_000
+LENGTH = 64 * RATE_HZ
+GRID_HZ = np.geomspace(5, RATE_HZ / 2, 400)  # filters are gains in dB at these frequencies
+_BIN_HZ = fft.rfftfreq(LENGTH, 1 / RATE_HZ)
+_BINS_PER_POINT = np.bincount(np.searchsorted(GRID_HZ[:-1], _BIN_HZ), minlength=len(GRID_HZ))
+
+Spectrum = NDArray[np.complex64]
+
+
+def log_uniform(rng: Generator, low: float, high: float) -> float:
+    return float(low * (high / low) ** rng.random())
+
+
+def amplitude(db: Doubles | float) -> Floats:
+    return np.asarray(10 ** (np.asarray(db) / 20), np.float32)
+
+
+def filtered(spectrum: Spectrum, gain_db: Doubles) -> Spectrum:
+    return spectrum * np.repeat(amplitude(gain_db), _BINS_PER_POINT)
+
+
+def at_level(spectrum: Spectrum, db: float = 0) -> Spectrum:
+    """The same sound with its mean square `db` above 1."""
+    rms = np.sqrt(2 * np.sum(np.square(spectrum.view(np.float32)), dtype=np.float64)) / LENGTH
+    return spectrum * np.float32(amplitude(db) / max(rms, 1e-20))
+
+
+def high_pass(hz: float, order: float) -> Doubles:
+    return np.asarray(-10 * np.log10(1 + (hz / GRID_HZ) ** (2 * order)))
+
+
+def low_pass(hz: float, order: float) -> Doubles:
+    return np.asarray(-10 * np.log10(1 + (GRID_HZ / hz) ** (2 * order)))
+
+
+def tilt(db_per_octave: float) -> Doubles:
+    return np.asarray(db_per_octave * np.log2(np.maximum(GRID_HZ, 100) / 1000))
+
+
+def ripple(rng: Generator, db: float) -> Doubles:
+    """A random smooth response, one value an octave."""
+    return np.interp(np.linspace(0, 11, len(GRID_HZ)), np.arange(12), rng.normal(0, db, 12))
+
+
+def wander(rng: Generator, count: int, period: float) -> Doubles:
+    """Smooth noise of unit variance that takes about `period` steps to change, and joins its own start."""
+    cycles = np.arange(1, count // 2 + 1) * period / count
+    noise = rng.normal(size=(len(cycles), 2)) @ [1, 1j] / (1 + (3 * cycles) ** 2)
+    curve = fft.irfft(np.concatenate([[0], noise]), count)
+    return np.asarray(curve / curve.std())
+
+
+def noise(rng: Generator, gain_db: Doubles) -> Spectrum:
+    white = rng.standard_normal(2 * len(_BIN_HZ), np.float32).view(np.complex64)
+    return at_level(filtered(white, gain_db + high_pass(12, 4)))
+
+
+def surging(rng: Generator, spectrum: Spectrum, depth_db: float, period_s: float) -> Spectrum:
+    """The sound with its level wandering by `depth_db`."""
+    steps = LENGTH // 32
+    gains = amplitude(depth_db * wander(rng, steps, period_s * RATE_HZ / 32))
+    return at_level(fft.rfft((fft.irfft(spectrum).reshape(steps, -1) * gains[:, None]).ravel()))
+
+
+def splice(rng: Generator, recordings: list[Floats], speed: float = 1) -> Spectrum:
+    """Cross-fade random stretches of the recordings, each played `speed` times as fast and equally loud."""
+    sources = [soxr.resample(sound[: 90 * RATE_HZ], RATE_HZ * speed, RATE_HZ, "LQ") for sound in recordings]
+    loop = np.zeros(2 * LENGTH, np.float32)
+    fade = min(int(rng.uniform(0.1, 1) * RATE_HZ), min(map(len, sources)) // 4)
+    ramp, at = np.sin(np.linspace(0, np.pi / 2, fade, dtype=np.float32)), 0
+    while at < LENGTH:
+        source = sources[rng.integers(len(sources))]
+        length = min(int(len(source) * rng.uniform(0.6, 1)), LENGTH - at + fade)
+        start = rng.integers(len(source) - length + 1)
+        piece = source[start : start + length] / (source.std() + np.float32(1e-9))
+        piece[:fade] *= ramp
+        piece[-fade:] *= ramp[::-1]
+        loop[at : at + length] += piece
+        at += length - fade
+    return at_level(filtered(fft.rfft(loop[:LENGTH] + loop[LENGTH:]), high_pass(12, 4)))
+
+
+def bubble_rumble(rng: Generator) -> Spectrum:
+    """Clouds of bubbles oscillating together: a broad peak, reported between 57 and 131 Hz."""
+    peak_hz = log_uniform(rng, 45, 180)
+    width = log_uniform(rng, 1, 1.8)
+    shape = high_pass(peak_hz / width, rng.uniform(1, 4)) + low_pass(peak_hz * width, log_uniform(rng, 0.8, 4))
+    return surging(rng, noise(rng, shape + ripple(rng, 1.5)), rng.uniform(0, 2) ** 2, log_uniform(rng, 0.2, 6))
+
+
+def white_water(rng: Generator) -> Spectrum:
+    """Breaking water without a recording: a broad roar that surges."""
+    shape = high_pass(log_uniform(rng, 80, 500), 1) + low_pass(log_uniform(rng, 400, 2500), rng.uniform(0.6, 1.3))
+    return surging(rng, noise(rng, shape + ripple(rng, 1.5)), rng.uniform(0.3, 2.5), log_uniform(rng, 0.3, 5))
+
+
+def microphone_wind(rng: Generator) -> Spectrum:
+    """Turbulence on the capsule: bass that buffets within gusts."""
+    shape = low_pass(log_uniform(rng, 15, 150), rng.uniform(1, 2.5))
+    buffets = surging(rng, noise(rng, shape), rng.uniform(2.5, 7), log_uniform(rng, 0.08, 0.6))
+    return surging(rng, buffets, rng.uniform(2, 7), log_uniform(rng, 2, 12))
+
+
+def motor(rng: Generator) -> Spectrum:
+    """A boat's or a locomotive's diesel: harmonics of the firing rate over broad noise."""
+    firing_hz = log_uniform(rng, 18, 130) * (1 + log_uniform(rng, 0.001, 0.02) * wander(rng, LENGTH // 800, 100))
+    phase = np.cumsum(np.repeat(firing_hz / RATE_HZ, 800))
+    harmonics = np.arange(1, int(3000 / firing_hz.max()))
+    cycle = fft.irfft(np.concatenate([[0], rng.normal(size=(len(harmonics), 2)) @ [1, 1j]]), 4096)
+    tones = fft.rfft(cycle.astype(np.float32)[(phase * 4096).astype(np.int64) % 4096])
+    shape = low_pass(log_uniform(rng, 70, 500), rng.uniform(0.7, 1.8))
+    return at_level(at_level(filtered(tones, shape)) + at_level(noise(rng, shape + tilt(1.5)), rng.uniform(-15, 0)))
