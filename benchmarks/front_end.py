@@ -1,7 +1,7 @@
 """Time `monitor.mfcc` beside its peers on one core, and print a Markdown table."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import auvux.dsp
@@ -28,7 +28,7 @@ CASES = [
 ]
 
 
-def best_times(calls: dict[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
+def best_times(calls: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
     """Each call's least time in seconds. They take turns, so that a busy moment slows all alike."""
     best = dict.fromkeys(calls, np.inf)
     for _ in range(rounds):

@@ -16,8 +16,10 @@ class UsageError(MonitorError):
     exit_status = 2
 
 
-def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known word, or all of them when none is near."""
-    known = list(known)
-    nearest = get_close_matches(word.lower(), known, n=1, cutoff=0.5)
-    return f'Did you mean "{nearest[0]}"?' if nearest else f"Choose from: {', '.join(known)}."
+def suggest(word: str, known: Iterable[str], otherwise: str = "") -> str:
+    """A sentence that offers the nearest known word. When none is near: `otherwise`, or all of them."""
+    names = {name.lower(): name for name in known}
+    nearest = get_close_matches(word.lower(), names, n=1, cutoff=0.55)
+    if nearest:
+        return f'Did you mean "{names[nearest[0]]}"?'
+    return otherwise or f"Choose from: {', '.join(names.values())}."

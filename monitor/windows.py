@@ -2,13 +2,14 @@
 
 from collections import deque
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import soxr
 
 from monitor.arrays import Doubles, Floats, Ints
-from monitor.audio.source import Block
+from monitor.audio.source import ArraySource, Block, Source, select_channels
 from monitor.dsp.frames import FrameStream, FrontEnd
 from monitor.dsp.mono import Downmix, Mono
 
@@ -46,9 +47,10 @@ class Windower:
     Lost audio goes down the same path as silence, which keeps time true, and its frames are then dropped.
     """
 
-    def __init__(self, front: FrontEnd, rate_hz: int, channels: int, hop_s: float = 1.0) -> None:
-        self._front, self._rate_hz, self._channels = front, rate_hz, channels
-        self._downmix = Downmix(rate_hz, channels)
+    def __init__(self, front: FrontEnd, source: Source, hop_s: float = 1.0, channel: int = 0) -> None:
+        rate_hz, self._columns = source.rate_hz, select_channels(source, channel)
+        self._front, self._rate_hz, self._channels = front, rate_hz, 1 if channel else source.channels
+        self._downmix = Downmix(rate_hz, self._channels)
         self._resampler = None if rate_hz == front.rate_hz else soxr.ResampleStream(rate_hz, front.rate_hz, 1)
         self._stream = FrameStream(front)
         self._length, self._hop = round(WINDOW_S * front.rate_hz), round(hop_s * front.rate_hz)
@@ -68,7 +70,7 @@ class Windower:
         while block.start > self._received:
             count = min(block.start - self._received, 4 * self._rate_hz)
             yield from self._advance(np.full((count, self._channels), np.nan, np.float32), last=False)
-        yield from self._advance(block.samples, last=False)
+        yield from self._advance(block.samples[:, self._columns], last=False)
 
     def finish(self) -> Iterator[Piece]:
         """The stream is over: its end gets one last window, shorter than the others."""
@@ -116,7 +118,7 @@ class Windower:
             frames, starts = frames[whole], starts[whole]
             while self._holes and self._holes[0][1] * scale < self._framed * front.hop_length:
                 self._holes.popleft()
-        self._frames, self._starts = np.concatenate([self._frames, frames]), np.concatenate([self._starts, starts])
+        self._frames, self._starts = (np.concatenate([self._frames, frames]), np.concatenate([self._starts, starts]))
         return frames
 
     def _cut(self, bounds: Ints) -> Iterator[Piece]:
@@ -141,8 +143,12 @@ class Windower:
         return Gap(start / self._rate_hz, end / self._rate_hz)
 
 
+def windows_from(source: Source, front: FrontEnd, hop_s: float = 1.0, channel: int = 0) -> Iterator[Windows]:
+    """All the windows of a source."""
+    windower = Windower(front, source, hop_s, channel)
+    pieces = chain(chain.from_iterable(map(windower.push, source.blocks())), windower.finish())
+    return (piece for piece in pieces if isinstance(piece, Windows))
+
+
 def windows_of(samples: Floats, rate_hz: int, front: FrontEnd, hop_s: float = 1.0) -> Iterator[Windows]:
-    """The windows of one channel held in memory."""
-    windower = Windower(front, rate_hz, 1, hop_s)
-    for pieces in (windower.push(Block(0, samples[:, None])), windower.finish()):
-        yield from (piece for piece in pieces if isinstance(piece, Windows))
+    return windows_from(ArraySource("samples", samples, rate_hz), front, hop_s)

@@ -3,28 +3,30 @@
 import csv
 import zlib
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from typing import Any, TypeVar, cast
 
-import numpy as np
-import soxr
+from joblib import Memory
 
 from monitor.arrays import Floats
-from monitor.audio.file import FileSource
+from monitor.audio.file import read_mono
 from monitor.simulate.loops import RATE_HZ
 
 FOLDS = 4
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def cached(function: F) -> F:
+    """Keep results in .cache/. joblib sees no edit to what the function calls: delete the folder after one."""
+    return cast(F, Memory(Path(__file__).parents[2] / ".cache", verbose=0).cache(function))
 
 
 def read_labels(folder: Path) -> list[dict[str, str]]:
     with (folder / "labels.csv").open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
-
-
-def read_audio(path: Path) -> Floats:
-    source = FileSource(path)
-    samples = np.concatenate([block.samples[:, 0] for block in source.blocks()])
-    return np.asarray(soxr.resample(samples, source.rate_hz, RATE_HZ), np.float32)
 
 
 @cache
@@ -40,7 +42,7 @@ def outdoor_folds(data: Path) -> list[dict[str, list[Floats]]]:
             dealt[row["class"]] += 1
     folds: list[dict[str, list[Floats]]] = [defaultdict(list) for _ in range(FOLDS)]
     for row in rows:
-        samples = read_audio(data / "outdoor" / row["file"])
+        samples = read_mono(data / "outdoor" / row["file"], RATE_HZ)
         if len(samples) >= RATE_HZ // 2:
             folds[fold_of[row["recording"]]][row["class"]].append(samples)
     return [dict(fold) for fold in folds]

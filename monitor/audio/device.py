@@ -4,7 +4,7 @@ import atexit
 import threading
 import time
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, tzinfo
 from typing import Any
 
 from monitor.arrays import Floats
@@ -22,15 +22,15 @@ CLOSE_S = 1.0
 class DeviceSource:
     """A device, opened at its own rate. It captures from the moment it is made."""
 
-    def __init__(self, name: str, *, channel: int = 0, buffer_s: float = 60) -> None:
+    def __init__(self, name: str, *, channel: int = 0, buffer_s: float = 60, zone: tzinfo | None = None) -> None:
         self._sounddevice = portaudio.load()
         device = portaudio.choose(portaudio.input_devices(), name)
         self.name, self.rate_hz = device.name, device.rate_hz
         self.channels = min(device.channels, max(channel, 2))  # a sound server offers 32, all copies
-        self.started: datetime | None = None
         check_format(self.name, self.rate_hz, self.channels)
         self._ring = RingBuffer(round(buffer_s * self.rate_hz), self.channels)
         self._stopped = False
+        self._origin = time.time()
         self._last_call: float | None = None
         try:
             with portaudio.alsa_muted():
@@ -50,12 +50,15 @@ class DeviceSource:
                 f'Cannot open "{self.name}": {error.args[0]}. '
                 "Close the program that is using it, or choose another from `monitor devices`."
             ) from None
+        # An input that was asleep can take a moment to wake, and sample 0 is only then.
+        self._first = self._ring.read(self.rate_hz, STALL_S)
+        self.started: datetime | None = datetime.fromtimestamp(self._origin, UTC).astimezone(zone)
 
     def _capture(self, samples: Floats, count: int, _times: Any, status: Any) -> None:
         """Runs on PortAudio's thread: it only copies and counts."""
         now, missing = time.monotonic(), 0
         if self._last_call is None:
-            self.started = datetime.now().astimezone() - timedelta(seconds=count / self.rate_hz)
+            self._origin = time.time() - count / self.rate_hz
         elif status.input_overflow:  # the host does not say how much it dropped, so the clock does
             missing = max(1, round((now - self._last_call) * self.rate_hz) - count)
         self._last_call = now
@@ -65,7 +68,9 @@ class DeviceSource:
         # Counting waits rather than seconds keeps a suspended process from mistaking its own sleep for a stall.
         try:
             waits = 0
-            while waits < 10:
+            if self._first is not None:
+                yield self._first
+            while self._first is not None and waits < 10:
                 block = self._ring.read(self.rate_hz, STALL_S / 10)
                 waits = waits + 1 if block is None else 0
                 if block is not None:

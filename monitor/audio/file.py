@@ -3,15 +3,15 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from itertools import chain
 from pathlib import Path
 
 import av
 import numpy as np
+import soxr
 
 from monitor.arrays import Floats
-from monitor.audio.source import Block, check_format
+from monitor.audio.source import Block, Recording, check_format
 from monitor.errors import MonitorError
 
 SUFFIXES = frozenset({
@@ -29,10 +29,8 @@ OPTIONS = {
 }
 
 
-class FileSource:
+class FileSource(Recording):
     """The first audio track of a file. Parts that cannot be decoded become gaps."""
-
-    started: datetime | None = None
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.name = os.fspath(path)
@@ -41,9 +39,6 @@ class FileSource:
         if first is None:
             raise MonitorError(f'"{self.name}" holds no audio. Check that it was recorded and copied whole.')
         self._blocks = chain([first], blocks)
-
-    def blocks(self) -> Iterator[Block]:
-        return self._blocks
 
     def _decode(self) -> Iterator[Block]:
         try:
@@ -65,7 +60,7 @@ class FileSource:
         self.rate_hz: int = first.sample_rate
         self.channels: int = first.layout.nb_channels
         check_format(self.name, self.rate_hz, self.channels)
-        fifo, converter, start, origin_s = av.AudioFifo(), av.AudioResampler(format="flt"), 0, first.time or 0.0
+        fifo, converter, start, origin_s = (av.AudioFifo(), av.AudioResampler(format="flt"), 0, first.time or 0.0)
         allowance = MAX_MISSING_S * self.rate_hz
         for frame in chain([first], frames):
             if (frame.sample_rate, frame.layout.nb_channels) != (self.rate_hz, self.channels):
@@ -100,7 +95,7 @@ def _frames(container: av.container.InputContainer) -> Iterator[av.AudioFrame]:
             continue  # the next frame's timestamp shows the hole
 
 
-class JoinedFiles:
+class JoinedFiles(Recording):
     """Files that are one recording, end to end. It takes the first one's name."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
@@ -108,8 +103,9 @@ class JoinedFiles:
         self.name, self.started = self._first.name, self._first.started
         self.rate_hz, self.channels = self._first.rate_hz, self._first.channels
         self.parts: list[tuple[float, str]] = []  # (start_s, name) of each file reached so far
+        self._blocks = self._join()
 
-    def blocks(self) -> Iterator[Block]:
+    def _join(self) -> Iterator[Block]:
         end = 0
         for file in chain([self._first], map(FileSource, self._rest)):
             if (file.rate_hz, file.channels) != (self.rate_hz, self.channels):
@@ -122,6 +118,13 @@ class JoinedFiles:
             for start, samples in file.blocks():
                 end = offset + start + len(samples)
                 yield Block(offset + start, samples)
+
+
+def read_mono(path: Path, rate_hz: int) -> Floats:
+    """The whole of a short file's first channel, at this rate."""
+    source = FileSource(path)
+    samples = np.concatenate([block.samples[:, 0] for block in source.blocks()])
+    return np.asarray(soxr.resample(samples, source.rate_hz, rate_hz), np.float32)
 
 
 def find_audio(path: Path) -> list[Path]:

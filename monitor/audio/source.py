@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import takewhile
 from typing import NamedTuple, Protocol
 
 from monitor.arrays import Floats
@@ -27,10 +28,32 @@ class Source(Protocol):
     def blocks(self) -> Iterator[Block]:
         """The audio, once, in order."""
 
-
-class LiveSource(Source, Protocol):
     def stop(self) -> None:
         """End `blocks` after what has been heard. Any thread may call it."""
+
+
+class Recording:
+    """The part that sources share whose audio is already there: it can be read at any speed."""
+
+    started: datetime | None = None
+    _blocks: Iterator[Block]
+    _stopped = False
+
+    def blocks(self) -> Iterator[Block]:
+        return takewhile(lambda _: not self._stopped, self._blocks)
+
+    def stop(self) -> None:
+        self._stopped = True
+
+
+class ArraySource(Recording):
+    """Samples in memory, of shape (n,) or (n, channels)."""
+
+    def __init__(self, name: str, samples: Floats, rate_hz: int, block_length: int = 1 << 18) -> None:
+        table = samples[:, None] if samples.ndim == 1 else samples
+        self.name, self.rate_hz, self.channels = name, rate_hz, int(table.shape[1])
+        check_format(name, rate_hz, self.channels)
+        self._blocks = (Block(at, table[at : at + block_length]) for at in range(0, len(table), block_length))
 
 
 def check_format(name: str, rate_hz: int, channels: int) -> None:
@@ -41,3 +64,12 @@ def check_format(name: str, rate_hz: int, channels: int) -> None:
         )
     if not 1 <= channels <= MAX_CHANNELS:
         raise MonitorError(f'"{name}" has {channels} channels. Export at most {MAX_CHANNELS} of them.')
+
+
+def select_channels(source: Source, channel: int) -> slice:
+    """The columns of a block to use. `channel` counts from 1, and 0 is all of them."""
+    if channel > source.channels:
+        raise MonitorError(
+            f'"{source.name}" has no channel {channel}: it has {source.channels}. Change or leave out `channel`.'
+        )
+    return slice(channel - 1, channel) if channel else slice(None)

@@ -5,16 +5,15 @@ from itertools import pairwise
 import numpy as np
 
 from monitor.arrays import Floats, Ints
-from monitor.dsp.frames import FrontEnd
+from monitor.dsp.frames import DB, SILENCE, FrontEnd
 from monitor.dsp.jit import summing_kernel
-from monitor.windows import Windows
+from monitor.windows import MIN_FRAMES, Windows
 
 # No pre-emphasis, and 16 Hz bins: the rumble lies between 50 and 150 Hz.
 FRONT = FrontEnd(
     rate_hz=16_000, frame_length=1024, hop_length=320, n_fft=1024, n_mels=64, n_coefficients=13,
     preemphasis=0.0, low_hz=0.0, high_hz=7000.0, pitch=True,
 )  # fmt: skip
-DB = 10 / np.log(10)  # decibels in one unit of natural log power
 
 BAND_EDGES_HZ = (0, 35, 65, 95, 125, 170, 240, 340, 480, 700, 1000, 1500, 2200, 3200, 4600, 7000)
 ZONE_EDGES_HZ = (35, 170, 480, 1500, 3200, 7000)
@@ -31,21 +30,31 @@ TEXTURE_NAMES = [
 ]
 LEVELS, ZONE_LEVELS = slice(0, N_BANDS), slice(N_BANDS, N_BANDS + N_ZONES)
 TEXTURE = slice(ZONE_LEVELS.stop, ZONE_LEVELS.stop + len(TEXTURE_NAMES))
+SPECTRUM = slice(TEXTURE.stop, TEXTURE.stop + FRONT.n_mels)
 
-_BANDS, _ZONES = (np.searchsorted(FRONT.band_centres_hz, edges) for edges in (BAND_EDGES_HZ, ZONE_EDGES_HZ))
+BAND_EDGES, ZONE_EDGES = (np.searchsorted(FRONT.band_centres_hz, edges) for edges in (BAND_EDGES_HZ, ZONE_EDGES_HZ))
 _COLUMNS = np.array([FRONT.cepstra.start, FRONT.voicing.start, FRONT.slopes.start])
 _WIDTHS = np.log(FRONT.band_widths)
 
 
 def describe(windows: Windows) -> Floats:
-    """One row a window: LEVELS and ZONE_LEVELS in dB, then TEXTURE."""
-    out = np.empty((len(windows.spans), TEXTURE.stop), np.float32)
-    _describe(windows.frames, windows.spans, _BANDS, _ZONES, _COLUMNS, _WIDTHS, out)
+    """One row a window: LEVELS and ZONE_LEVELS in dB, TEXTURE, and the SPECTRUM in dB per bin."""
+    frames, spans, _ = windows
+    if (silent := frames[:, ZONE_EDGES[1]] <= SILENCE).any():
+        # A dropout would read as a plunge and a rise. A window that is mostly silence counts as all silence.
+        kept = np.concatenate([[0], np.cumsum(~silent)])[spans]
+        enough = 2 * np.diff(kept) >= np.diff(spans)
+        spans = np.where(enough, kept, np.sum(~silent) + np.array([0, MIN_FRAMES]))
+        frames = np.concatenate([frames[~silent], np.full((MIN_FRAMES, FRONT.width), SILENCE, np.float32)])
+    out = np.empty((len(spans), SPECTRUM.stop), np.float32)
+    _describe(frames, spans, BAND_EDGES, ZONE_EDGES, _COLUMNS, _WIDTHS, out)
     return out
 
 
 @summing_kernel
-def _describe(frames: Floats, spans: Ints, bands: Ints, zones: Ints, columns: Ints, widths: Floats, out: Floats) -> None:
+def _describe(
+    frames: Floats, spans: Ints, bands: Ints, zones: Ints, columns: Ints, widths: Floats, out: Floats
+) -> None:
     cepstra, voicing, slopes = columns[0], columns[1], columns[2]
     width = frames.shape[1]
     for index in range(len(spans)):
@@ -94,7 +103,7 @@ def _describe(frames: Floats, spans: Ints, bands: Ints, zones: Ints, columns: In
             for column in range(low, high):
                 spread += variance[column] / (n * (high - low))
                 if column + 1 < len(widths):
-                    below, above = mean[column - 1] - widths[column - 1], mean[column + 1] - widths[column + 1]
+                    below, above = (mean[column - 1] - widths[column - 1], mean[column + 1] - widths[column + 1])
                     tones += abs(mean[column] - widths[column] - (below + above) / 2) / (high - low)
             row[at] = np.log(flicker * scale + 1e-3)
             row[at + 1] = np.log(swell * scale + 1e-3)
@@ -112,3 +121,5 @@ def _describe(frames: Floats, spans: Ints, bands: Ints, zones: Ints, columns: In
         for t in range(4, n):
             held += abs(window[t, voicing] - window[t - 4, voicing]) < 0.02 * window[t, voicing]
         row[at + 25], row[at + 26] = mean[voicing + 1], np.sqrt(held / n)
+        for column in range(len(widths)):
+            row[at + 27 + column] = DB * (mean[column] - widths[column])

@@ -1,5 +1,6 @@
 """The streaming front end: samples in, one row of features per frame out, each computed once."""
 
+import math
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -12,6 +13,7 @@ from monitor.dsp.mfcc import count_frames, delta
 from monitor.dsp.simd import LANES, if_less, load, new_rows, splat, store
 
 SILENCE = -32.0  # the floor of a band's natural log power: 139 dB under full scale
+DB = 10 / math.log(10)  # decibels in one unit of natural log power
 DELTA_WIDTH = 2
 
 
@@ -75,7 +77,9 @@ def _tables(front: FrontEnd) -> tuple[Floats, fft.FftTables, spectrum.MelTables,
     return (
         window,
         fft.fft_tables(front.n_fft),
-        spectrum.mel_tables(front.rate_hz, front.n_fft, front.n_mels, front.n_coefficients, front.low_hz, front.high_hz),
+        spectrum.mel_tables(
+            front.rate_hz, front.n_fft, front.n_mels, front.n_coefficients, front.low_hz, front.high_hz
+        ),
         pitch.pitch_tables(front.rate_hz, window, front.n_fft, front.preemphasis),
     )
 
@@ -119,7 +123,7 @@ def _frames(
 ) -> None:  # fmt: skip
     n_coefficients, n_mels = mel.cosines.shape
     width = n_mels + n_coefficients + 2 * with_pitch
-    z, power, rows = new_rows(fft.work_rows(n_fft, fourier.radices)), new_rows(n_fft // 2 + 1), new_rows(width)
+    z, power, rows = (new_rows(fft.work_rows(n_fft, fourier.radices)), new_rows(n_fft // 2 + 1), new_rows(width))
     for first in range(0, len(out), LANES):
         count = min(LANES, len(out) - first)
         spectrum.power_spectra(samples, 1 + first * hop, hop, count, preemphasis, window, n_fft, fourier, z, power)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -26,6 +27,21 @@ def _compile(function: F, *, cache: bool, **options: object) -> F:
         except RuntimeError:
             log.debug("No folder is writable, so %s is compiled at every start.", function.__name__)
     return cast(F, compiled)
+
+
+def on_first_compile(notify: Callable[[], None]) -> None:
+    """Call `notify` once, if a kernel turns out not to be in the cache."""
+    pending = [notify]
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            if pending:
+                pending.pop()()
+
+        def on_end(self, _: object) -> None:
+            """Numba requires it."""
+
+    event.register("numba:compile", Listener())
 
 
 def kernel(function: F) -> F:

@@ -17,6 +17,8 @@ MIX_SLICES = 1000  # the memory of each channel's power and polarity
 DEAD, ALIVE = 1e-4, 1e-3  # a channel's power against the loudest one's, to drop it and to take it back
 OPPOSED = 0.2  # the correlation with the loudest channel that sets a channel's sign
 OVERFLOW = 1e20  # a mean square above this is garbage, not sound
+CLIPPED = 0.99  # the top of 8-bit audio is 0.992
+SILENT_DB = -110.0  # below any microphone's own noise
 
 _SEEN, _DC, _POWER, _COVARIANCE, _SIGN, _USED = range(6)  # rows of the state, one column per channel
 
@@ -25,6 +27,10 @@ class Mono(NamedTuple):
     samples: Floats
     peaks: Floats  # per slice: the largest magnitude in any channel, before DC removal
     lost: Flags  # per slice
+
+
+def level_db(samples: Floats) -> float:
+    return float(10 * np.log10(np.mean(np.square(samples, dtype=np.float64)) + 1e-20))
 
 
 class Downmix:
@@ -68,7 +74,7 @@ def _mix(samples: Floats, length: int, state: Doubles, out: Floats, peaks: Float
             highest = max(highest, top)
             state[_SEEN, c] += 1
             mean = total / n
-            before = state[_DC, c] if state[_SEEN, c] > 1 else mean
+            before = state[_DC, c] if state[_SEEN, c] > 1 and top else mean  # digital silence stays silent
             after = before + (mean - before) / min(state[_SEEN, c], DC_SLICES)
             state[_DC, c] = mean if abs(after - mean) < 1e-12 else after
             level, slope, squares = np.float32(before), np.float32((after - before) / n), np.float32(0)

@@ -43,7 +43,7 @@ def _score(points: Floats, centres: Floats, weights: Floats, out: Floats) -> Non
             for point in range(count):
                 a = b = c = d = splat(0.0)
                 for feature in range(n_features):
-                    x, row = splat(points[np.uint64(first + point), feature]), 4 * (group * n_features + feature)
+                    x, row = (splat(points[np.uint64(first + point), feature]), 4 * (group * n_features + feature))
                     da, db = x - load(centres, row), x - load(centres, row + 1)
                     dc, dd = x - load(centres, row + 2), x - load(centres, row + 3)
                     a, b, c, d = a - da * da, b - db * db, c - dc * dc, d - dd * dd

@@ -130,7 +130,9 @@ def _power_of_two(_: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
         whole = builder.fptosi(builder.fsub(arguments[0], _FLOATS([0.5] * LANES)), _INTS)
         bits = builder.shl(builder.add(whole, _INTS([127] * LANES)), _INTS([23] * LANES))
-        return context.make_tuple(builder, call.return_type, [builder.sitofp(whole, _FLOATS), builder.bitcast(bits, _FLOATS)])
+        return context.make_tuple(
+            builder, call.return_type, [builder.sitofp(whole, _FLOATS), builder.bitcast(bits, _FLOATS)]
+        )
 
     return types.UniTuple(_VEC, 2)(_VEC), emit
 

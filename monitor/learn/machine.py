@@ -35,7 +35,7 @@ class KernelMachine:
 
     def then(self, matrix: Doubles, offset: Doubles) -> "KernelMachine":
         """The machine whose outputs are `outputs @ matrix + offset`."""
-        weights, bias = (self.weights @ matrix).astype(np.float32), (self.bias @ matrix + offset).astype(np.float32)
+        weights, bias = ((self.weights @ matrix).astype(np.float32), (self.bias @ matrix + offset).astype(np.float32))
         return KernelMachine(self.mean, self.scale, self.centres, weights, bias)
 
     @cached_property

@@ -4,7 +4,7 @@ import numpy as np
 import soxr
 from numpy.random import Generator
 from numpy.typing import NDArray
-from scipy import fft
+from scipy import fft, ndimage
 
 from monitor.arrays import Doubles, Floats
 
@@ -72,9 +72,28 @@ def surging(rng: Generator, spectrum: Spectrum, depth_db: float, period_s: float
     return at_level(fft.rfft((fft.irfft(spectrum).reshape(steps, -1) * gains[:, None]).ravel()))
 
 
+def echoed(rng: Generator, spectrum: Spectrum, copies: int) -> Spectrum:
+    """Several such sources at once: the loop over itself at random offsets."""
+    if copies == 1:
+        return spectrum
+    loop = fft.irfft(spectrum)
+    return at_level(fft.rfft(sum(np.roll(loop, shift) for shift in rng.integers(LENGTH, size=copies))))
+
+
+def following(spectrum: Spectrum, leader: Spectrum, depth: float) -> Spectrum:
+    """The sound swelling and sinking with the leader, `depth` times as much in dB."""
+    power = np.square(fft.irfft(leader)).reshape(-1, 160).mean(axis=1)
+    gains = ndimage.gaussian_filter1d(power, 15, mode="wrap") ** np.float32(depth / 2)
+    return at_level(fft.rfft((fft.irfft(spectrum).reshape(len(gains), -1) * gains[:, None]).ravel()))
+
+
+def at_speed(samples: Floats, speed: float) -> Floats:
+    return samples if speed == 1 else np.asarray(soxr.resample(samples, RATE_HZ * speed, RATE_HZ), np.float32)
+
+
 def splice(rng: Generator, recordings: list[Floats], speed: float = 1) -> Spectrum:
     """Cross-fade random stretches of the recordings, each played `speed` times as fast and equally loud."""
-    sources = [soxr.resample(sound[: 90 * RATE_HZ], RATE_HZ * speed, RATE_HZ, "LQ") for sound in recordings]
+    sources = [at_speed(sound[: int(90 * RATE_HZ * min(speed, 1))], speed) for sound in recordings]
     loop = np.zeros(2 * LENGTH, np.float32)
     fade = min(int(rng.uniform(0.1, 1) * RATE_HZ), min(map(len, sources)) // 4)
     ramp, at = np.sin(np.linspace(0, np.pi / 2, fade, dtype=np.float32)), 0
@@ -90,12 +109,16 @@ def splice(rng: Generator, recordings: list[Floats], speed: float = 1) -> Spectr
     return at_level(filtered(fft.rfft(loop[:LENGTH] + loop[LENGTH:]), high_pass(12, 4)))
 
 
-def bubble_rumble(rng: Generator) -> Spectrum:
-    """Clouds of bubbles oscillating together: a broad peak, reported between 57 and 131 Hz."""
-    peak_hz = log_uniform(rng, 45, 180)
-    width = log_uniform(rng, 1, 1.8)
-    shape = high_pass(peak_hz / width, rng.uniform(1, 4)) + low_pass(peak_hz * width, log_uniform(rng, 0.8, 4))
-    return surging(rng, noise(rng, shape + ripple(rng, 1.5)), rng.uniform(0, 2) ** 2, log_uniform(rng, 0.2, 6))
+def rumble_shape(rng: Generator, peak_hz: float) -> Doubles:
+    """Clouds of bubbles oscillating together make a peak. Its form is unknown, so there are three."""
+    octaves, form = np.log2(GRID_HZ / peak_hz), rng.random()
+    if form < 0.3:  # a bell
+        return np.asarray(np.maximum(-10 / np.log(10) * (octaves / rng.uniform(0.3, 0.9)) ** 2, -90))
+    if form < 0.7:  # one resonance, or a few alike
+        detuning = rng.uniform(0.6, 3) * 2 * np.sinh(octaves * np.log(2))
+        return np.asarray(-10 * np.log10(1 + detuning ** (2 * rng.integers(1, 4))))
+    width = log_uniform(rng, 1, 1.8)  # a plateau with uneven sides
+    return high_pass(peak_hz / width, rng.uniform(1, 4)) + low_pass(peak_hz * width, log_uniform(rng, 1, 4))
 
 
 def white_water(rng: Generator) -> Spectrum:

@@ -11,9 +11,11 @@ from monitor.simulate import loops
 from monitor.simulate.loops import RATE_HZ, log_uniform
 
 
-def response(rng: Generator, highest_cut_hz: float) -> Doubles:
+def response(rng: Generator, highest_cut_hz: float, ripple_db: float = 1.2) -> Doubles:
     """A microphone's gain on `loops.GRID_HZ`: bass roll-off, ripple, and now and then a narrow band."""
-    gain_db = loops.high_pass(log_uniform(rng, 10, highest_cut_hz), rng.integers(1, 3)) + loops.ripple(rng, 1.2)
+    gain_db = loops.high_pass(log_uniform(rng, 10, highest_cut_hz), int(rng.integers(1, 3))) + loops.ripple(
+        rng, ripple_db
+    )
     if rng.random() < 0.1:
         gain_db += np.maximum(loops.low_pass(rng.choice([3600, 5200]), 30), -90)
     return gain_db
@@ -31,7 +33,9 @@ def through_codec(rng: Generator, samples: Floats) -> Floats:
         container.mux(stream.encode(frame) + stream.encode(None))
     converter = av.AudioResampler(format="flt", rate=RATE_HZ, frame_size=RATE_HZ)
     with av.open(io.BytesIO(encoded.getvalue()), "r") as decoder:
-        parts = [part.to_ndarray()[0] for frame_ in (*decoder.decode(audio=0), None) for part in converter.resample(frame_)]
+        parts = [
+            part.to_ndarray()[0] for frame_ in (*decoder.decode(audio=0), None) for part in converter.resample(frame_)
+        ]
     return np.resize(np.concatenate(parts, dtype=np.float32), len(samples))
 
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numpy.random import Generator
 from scipy import fft
 
 from monitor.arrays import Doubles, Floats
@@ -36,9 +35,10 @@ class Ranges:
     speed_m_s: tuple[float, float] = (2, 9)
     distance_m: tuple[float, float] = (15, 180)
     spreading_db: tuple[float, float] = (13, 24)
-    peak_db: tuple[float, float] = (12, 34)  # over the background
-    rumble_db: tuple[float, float] = (-10, 12)  # against the roar
-    highest_cut_hz: float = 150  # the microphone's bass roll-off
+    peak_db: tuple[float, float] = (13, 32)  # over the background
+    rumble_db: tuple[float, float] = (-6, 12)  # against the roar
+    rumble_hz: tuple[float, float] = (50, 150)
+    highest_cut_hz: float = 175  # the microphone's bass roll-off
     codec_share: float = 0.03
 
 
@@ -54,7 +54,7 @@ class Mixer:
     """Adds up loops, each band at its own changing level, as one microphone hears them."""
 
     def __init__(self, duration_s: float, microphone_db: Doubles) -> None:
-        self.times_s = np.arange(round(duration_s / motion.STEP_S)) * motion.STEP_S
+        self.times_s = np.arange(round(duration_s / motion.STEP_S), dtype=np.float64) * motion.STEP_S
         self._microphone_db = microphone_db
         self._mix = np.zeros((len(self.times_s), round(motion.STEP_S * RATE_HZ)), np.float32)
 
@@ -80,13 +80,18 @@ class Mixer:
 class Simulator:
     def __init__(self, library: Library, seed: int | Sequence[int], ranges: Ranges | None = None) -> None:
         self._library, self._rng, self._ranges = library, np.random.default_rng(seed), ranges or Ranges()
+        # How far sounds are altered from their recordings. If every effect were always on, a model would
+        # never meet a plain scene, and would miss plain bores.
+        self._wildness = max(0.0, self._rng.uniform(-0.5, 1))
 
     def scene(self, kind: str, duration_s: float = 300) -> Scene:
         """`kind` is as in `Scene`, or "confuser" for any of CONFUSERS."""
         rng = self._rng
-        mixer = Mixer(duration_s, recorder.response(rng, self._ranges.highest_cut_hz))
+        mixer = Mixer(
+            duration_s, recorder.response(rng, 25 + self._wildness * self._ranges.highest_cut_hz, 1.5 * self._wildness)
+        )
         background = self._background(mixer)
-        peak_s, peak_db = rng.uniform(min(130, duration_s / 2), duration_s - 25), rng.uniform(*self._ranges.peak_db)
+        peak_s, peak_db = (rng.uniform(min(130, duration_s / 2), duration_s - 25), rng.uniform(*self._ranges.peak_db))
         if peak_s > 400 and rng.random() < 0.6:  # the weather turned some minutes before
             weather_db = rng.uniform(3, 20)
             level_db = motion.setting_in(rng, mixer.times_s, rng.uniform(60, peak_s - 240), rng.uniform(20, 200), 40)
@@ -99,7 +104,11 @@ class Simulator:
         elif kind == "change":
             self._change(mixer, peak_db)
         elif kind != "background":
-            kind = self._choose(CONFUSERS, made=("microphone wind", "motor", "dam release")) if kind == "confuser" else kind
+            kind = (
+                self._choose(CONFUSERS, made=("microphone wind", "motor", "dam release"))
+                if kind == "confuser"
+                else kind
+            )
             self._confuser(mixer, kind, peak_s, peak_db)
         return Scene(recorder.record(rng, mixer.samples, self._ranges.codec_share), kind, passage_s, audible_db)
 
@@ -113,8 +122,11 @@ class Simulator:
         rng, recordings = self._rng, self._library[name]
         odds = np.array([len(sound) for sound in recordings]) ** 0.5
         chosen = rng.choice(len(recordings), 1 if rng.random() < 0.85 else 3, p=odds / odds.sum())
-        loop = loops.splice(rng, [recordings[i] for i in chosen], log_uniform(rng, 0.8, 1.25))
-        return at_level(loops.filtered(loop, loops.ripple(rng, 1.5) + loops.tilt(rng.normal(0, 0.8))))
+        loop = loops.splice(rng, [recordings[i] for i in chosen], log_uniform(rng, 0.7, 1.43) ** self._wildness)
+        return at_level(loops.filtered(loop, self._wildness * (loops.ripple(rng, 2) + loops.tilt(rng.normal(0, 1.1)))))
+
+    def _fading(self, mixer: Mixer) -> Doubles:
+        return motion.fading(self._rng, mixer.times_s, 0.5 + 3 * self._wildness)
 
     def _layered(self, weights: Mapping[str, float], layers: int, spread_db: float) -> Spectrum:
         levels_db = -self._rng.uniform(0, spread_db, layers)
@@ -122,9 +134,9 @@ class Simulator:
 
     def _background(self, mixer: Mixer) -> Doubles:
         rng, times_s = self._rng, mixer.times_s
-        floor = at_level(loops.noise(rng, loops.tilt(rng.uniform(-6, 0))), rng.uniform(-45, -12))
-        sound = self._layered(BACKGROUNDS, int(rng.integers(1, 4)), 12) + floor
-        power = mixer.add(sound, motion.fading(rng, times_s, 2.5))
+        floor = at_level(loops.noise(rng, loops.tilt(rng.uniform(-6, 0))), rng.uniform(-60, -15))
+        sound = self._layered(BACKGROUNDS, rng.choice([1, 1, 2, 3]), 12) + floor
+        power = mixer.add(sound, self._fading(mixer))
         if rng.random() < 0.25:
             level_db = np.full((len(times_s), 1), -120.0)
             for at_s in rng.uniform(0, times_s[-1], rng.integers(1, 6)):
@@ -136,24 +148,53 @@ class Simulator:
     def _path(self, passage_s: float) -> motion.Path:
         rng, ranges = self._rng, self._ranges
         speed_m_s, distance_m = rng.uniform(*ranges.speed_m_s), log_uniform(rng, *ranges.distance_m)
-        return motion.Path(passage_s, speed_m_s, distance_m, rng.uniform(*ranges.spreading_db), rng.uniform(0, 2))
+        return motion.Path(
+            passage_s, speed_m_s, distance_m, rng.uniform(*ranges.spreading_db), max(0, rng.uniform(-0.3, 2))
+        )
 
     def _roar(self) -> Spectrum:
         """Breaking water, bright or dull. A long front breaks everywhere at once, so surf is often layered."""
         rng = self._rng
-        water = loops.white_water(rng) if rng.random() < 0.12 else self._layered(ROARS, int(rng.integers(1, 4)), 6)
-        if rng.random() < 0.5:
+        if rng.random() < 0.08:
+            water = loops.white_water(rng)
+        else:
+            water = loops.echoed(rng, self._layered(ROARS, rng.choice([1, 1, 2]), 6), rng.choice([1, 1, 1, 2, 3, 6]))
+        if rng.random() < 0.4:
             water = loops.filtered(water, loops.low_pass(log_uniform(rng, 200, 4000), rng.uniform(0.4, 1.2)))
         return at_level(water)
 
+    def _rumble(self, roar: Spectrum) -> Spectrum:
+        """Noise, the roar's own bass, or water slowed down as if its bubbles were larger. Steady, or not."""
+        rng, ranges = self._rng, self._ranges
+        shape = loops.rumble_shape(rng, log_uniform(rng, *ranges.rumble_hz)) + loops.ripple(rng, 2 * self._wildness)
+        origin, motion_ = rng.random(2)
+        if origin < 0.1:
+            rumble = loops.filtered(roar, shape)
+        elif origin < 0.2:
+            recordings = self._library[self._choose(ROARS)]
+            rumble = loops.filtered(
+                loops.splice(rng, [recordings[int(rng.integers(len(recordings)))]], rng.uniform(0.1, 0.3)), shape
+            )
+        else:
+            rumble = loops.noise(rng, shape)
+        if motion_ < 0.15:
+            rumble = loops.following(rumble, roar, rng.uniform(0.3, 1))
+        elif motion_ < 0.7:
+            rumble = loops.surging(rng, rumble, rng.uniform(0.6, 1.9) ** 2, log_uniform(rng, 0.2, 8))
+        return at_level(rumble, rng.uniform(*ranges.rumble_db))
+
     def _bore(self, mixer: Mixer, passage_s: float, peak_db: float) -> Doubles:
         rng, times_s, roar = self._rng, mixer.times_s, self._roar()
-        front = roar + at_level(loops.bubble_rumble(rng), rng.uniform(*self._ranges.rumble_db))
+        front = roar + self._rumble(roar)
+        if rng.random() < 0.2:  # the whole front surges as one
+            front = loops.surging(rng, front, rng.uniform(0.5, 2.5), log_uniform(rng, 1, 10))
         level_db = peak_db + motion.passing(times_s, self._path(passage_s))
-        power = mixer.add(front, level_db + motion.fading(rng, times_s, 2.5))
-        if rng.random() < 0.75:  # the flood that runs behind the front
+        behind, flood_db, rise_s = rng.random(), peak_db - rng.uniform(5, 20), rng.uniform(5, 40)
+        if behind < 0.3:  # the flood that follows may sound like the front, like other water, or like nothing
+            level_db[times_s > passage_s] = np.maximum(level_db[times_s > passage_s], flood_db)
+        power = mixer.add(front, level_db + self._fading(mixer))
+        if behind > 0.45:
             flood = self._recorded(self._choose({**ROARS, "stream": 6}))
-            flood_db, rise_s = peak_db - rng.uniform(5, 22), rng.uniform(5, 40)
             mixer.add(flood, flood_db + motion.setting_in(rng, times_s, passage_s + rise_s / 2, rise_s, 60))
         return power
 
@@ -166,24 +207,24 @@ class Simulator:
         elif kind == "motor":  # with its bow wave
             sound = loops.motor(rng) + at_level(self._roar(), rng.uniform(-30, -3))
         else:
-            sound = self._recorded(kind)
-        if kind in ("rain", "wind") and rng.random() < 0.15:  # a squall
+            sound = loops.echoed(rng, self._recorded(kind), rng.choice([1, 1, 1, 1, 1, 1, 2, 4]))
+        if kind in ("rain", "wind") and rng.random() < 0.3 * self._wildness:  # a squall
             sound += at_level(loops.microphone_wind(rng), rng.uniform(-10, 8))
-        if rng.random() < (0.15 if kind == "dam release" else 0.6):
+        if rng.random() < {"dam release": 0.15, "rain": 0.45, "wind": 0.45}.get(kind, 0.65):  # weather mostly sets in
             path = self._path(peak_s)
             path = path._replace(speed_m_s=rng.uniform(10, 40)) if rng.random() < 0.15 else path
             level_db = motion.passing(times_s, path)
         else:
             level_db = motion.setting_in(rng, times_s, peak_s, log_uniform(rng, 20, 240), peak_db + rng.uniform(3, 25))
-        mixer.add(sound, peak_db + level_db + motion.fading(rng, times_s, 2.5))
+        mixer.add(sound, peak_db + level_db + self._fading(mixer))
 
     def _change(self, mixer: Mixer, peak_db: float) -> None:
         """Water or weather that is loud from the start, is switched on, or creeps up as with the tide."""
         rng, times_s = self._rng, mixer.times_s
         sound = self._recorded(self._choose({**ROARS, "wind": 2, "rain": 1, "engine": 1}))
         if rng.random() < 0.3:
-            sound += at_level(loops.bubble_rumble(rng), rng.uniform(*self._ranges.rumble_db))
+            sound += self._rumble(sound)
         full_s = rng.uniform(0, 8) if rng.random() < 0.4 else rng.uniform(0, times_s[-1])
         creep_db = rng.uniform(-0.3, 0.6) * (times_s[:, None] - times_s[-1]) / 60
         level_db = motion.setting_in(rng, times_s, full_s, log_uniform(rng, 0.05, 6), 60)
-        mixer.add(sound, peak_db + level_db + creep_db + motion.fading(rng, times_s, 2))
+        mixer.add(sound, peak_db + level_db + creep_db + self._fading(mixer))

@@ -1,0 +1,36 @@
+"""Write models/CREDITS.md: who made each outdoor recording that the models learnt from.
+
+python -m models.recipes.credits DATA
+"""
+
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from models.recipes.data import read_labels
+
+INTRODUCTION = """\
+# Credits for the outdoor recordings
+
+Both models learnt from these recordings, by author and licence as their distributors give them. No audio
+ships with the models. Freesound number N is at https://freesound.org/s/N/. Many clips came through ESC-50
+(K. J. Piczak, 2015, doi:10.1145/2733373.2806390), which as a collection is CC BY-NC 3.0; each clip used
+has an open licence of its own.
+"""
+
+
+def main(data: Path) -> None:
+    found: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for row in read_labels(data / "outdoor"):
+        found[row["licence"]][row["author"]].add(row["recording"].removeprefix("freesound-"))
+    sections = [
+        f"## {licence}\n\n"
+        + "; ".join(f"{author} ({', '.join(sorted(names))})" for author, names in sorted(authors.items()))
+        + "\n"
+        for licence, authors in sorted(found.items())
+    ]
+    (Path(__file__).parents[1] / "CREDITS.md").write_text("\n".join([INTRODUCTION, *sections]), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

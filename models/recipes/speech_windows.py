@@ -1,0 +1,128 @@
+"""The windows that the emotion model and its speech gate learn from."""
+
+import subprocess
+import tempfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from models.recipes.data import FOLDS, outdoor_folds, read_labels
+from monitor.arrays import Doubles, Floats
+from monitor.audio.file import read_mono
+from monitor.emotion import features
+from monitor.simulate import rooms
+from monitor.simulate.loops import RATE_HZ, at_speed
+from monitor.windows import windows_of
+
+CORPORA = ("emodb", "cremad", "banglaser")
+COPIES = {"emodb": 12, "cremad": 3, "banglaser": 8}  # altered copies of each clip
+VOICES_AMONG = ("speech", "crowd")  # outdoor classes in which people may be talking
+
+
+class Take(NamedTuple):
+    """The windows of one version of one clip."""
+
+    clip: int
+    copy: int  # 0 is the clip as it was recorded
+    features: Floats
+    speech_s: Doubles  # in each window, judged by the level of the clip before it was altered
+
+
+def clips(data: Path) -> list[dict[str, str]]:
+    """Every clip's labels, with `corpus` and a `fold` that is the same for all of a speaker's clips."""
+    rows = []
+    for corpus in CORPORA:
+        labels = read_labels(data / "speech" / corpus)
+        speakers = sorted(
+            {(row["sex"], row["speaker"]) for row in labels}, key=lambda s: (s[0], zlib.crc32(s[1].encode()))
+        )
+        folds = {speaker: str(place % FOLDS) for place, (_, speaker) in enumerate(speakers)}
+        rows += [{**row, "corpus": corpus, "fold": folds[row["speaker"]]} for row in labels]
+    return rows
+
+
+def _describe(samples: Floats) -> tuple[Floats, Doubles]:
+    found = list(windows_of(samples, RATE_HZ, features.FRONT))
+    table = np.concatenate([np.empty((0, len(features.NAMES)), np.float32), *map(features.describe, found)])
+    return table, np.concatenate([np.empty((0, 2)), *(windows.times_s for windows in found)])
+
+
+def _takes(clip: int, samples: Floats, copies: int, noises: list[Floats]) -> Iterator[Take]:
+    step = RATE_HZ // 50
+    power = samples[: len(samples) // step * step].reshape(-1, step).var(axis=1)
+    top = np.percentile(power, 95)
+    talking = power > max(top / 100, min(4 * np.percentile(power, 10), top / 10))
+    for copy in range(copies + 1):
+        rng, version, lead = np.random.default_rng([clip, copy]), samples, 0
+        if copy:  # live windows fall anywhere on an utterance
+            lead, trail = (rng.uniform(0, 1.5, 2) * (rng.random(2) < 0.6) * RATE_HZ).astype(int)
+            version = rooms.in_a_room(rng, np.pad(samples, (lead, trail)), noises, least_ratio_db=8)
+        table, times_s = _describe(version)
+        stretch = len(version) / (len(samples) + (lead + trail if copy else 0))
+        at_s = (lead + np.flatnonzero(talking) * step) * stretch / RATE_HZ
+        yield Take(clip, copy, table, np.diff(np.searchsorted(at_s, times_s))[:, 0] * step / RATE_HZ)
+
+
+def _noises(data: Path, fold: int) -> list[Floats]:
+    return [sound for name, sounds in outdoor_folds(data)[fold].items() if name not in VOICES_AMONG for sound in sounds]
+
+
+def speech(data: Path, fold: int) -> list[Take]:
+    noises, takes = _noises(data, fold), list[Take]()
+    for clip, row in enumerate(clips(data)):
+        if row["fold"] == str(fold):
+            samples = read_mono(data / "speech" / row["corpus"] / row["file"], RATE_HZ)
+            takes += _takes(clip, samples, COPIES[row["corpus"]], noises)
+    return takes
+
+
+def synthetic_speech(data: Path, fold: int) -> list[Take]:
+    """espeak-ng reading numbers and made-up words. It shows the gate fluent speech in more languages."""
+    languages = ("en-us en-gb de fr es it", "en-us cmn ru pt nl ar", "en-gb hi tr pl sv ko", "en-us vi fi el id sw")
+    variants = ("m1 m5 f1 klatt", "m2 m6 f2 f5", "m3 m7 f3 klatt2", "m4 f4 klatt3 m8")
+    rng, noises, takes = np.random.default_rng(fold), _noises(data, fold), list[Take]()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "speech.wav")
+        for clip in range(120):
+            words = [
+                str(rng.integers(100))
+                if rng.random() < 0.4
+                else "".join(
+                    rng.choice(list("bdfghklmnprstvw")) + rng.choice(list("aeiou")) for _ in range(rng.integers(1, 4))
+                )
+                for _ in range(rng.integers(2, 14))
+            ]
+            voice = rng.choice(languages[fold].split()) + rng.choice(["", *(f"+{v}" for v in variants[fold].split())])
+            manner = ["-s", str(rng.integers(110, 220)), "-p", str(rng.integers(20, 90))]
+            subprocess.run(["espeak-ng", "-v", voice, *manner, "-w", str(path), " ".join(words)], check=True)
+            takes += _takes(clip, read_mono(path, RATE_HZ), 2, noises)
+    return takes
+
+
+def other_sounds(data: Path, fold: int) -> dict[str, Floats]:
+    """Windows without speech: "outdoor" as recorded, the same "altered", and "synthetic" indoor sounds."""
+    rng, noises = np.random.default_rng(fold), _noises(data, fold)
+
+    def altered(sound: Floats) -> Floats:
+        if rng.random() < 0.5:  # a short burst between silences, as an utterance is
+            start = rng.integers(max(1, len(sound) - RATE_HZ))
+            sound = np.pad(sound[start : start + int(rng.uniform(0.3, 3) * RATE_HZ)], rng.integers(RATE_HZ, size=2))
+        return sound if rng.random() < 0.15 else rooms.in_a_room(rng, sound, noises, least_ratio_db=0)
+
+    def excerpt(sound: Floats) -> Floats:
+        start = rng.integers(max(1, len(sound) - 6 * RATE_HZ))
+        return at_speed(sound[start : start + 6 * RATE_HZ], rng.uniform(0.65, 1.35))
+
+    library = outdoor_folds(data)[fold]
+    outdoor = [sound for name, sounds in library.items() if name != "speech" for sound in sounds]
+    voiced = [sound for name in ("animals", "birds", "siren", "machinery", "other") for sound in library[name]]
+    makers = [rooms.music] * 4 + [rooms.knocks] * 2 + [rooms.sweep, rooms.hiss]
+    groups = {
+        "outdoor": iter(outdoor),
+        "altered": (altered(excerpt(sound)) for sound in noises * 6 + voiced * 20),
+        "synthetic": (altered(make(rng, 4 * RATE_HZ)) for make in makers * 100),
+    }
+    return {name: np.concatenate([_describe(sound)[0] for sound in sounds]) for name, sounds in groups.items()}

@@ -1,0 +1,68 @@
+"""A bore model in use: from the SVM's margins to calibrated scores."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from monitor.arrays import Doubles, Flags, Floats
+from monitor.bore.methods import METHODS, Method
+from monitor.learn.machine import KernelMachine
+from monitor.learn.modelfile import Model
+
+FLOOR = -1.5  # the margin of a window that cannot be a bore. None counts for less, or it would delay an alert.
+SENSITIVITY_SPAN = 1.6  # of margin, from sensitivity 0 to 1
+
+
+class Rule(BaseModel):
+    """How the SVM's margins become alerts."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    smoothing_s: float = Field(ge=0, le=600)
+    hold_s: float = Field(ge=0, le=600)
+    margin: float = Field(ge=-0.6, le=10)  # smoothed, for an alert at sensitivity 0.5
+    slope: float = Field(gt=0, le=30)  # the log odds of a bore are slope * smoothed margin + offset
+    offset: float = Field(ge=-30, le=30)
+
+    def probability(self, margin: float) -> float:
+        return 0.5 + 0.5 * math.tanh((self.slope * margin + self.offset) / 2)
+
+    def threshold(self, sensitivity: float) -> float:
+        return self.probability(self.margin + (0.5 - sensitivity) * SENSITIVITY_SPAN)
+
+
+@dataclass(frozen=True)
+class Classifier:
+    method: Method
+    machine: KernelMachine
+    rule: Rule
+
+    @classmethod
+    def from_model(cls, model: Model) -> "Classifier":
+        features = model.feature_set([method.features for method in METHODS.values()])
+        return cls(METHODS[features.name], model.machine("bore", 1), model.read_settings(Rule))
+
+    def to_model(self, about: str) -> Model:
+        return Model("bore", self.method.features.record(), {"bore": self.machine}, self.rule.model_dump(), about)
+
+
+def margins_of(machine: KernelMachine, eligible: Flags, features: Floats) -> Doubles:
+    """A margin for every window, given the features of the eligible ones."""
+    margins = np.full(len(eligible), FLOOR)
+    margins[eligible] = np.maximum(machine(features)[:, 0], FLOOR)
+    return margins
+
+
+class Smoother:
+    def __init__(self, smoothing_s: float, hop_s: float) -> None:
+        self._memory = math.exp(-hop_s / smoothing_s) if smoothing_s else 0.0
+        self._smoothed = FLOOR
+
+    def push(self, margins: Doubles) -> list[float]:
+        smoothed = []
+        for margin in margins.tolist():
+            self._smoothed = margin + (self._smoothed - margin) * self._memory
+            smoothed.append(self._smoothed)
+        return smoothed

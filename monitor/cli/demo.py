@@ -1,0 +1,56 @@
+"""Show both tasks on synthetic sound. It needs no microphone."""
+
+import argparse
+import shlex
+import shutil
+import sys
+import threading
+from pathlib import Path
+
+from monitor.cli import common
+
+BORE_SPEED = 7
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--task", type=str.lower, choices=("bore", "emotion"), help="show only this one")
+    parser.add_argument("--headless", action="store_true", help="print JSON lines at full speed, as without a terminal")
+
+
+def main(options: argparse.Namespace) -> int:
+    from monitor import assemble, demo
+    from monitor.audio.playback import Playback
+    from monitor.cli import live
+    from monitor.config import Config
+    from monitor.pipeline import Pipeline
+
+    common.show_messages()
+    common.say(
+        "The demo's sound is synthetic: a simulated bore, then text-to-speech. The pipeline and models are real."
+    )
+    acts = {
+        "bore": (demo.bore, BORE_SPEED, f"DEMO: a simulated bore at {BORE_SPEED}x speed. Speech comes next."),
+        "emotion": (demo.speech, 1, "DEMO: synthetic speech, varied in pitch, pace and effort."),
+    }
+    headless, stop, programme = live.is_headless(options), threading.Event(), []
+    for task in [options.task] if options.task else acts:
+        make_source, speed, note = acts[task]
+        detector = assemble.detector(Config.model_validate({"task": task}))
+        assemble.warm_up(detector)
+        programme.append((Pipeline(make_source() if headless else Playback(make_source(), speed), detector), note))
+    with common.stop_signals(stop.set), live.watching(headless, stop) as watch:
+        for pipeline, note in programme:
+            if not stop.is_set():
+                watch([pipeline], note)
+    command = "monitor" if shutil.which("monitor") else shlex.quote(_program())
+    print(
+        f"\nAll of that was synthetic. Now try your own microphone:\n\n    {command} run --task emotion\n",
+        file=sys.stderr,
+    )
+    return 0
+
+
+def _program() -> str:
+    """The command as it must be typed when its environment is not active, as after `make demo`."""
+    path = Path(sys.executable).with_name("monitor")
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

@@ -1,0 +1,1 @@
+"""Vocal expression: features, the speech gate and the PAD tracker."""

@@ -1,0 +1,58 @@
+"""Reading users' text files, and writing files so that a failure damages nothing."""
+
+import csv
+import io
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from monitor.errors import MonitorError
+
+MAX_TABLE_BYTES = 8 << 20
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def read_text(path: Path, most_bytes: int) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(most_bytes + 1)
+        if len(content) > most_bytes:
+            raise MonitorError(f'"{path}" is over the limit of {most_bytes >> 20} MB. Check that it is the right file.')
+        return content.decode("utf-8-sig")
+    except OSError as error:
+        raise MonitorError(f'Cannot read "{path}": {error.strerror}. Check the path.') from None
+    except UnicodeDecodeError:
+        raise MonitorError(f'"{path}" is not UTF-8 text. Save it again as UTF-8.') from None
+
+
+def read_rows(path: Path) -> list[Row]:
+    """The rows of a table that are not empty. Tabs, semicolons or commas divide it: whichever most lines have."""
+    text = read_text(path, MAX_TABLE_BYTES)
+    lines = [line for line in text.splitlines() if line.strip()]
+    counts = {mark: sum(mark in line for line in lines) for mark in "\t;,"}
+    mark = next(mark for mark, count in counts.items() if count >= 0.6 * max(counts.values()))
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=mark, skipinitialspace=True)
+    try:
+        return [Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader if "".join(cells).strip()]
+    except csv.Error as error:
+        raise MonitorError(f"{path}, line {reader.line_num}: {error}. Check its quotation marks.") from None
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Afterwards the path holds either all of the new content or what it held before."""
+    partial = path.parent / f".{path.name}.{os.getpid()}.partial"
+    try:
+        try:
+            with partial.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise MonitorError(f'Cannot write "{path}": {error.strerror}. Choose another place.') from None

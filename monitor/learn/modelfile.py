@@ -1,0 +1,148 @@
+"""The model file: safetensors arrays under a JSON header. Nothing in it is code. See docs/models.md."""
+
+import json
+import zlib
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from pydantic import BaseModel
+
+from monitor.arrays import Floats
+from monitor.dsp.frames import FrontEnd
+from monitor.errors import MonitorError
+from monitor.files import write_whole
+from monitor.learn.machine import KernelMachine
+from monitor.windows import WINDOW_S
+
+VERSION = 1
+MAX_BYTES = 256 << 20
+_HEADER = "monitor"
+
+S = TypeVar("S", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class FeatureSet:
+    """What a model is fed. Raise `revision` with any change to the values, and keep the old one working."""
+
+    name: str
+    revision: int
+    front: FrontEnd
+    names: Sequence[str]
+
+    def record(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "revision": self.revision,
+            "window_s": WINDOW_S,
+            "front_end": asdict(self.front),
+            "names": list(self.names),
+        }
+
+
+class _Header(BaseModel):
+    task: str
+    features: dict[str, Any]
+    machines: dict[str, Literal["rbf"]]
+    settings: dict[str, Any]
+    about: str
+    checksum: int
+
+
+@dataclass(frozen=True)
+class Model:
+    task: str
+    features: dict[str, Any]  # FeatureSet.record()
+    machines: dict[str, KernelMachine]
+    settings: dict[str, Any]  # the task's own: classes, thresholds
+    about: str
+    origin: str = field(default="the model", compare=False)  # for messages
+
+    def feature_set(self, known: Sequence[FeatureSet]) -> FeatureSet:
+        """The one that the model learnt on. Anything less than an exact match is refused."""
+        for candidate in known:
+            if candidate.record() == self.features:
+                return candidate
+        raise MonitorError(
+            f'"{self.origin}" learnt on features that this version of monitor does not compute. '
+            "Upgrade monitor, or train the model again."
+        )
+
+    def machine(self, name: str, outputs: int) -> KernelMachine:
+        machine = self.machines.get(name)
+        if machine is None or (machine.mean.size, machine.bias.size) != (len(self.features["names"]), outputs):
+            raise _damaged(self.origin)
+        return machine
+
+    def read_settings(self, schema: type[S]) -> S:
+        try:
+            return schema.model_validate(self.settings)
+        except ValueError:
+            raise _damaged(self.origin) from None
+
+
+def shipped_path(task: str) -> Path:
+    """In a wheel, models/ is inside the package. In a checkout, it is beside it."""
+    package = Path(__file__).parents[1]
+    folder = package / "models" if (package / "models").is_dir() else package.parent / "models"
+    return folder / task / "model.safetensors"
+
+
+def save(model: Model, path: Path) -> None:
+    arrays = {
+        f"{name}.{part}": np.ascontiguousarray(array, np.float32)
+        for name, machine in model.machines.items()
+        for part, array in asdict(machine).items()
+    }
+    machines: dict[str, Literal["rbf"]] = dict.fromkeys(model.machines, "rbf")
+    header = _Header(
+        task=model.task, features=model.features, machines=machines, settings=model.settings, about=model.about,
+        checksum=_checksum(arrays),
+    )  # fmt: skip
+    write_whole(path, safetensors.numpy.save(arrays, {_HEADER: json.dumps({"version": VERSION, **dict(header)})}))
+
+
+def load(path: Path) -> Model:
+    try:
+        if path.stat().st_size > MAX_BYTES or not path.is_file():
+            raise MonitorError(f'"{path}" is not a file of at most {MAX_BYTES >> 20} MB. Give a monitor model.')
+        with safetensors.safe_open(path, "numpy") as file:
+            content = json.loads((file.metadata() or {})[_HEADER])
+            if content["version"] > VERSION:
+                raise MonitorError(
+                    f'"{path}" has model format {content["version"]}, and this monitor reads up to {VERSION}. '
+                    "Upgrade monitor."
+                )
+            header = _Header.model_validate(content)
+            arrays = {name: file.get_tensor(name) for name in list(file.keys())}
+        sound = all(array.dtype == np.float32 and np.isfinite(array).all() for array in arrays.values())
+        if not sound or _checksum(arrays) != header.checksum:
+            raise _damaged(path)
+        machines = {
+            name: KernelMachine(*(arrays[f"{name}.{part.name}"] for part in fields(KernelMachine)))
+            for name in header.machines
+        }
+    except OSError as error:
+        raise MonitorError(f'Cannot read the model "{path}": {error.strerror or error}. Check the path.') from None
+    except (safetensors.SafetensorError, KeyError, RecursionError, TypeError, ValueError):
+        raise _damaged(path) from None
+    return Model(header.task, header.features, machines, header.settings, header.about, str(path))
+
+
+def is_model(path: Path) -> bool:
+    """Whether the file begins as a model does, whatever its version or state."""
+    with path.open("rb") as file:
+        return f'{{"__metadata__":{{"{_HEADER}":'.encode() in file.read(64)
+
+
+def _checksum(arrays: dict[str, Floats]) -> int:
+    return zlib.crc32(b"".join(arrays[name].tobytes() for name in sorted(arrays)))
+
+
+def _damaged(path: object) -> MonitorError:
+    return MonitorError(f'"{path}" is damaged or not a monitor model. Copy it again, or leave out --model.')

@@ -1,0 +1,32 @@
+"""Fitting scikit-learn's two-class SVM, and calibrating its margins."""
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import SVC
+
+from monitor.arrays import Doubles, Flags, Floats
+from monitor.learn.machine import KernelMachine
+
+
+def fit_svm(
+    features: Floats, labels: Flags, *, c: float, gamma: float, balanced: bool = False, emphasis: Doubles | float = 1.0
+) -> KernelMachine:
+    """An RBF C-SVC on standardised features times `emphasis`. `gamma` is divided by their number."""
+    mean = features.mean(axis=0, dtype=np.float64).astype(np.float32)
+    scale = ((features.std(axis=0, dtype=np.float64) + 1e-3) / emphasis).astype(np.float32)
+    svc = SVC(C=c, gamma=gamma / features.shape[1], cache_size=1000, class_weight="balanced" if balanced else None)
+    return KernelMachine.from_svc(svc.fit((features - mean) / scale, labels), mean, scale)
+
+
+def extend_svm(known: KernelMachine, features: Floats, labels: Flags, *, c: float, weight: float) -> KernelMachine:
+    """Fit again on new rows together with a fitted SVM's support vectors, which are all that it kept of its data."""
+    points = np.concatenate([known.centres, (features - known.mean) / known.scale])
+    weights = np.repeat([1, weight], [len(known.centres), len(features)])
+    svc = SVC(C=c, gamma=1.0, cache_size=1000).fit(points, np.concatenate([known.weights[:, 0] > 0, labels]), weights)
+    return KernelMachine.from_svc(svc, known.mean, known.scale)
+
+
+def platt(margins: Doubles, labels: Flags) -> tuple[float, float]:
+    """The slope and offset that turn held-out margins into log odds."""
+    fitted = LogisticRegression().fit(margins[:, None], labels)
+    return float(fitted.coef_[0, 0]), float(fitted.intercept_[0])

@@ -1,0 +1,5 @@
+"""The Rich dashboard."""
+
+from monitor.outputs.dashboard.screen import Dashboard
+
+__all__ = ["Dashboard"]

@@ -1,0 +1,84 @@
+"""The pictures of `monitor evaluate`, as PNG."""
+
+import io
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from monitor.arrays import Doubles, Floats
+from monitor.files import write_whole
+from monitor.outputs.printable import printable
+
+
+class Timeline(NamedTuple):
+    title: str
+    spectrogram: Floats  # (columns, bands) in dB, evenly over the recording; NaN where nothing was heard
+    bands_hz: Floats
+    times_s: Doubles
+    scores: Sequence[float]
+    bores_s: Sequence[tuple[float, float]]  # audible from, and passage
+    alerts_s: Sequence[float]
+
+
+def trade_off(summaries: Mapping[float, Mapping[str, Any]], chosen: float, path: Path) -> None:
+    """`summaries` are by sensitivity."""
+    figure = Figure((10, 4), layout="constrained")
+    alarms = [row["false_alarms_per_day"] or 0 for row in summaries.values()]
+    found = [100 - 100 * row["misses"] / row["bores"] if row["bores"] else np.nan for row in summaries.values()]
+    warning = [np.nan if row["median_warning_s"] is None else row["median_warning_s"] for row in summaries.values()]
+    for axes, values, title in zip(
+        figure.subplots(1, 2), (found, warning), ("bores found, %", "median warning, s"), strict=True
+    ):
+        axes.plot(alarms, values, "o-", color="tab:blue")
+        labelled = set()
+        for sensitivity, *point in sorted(
+            zip(summaries, alarms, values, strict=True), key=lambda row: row[0] != chosen
+        ):
+            if tuple(point) not in labelled:
+                axes.annotate(f"{sensitivity:g}", point, xytext=(6, -11), textcoords="offset points")
+            if sensitivity == chosen:
+                axes.plot(*point, "o", color="tab:red", markersize=10, label=f"sensitivity {chosen:g}")
+            labelled.add(tuple(point))
+        axes.set(xlabel="false alarms per day", ylabel=title)
+        axes.grid(alpha=0.3)
+        axes.legend(loc="lower right")
+    _save(figure, path)
+
+
+def timelines(rows: Sequence[Timeline], threshold: float, path: Path) -> None:
+    figure = Figure((12, 0.5 + 2.2 * len(rows)), layout="constrained")
+    for axes, row in zip(figure.subplots(len(rows), squeeze=False)[:, 0], rows, strict=True):
+        end_s, top_db = row.times_s[-1], np.nanmax(row.spectrogram)
+        axes.imshow(
+            row.spectrogram.T,
+            "magma",
+            origin="lower",
+            aspect="auto",
+            extent=(0, end_s, 0, len(row.bands_hz)),
+            vmin=top_db - 55,
+        )
+        ticks_hz = (100, 500, 2000, 6000)
+        axes.set_yticks(np.searchsorted(row.bands_hz, ticks_hz), map(str, ticks_hz))
+        axes.set(ylabel="Hz", xlabel="seconds")
+        axes.set_title(printable(row.title), loc="left", fontsize=10, parse_math=False)
+        over = axes.twinx()
+        over.set(ylim=(0, 1.03), ylabel="score")
+        over.plot(row.times_s, row.scores, color="cyan", label="score")
+        over.axhline(threshold, color="cyan", linestyle=":", label="threshold")
+        spans = [(start_s, passage_s - start_s) for start_s, passage_s in row.bores_s]
+        over.broken_barh(spans, (0, 0.06), color="limegreen", label="labelled approach")
+        over.vlines(row.alerts_s, 0, 1.03, color="white", linewidth=2, label="alert")
+    figure.legend(*over.get_legend_handles_labels(), loc="outside upper right", ncols=4, facecolor="grey")
+    _save(figure, path)
+
+
+def _save(figure: Figure, path: Path) -> None:
+    picture = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a file's name may be in any script
+        figure.savefig(picture, format="png", dpi=100)
+    write_whole(path, picture.getvalue())

@@ -1,0 +1,131 @@
+"""Training and evaluating through the command, on a made-up site that the shipped model is deaf to."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import signal
+
+from monitor.bore import comparison
+from tests.support import bore, noise, write
+
+PASSAGE_S, SECONDS = 110, 150
+
+
+def scene(seed, kind):
+    """This site's bore is a bright rush with no rumble. Its nuisance is a hum that grows in the same way."""
+    times_s = np.arange(SECONDS * 16000) / 16000
+    nearness = 1 / np.hypot(1, (times_s - PASSAGE_S) / (10 + seed % 5))
+    rush = signal.sosfilt(
+        signal.butter(2, [800, 3000], "band", fs=16000, output="sos"), noise(SECONDS, seed + 100, level=0.3)
+    )
+    hum = 0.1 * signal.sawtooth(2 * np.pi * (90 + seed) * times_s)
+    return (noise(SECONDS, seed, level=0.006) + nearness * (rush if kind == "bore" else hum)).astype(np.float32)
+
+
+def lay_out(layout):
+    for seed, kind in enumerate(["bore", "other"] * 4):
+        samples, name = scene(seed, kind), f"site/202703{10 + seed}_140000"
+        if layout == "clips":
+            for second in range(70, 120, 2) if kind == "bore" else range(0, 120, 4):
+                write(f"site/{kind.title()}/take{seed}_{second:03}.wav", samples[second * 16000 :][:32000])
+        elif layout == "whole files":
+            write(f"site/{kind}/{seed}.wav", samples)
+        elif layout == "arrivals":  # the recorder starts a new file each minute
+            for minute in range(3):
+                write(f"{name[:-3]}{minute}00.wav", samples[minute * 960_000 :][:960_000])
+        else:
+            write(f"{name}.wav", samples)
+            raven = "Selection\tBegin Time (s)\tEnd Time (s)\n" + "1\t60\t125\n" * (kind == "bore")
+            path = Path(f"{name}.txt" if layout == "audacity" else f"{name}.Table.1.selections.txt")
+            path.write_text(raven if layout == "raven" else "60\t125\tbore" * (kind == "bore"))
+    if layout == "arrivals":
+        Path("site/log.csv").write_text(
+            "date;time\n" + "".join(f"{day}.03.2027;14:02\n" for day in (10, 12, 14, 16, 28))
+        )
+
+
+@pytest.mark.parametrize(
+    ("layout", "preset"),
+    [
+        ("audacity", "default"),
+        ("raven", "paper"),
+        ("arrivals", "default"),
+        ("whole files", "default"),
+        ("clips", "default"),
+        ("clips", "paper"),
+    ],
+)
+def test_a_site_model_learns_its_own_bore(cli, layout, preset):
+    lay_out(layout)
+    trained = cli("train", "site", "--task", "bore", "--out", "m", "--preset", preset, "--json")
+    assert trained.status == 0, trained.err
+    assert "too little data" in trained.err
+    assert ("1 of 5 arrival times" in trained.err) == (layout == "arrivals")
+    new, shipped = json.loads(trained.out).values()
+    assert new["window_accuracy"] > max(0.85, shipped["window_accuracy"])
+    if layout != "clips":
+        assert (new["bores"], new["misses"], shipped["misses"]) == (4, 0, 4)
+    found = cli("analyze", write("yes.wav", scene(21, "bore")), write("no.wav", scene(22, "other")), "--model", "m")
+    assert [(record["source"], record["alert_s"] < PASSAGE_S) for record in found.records("bore")] == [
+        ("yes.wav", True)
+    ]
+    if layout == "audacity":  # and it has not forgotten the bores that it knew
+        assert cli("analyze", write("known.wav", bore()), "--model", "m").records("bore")
+
+
+@pytest.mark.parametrize("form", ["audacity", "raven"])
+def test_evaluate_agrees_with_analyze_whose_labels_it_reads(cli, form):
+    write("site/$a^{$.wav", bore())
+    (event,) = cli("analyze", "site", "--task", "bore").records("bore")
+    Path("site/$a^{$.txt").write_text(cli("analyze", "site", "--task", "bore", "--format", form).out)
+    report = json.loads(cli("evaluate", "site", "--task", "bore", "--json").out)
+    assert (report["bores"], report["misses"], report["false_alarms"]) == (1, 0, 0)
+    assert report["median_warning_s"] == pytest.approx(event["passage_s"] - event["alert_s"], abs=3)
+    for name in ("trade-off", "timeline"):
+        assert Path(f"evaluation/{name}.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_papers_comparisons(cli, monkeypatch):
+    monkeypatch.setattr(comparison, "MOST_SAMPLES", 40)
+    lay_out("arrivals")
+    table = json.loads(cli("evaluate", "site", "--task", "bore", "--paper", "--json").out)
+    assert [len(row) for row in table.values()] == [4] * 8
+    for name in ("MFCC (12)", "LPCC (12)"):
+        assert min(table[name]["RBF"].values()) > 0.85
+
+
+def test_only_the_split_by_recording_sees_through_a_leak():
+    rng, groups = np.random.default_rng(0), np.arange(120) // 5
+    features = rng.normal(size=(24, 108))[groups] + rng.normal(0, 0.01, (120, 108))  # they tell only the recording
+    scores = comparison.compare(comparison.Samples(features, groups % 2 == 0, list(groups)), lambda _: None)
+    accuracy = scores["MFCC + Δ + ΔΔ (36)"]["RBF"]
+    assert accuracy["4-fold"] > 0.95 > 0.75 > accuracy["by recording"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "words"),
+    [
+        (None, ["a.wav", "not labelled"]),
+        ("", ["No bore is labelled"]),
+        ("500\t600\tbore", ["a.wav", "500"]),
+        ("30\t50\tbore", ["rises"]),
+    ],
+)
+def test_unusable_data_is_explained_and_the_old_model_is_kept(cli, labels, words):
+    from monitor.learn.modelfile import shipped_path
+
+    write("site/a.wav", noise(70))
+    if labels is not None:
+        Path("site/a.txt").write_text(labels)
+    Path("m").write_bytes(before := shipped_path("bore").read_bytes())
+    result = cli("train", "site", "--task", "bore", "--out", "m")
+    assert result.status == 1
+    assert all(word in result.err.splitlines()[-1] for word in words)
+    assert Path("m").read_bytes() == before
+
+
+def test_train_replaces_nothing_but_a_model(cli):
+    write("site/bore/a.wav", noise(2))
+    assert cli("train", "site", "--task", "bore", "--out", "site/bore/a.wav").refused(2, "not a model")

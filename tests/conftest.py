@@ -1,0 +1,36 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.support import DATA
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    """No test sees the checkout's config.toml, or writes into the checkout."""
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not (DATA / "outdoor" / "labels.csv").is_file():
+        pytest.skip("the real recordings are absent; set MONITOR_DATA to their folder")
+    return DATA
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the command in this process."""
+    from monitor.cli import main
+    from tests.support import Result
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return Result(status, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,89 @@
+import json
+import pickle
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+from monitor.bore import methods
+from monitor.emotion import features
+from monitor.learn import modelfile
+from monitor.windows import windows_of
+from tests.support import noise, write
+
+SHIPPED = modelfile.shipped_path("bore")
+
+
+def edited(edit):
+    with safetensors.safe_open(SHIPPED, "numpy") as file:
+        header = json.loads(file.metadata()["monitor"])
+    edit(header)
+    return safetensors.numpy.save(safetensors.numpy.load_file(SHIPPED), {"monitor": json.dumps(header)})
+
+
+def test_saving_and_loading_changes_nothing():
+    modelfile.save(modelfile.load(SHIPPED), Path("copy"))
+    assert Path("copy").read_bytes() == SHIPPED.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (lambda: b"", "not a monitor model"),
+        (lambda: pickle.dumps({"a": 1}), "not a monitor model"),
+        (lambda: b"\xff" * 8 + b"{}", "not a monitor model"),
+        (lambda: safetensors.numpy.save({"a": np.zeros(1)}), "not a monitor model"),
+        (lambda: SHIPPED.read_bytes()[:-9], "damaged"),
+        (lambda: SHIPPED.read_bytes()[:-4] + bytes(4), "damaged"),
+        (lambda: edited(lambda header: header.update(version=2)), "Upgrade"),
+        (lambda: edited(lambda header: header["settings"].pop("slope")), "damaged"),
+        (lambda: edited(lambda header: header["features"].update(revision=2)), "learnt on features"),
+        (lambda: edited(lambda header: header["features"]["front_end"].update(n_fft=512)), "learnt on features"),
+        (lambda: edited(lambda header: header["features"]["names"].reverse()), "learnt on features"),
+        (lambda: modelfile.shipped_path("emotion").read_bytes(), "for emotion, not bore"),
+    ],
+)
+def test_a_wrong_model_gets_one_line(cli, make, words):
+    Path("m.bin").write_bytes(make())
+    assert cli("analyze", write("a.wav", noise(1)), "--task", "bore", "--model", "m.bin").refused(1, "m.bin", words)
+
+
+def test_a_huge_file_is_refused_unread(cli):
+    with Path("m.bin").open("wb") as file:
+        file.truncate(modelfile.MAX_BYTES + 1)
+    assert cli("analyze", "a.wav", "--model", "m.bin").refused(1, "256 MB")
+
+
+def test_a_failed_save_leaves_the_old_model(monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    Path("m").write_text("old")
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.raises(modelfile.MonitorError, match="No space"):
+        modelfile.save(replace(modelfile.load(SHIPPED), about="new"), Path("m"))
+    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("m", "old")]
+
+
+def probe_features():
+    """Each feature set's last row on a fixed signal that grows, glides and pulses."""
+    times_s = np.arange(120 * 16000) / 16000
+    buzz = np.tanh(4 * np.sin(2 * np.pi * 150 * times_s + 9 * np.sin(7 * times_s))) * np.sin(9 * times_s) ** 2
+    hiss = np.random.RandomState(0).normal(size=len(times_s))  # this generator's stream never changes
+    samples = (0.01 * hiss + 0.2 * buzz * (times_s / 120) ** 3).astype(np.float32)
+    rows = {"voice 1": features.describe(next(windows_of(samples[-32000:], 16000, features.FRONT)))[0]}
+    for name, method in methods.METHODS.items():
+        described = np.concatenate(
+            [method.describe(found) for found in windows_of(samples, 16000, method.features.front)]
+        )
+        rows[f"{name} {method.features.revision}"] = method.follower(1.0)(described).features[-1]
+    return rows
+
+
+def test_features_still_have_the_values_that_saved_models_learnt_on():
+    """If this fails, stored models would be fed other features: add a revision, and leave this one as it was."""
+    recorded = json.loads(Path(__file__).with_name("feature_values.json").read_text())
+    for name, row in probe_features().items():
+        np.testing.assert_allclose(row, recorded[name], atol=0.03, rtol=0.01, err_msg=name)
