@@ -40,8 +40,11 @@ class Fold(NamedTuple):
 
 
 def load_fold(data: Path, fold: int) -> Fold:
-    makers = (speech_windows.speech, speech_windows.synthetic_speech, speech_windows.other_sounds)
-    return Fold(*(cached(make)(data, fold) for make in makers))
+    return Fold(
+        cached(speech_windows.speech)(data, fold),
+        cached(speech_windows.synthetic_speech)(data, fold),
+        cached(speech_windows.other_sounds)(data, fold),
+    )
 
 
 def targets(data: Path, clips: list[Labels]) -> Doubles:

@@ -1,6 +1,7 @@
 """Capture from an input device."""
 
 import atexit
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from typing import Any
 
 from monitor.arrays import Floats
 from monitor.audio import portaudio
+from monitor.audio.losses import LossCounter
 from monitor.audio.ring import RingBuffer
 from monitor.audio.source import Block, check_format
 from monitor.errors import MonitorError
@@ -17,6 +19,11 @@ BLOCK_S = 0.05
 HOST_BUFFER_S = 0.4  # rides out a garbage collection or an import that keeps the callback from the GIL
 STALL_S = 5.0  # a frozen sound server still claims to be active: only the lack of samples shows it
 CLOSE_S = 1.0
+
+
+def _steady_clock() -> float:
+    """Linux's monotonic clock stands still while the computer sleeps, which would hide the gap."""
+    return time.clock_gettime(time.CLOCK_BOOTTIME) if sys.platform == "linux" else time.monotonic()
 
 
 class DeviceSource:
@@ -30,8 +37,7 @@ class DeviceSource:
         check_format(self.name, self.rate_hz, self.channels)
         self._ring = RingBuffer(round(buffer_s * self.rate_hz), self.channels)
         self._stopped = False
-        self._origin = time.time()
-        self._last_call: float | None = None
+        self._origin, self._losses = 0.0, LossCounter(self.rate_hz)
         try:
             with portaudio.alsa_muted():
                 self._stream = self._sounddevice.InputStream(
@@ -52,17 +58,12 @@ class DeviceSource:
             ) from None
         # An input that was asleep can take a moment to wake, and sample 0 is only then.
         self._first = self._ring.read(self.rate_hz, STALL_S)
-        self.started: datetime | None = datetime.fromtimestamp(self._origin, UTC).astimezone(zone)
+        self.started: datetime | None = datetime.fromtimestamp(self._origin or time.time(), UTC).astimezone(zone)
 
     def _capture(self, samples: Floats, count: int, _times: Any, status: Any) -> None:
         """Runs on PortAudio's thread: it only copies and counts."""
-        now, missing = time.monotonic(), 0
-        if self._last_call is None:
-            self._origin = time.time() - count / self.rate_hz
-        elif status.input_overflow:  # the host does not say how much it dropped, so the clock does
-            missing = max(1, round((now - self._last_call) * self.rate_hz) - count)
-        self._last_call = now
-        self._ring.write(samples, missing)
+        self._origin = self._origin or time.time() - count / self.rate_hz
+        self._ring.write(samples, self._losses.missing_before(count, _steady_clock(), status.input_overflow))
 
     def blocks(self) -> Iterator[Block]:
         # Counting waits rather than seconds keeps a suspended process from mistaking its own sleep for a stall.

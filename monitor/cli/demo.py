@@ -29,7 +29,7 @@ def main(options: argparse.Namespace) -> int:
         "The demo's sound is synthetic: a simulated bore, then text-to-speech. The pipeline and models are real."
     )
     acts = {
-        "bore": (demo.bore, BORE_SPEED, f"DEMO: a simulated bore at {BORE_SPEED}x speed. Speech comes next."),
+        "bore": (demo.bore, BORE_SPEED, f"DEMO: a simulated bore at {BORE_SPEED}x speed."),
         "emotion": (demo.speech, 1, "DEMO: synthetic speech, varied in pitch, pace and effort."),
     }
     headless, stop, programme = live.is_headless(options), threading.Event(), []
@@ -42,15 +42,16 @@ def main(options: argparse.Namespace) -> int:
         for pipeline, note in programme:
             if not stop.is_set():
                 watch([pipeline], note)
-    command = "monitor" if shutil.which("monitor") else shlex.quote(_program())
     print(
-        f"\nAll of that was synthetic. Now try your own microphone:\n\n    {command} run --task emotion\n",
+        f"\nAll of that was synthetic. Now try your own microphone:\n\n    {_program()} run --task emotion\n",
         file=sys.stderr,
     )
     return 0
 
 
 def _program() -> str:
-    """The command as it must be typed when its environment is not active, as after `make demo`."""
+    """The command as it must be typed. After `make demo` its environment is not active."""
     path = Path(sys.executable).with_name("monitor")
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+    if not path.exists() or shutil.which("monitor") == str(path):
+        return "monitor"
+    return shlex.quote(str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path))

@@ -2,7 +2,7 @@
 
 import math
 from functools import lru_cache
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,7 @@ def mfcc(
         raise ValueError(f"samples must be one channel, not of shape {signal.shape}; choose or mix channels")
     if signal.dtype not in _READ_IN_PLACE:
         signal = signal.astype(np.float32, casting="same_kind")
-    out = np.empty((count_frames(len(signal), int(frame_length), int(hop_length)), n_coefficients), np.float32)
+    out = np.empty((count_frames(len(signal), int(frame_length), int(hop_length)), int(n_coefficients)), np.float32)
     _mfcc(np.ascontiguousarray(signal), out, *tables)
     return out
 
@@ -66,7 +66,7 @@ def count_frames(n_samples: int, frame_length: int, hop_length: int) -> int:
 
 
 def _check_whole(name: str, value: object, least: int, most: int, why: str = "") -> None:
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
+    if not (isinstance(value, Real) and least <= float(value) <= most and float(value).is_integer()):
         raise ValueError(f"{name} must be a whole number from {least} to {most}{why}, not {value!r}")
 
 
@@ -88,7 +88,7 @@ def _tables(
         int(hop_length),
         int(n_fft),
         float(preemphasis),
-        np.hamming(frame_length).astype(np.float32),
+        np.hamming(int(frame_length)).astype(np.float32),
         *fft.fft_tables(int(n_fft)),
         *spectrum.mel_tables(float(rate_hz), int(n_fft), int(n_mels), int(n_coefficients)),
     )

@@ -90,11 +90,12 @@ def test_speech_into_a_microphone_gives_pad_records(listen):
     assert mean_pad(printed()) == pytest.approx(mean_pad(detect("emotion", samples)), abs=0.15)
 
 
-def test_an_overrun_is_reported_as_a_gap(listen):
-    Path("config.toml").write_text("[audio]\nbuffer_s = 2\n")
+@pytest.mark.parametrize(("buffer_s", "stall_s"), [(2, 6), (60, 15)], ids=["our ring", "the server's queue"])
+def test_an_overrun_is_reported_as_a_gap(listen, buffer_s, stall_s):
+    Path("config.toml").write_text(f"[audio]\nbuffer_s = {buffer_s}\n")
     process = listen("--task", "bore")
     process.send_signal(signal.SIGSTOP)
-    time.sleep(6)
+    time.sleep(stall_s)
     process.send_signal(signal.SIGCONT)
     assert wait_for(lambda: printed("gap"))[0]["end_s"] > 1
 

@@ -22,10 +22,11 @@ _BANNERS = {
 
 
 def panels(view: SourceView, spectrogram: Panel, height: int) -> list[Layout]:
+    now = f" {view.readings[-1].score:.2f}" if view.readings else ""
     return [
         Layout(Drawing(partial(_draw_banner, view)), size=3 if height < 36 else 5),
         Layout(spectrogram, ratio=4),
-        Layout(framed("bore score", partial(_draw_scores, view)), ratio=3),
+        Layout(framed(f"score{now}, and the alert threshold ╌╌", partial(_draw_scores, view)), ratio=3),
     ]
 
 
@@ -55,14 +56,16 @@ def _draw_scores(view: SourceView, canvas: Canvas) -> None:
     latest: Reading = view.readings[-1]
     line = min(int((1 - latest.threshold) * canvas.height), canvas.height - 1)
     canvas.put(0, canvas.height - 1, "   0", FAINT)
-    canvas.put(0, line, f"{latest.threshold:.2f} " + "╌" * canvas.width, "red")
+    canvas.put(0, line, f"{latest.threshold:.2f}", "bold")
     following_s = view.position_s
     for reading in reversed(view.readings):
         x = canvas.width - 1 - int((view.position_s - reading.end_s) / COLUMN_S)
         if x < AXIS:
             break
-        style = "bright_red" if reading.score >= reading.threshold else "yellow" if reading.score > 0.3 else "green"
+        style = "red" if reading.score >= reading.threshold else "yellow" if reading.score > 0.3 else "green"
         for shift in range(2 if following_s - reading.end_s > COLUMN_S else 1):  # a hop may be two columns long
             canvas.column(x + shift, range(canvas.height), reading.score, style)
         following_s = reading.end_s
-    canvas.put(AXIS, line, f"╌ alert threshold ╌ now {latest.score:.2f} ", "red")
+    for x, (character, style) in enumerate(canvas.cells[line][AXIS:], AXIS):
+        if character in " █":
+            canvas.put(x, line, "╌", "none" if character == " " else f"bright_white on {style}")

@@ -44,7 +44,7 @@ class Canvas:
     def bar(self, x: int, y: int, styles: Sequence[str], filled: range) -> None:
         """A track with one cell for each style, of which the `filled` ones are lit."""
         for i, style in enumerate(styles):
-            self.put(x + i, y, *(("█", style) if i in filled else ("·", FAINT)))
+            self.put(x + i, y, *(("■", style) if i in filled else ("·", FAINT)))
 
 
 class Drawing:

@@ -21,13 +21,13 @@ _TRAIL = ("#7df9ff", "#4fc3d9", "#3a93ad", "#2f6b82", "#2a4d5e")
 
 def panels(view: SourceView, spectrogram: Panel, height: int) -> list[Layout]:
     pad = view.readings[-1].pad if view.readings and not view.deafness else None
-    row = Layout(ratio=8)
+    row = Layout(ratio=11)
     row.split_row(
         Layout(framed("gauges and history", partial(_draw_gauges, view, pad)), ratio=6),
-        Layout(framed("pleasure → arousal ↑", partial(_draw_plane, view, pad)), ratio=5),
+        Layout(framed("pleasure→ arousal↑", partial(_draw_plane, view, pad)), ratio=5),
         Layout(framed("emotion", partial(_draw_classes, pad)), ratio=5),
     )
-    return [row, Layout(spectrogram, ratio=5)]
+    return [row, Layout(spectrogram, ratio=6)]
 
 
 def _place(value: float, cells: int) -> int:
