@@ -14,6 +14,7 @@ from monitor.audio.timestamps import recording_time
 from monitor.bore.detector import BoreDetector
 from monitor.bore.tides import TideTable
 from monitor.config import Config
+from monitor.emotion import profile
 from monitor.emotion.tracker import EmotionDetector
 from monitor.errors import MonitorError, UsageError
 from monitor.learn import modelfile
@@ -40,7 +41,7 @@ def load_model(config: Config, path: Path | None = None) -> modelfile.Model:
 def detector(config: Config, model_path: Path | None = None) -> Detector:
     model = load_model(config, model_path)
     if model.task == "emotion":
-        return EmotionDetector(model)
+        return EmotionDetector(model, profile.load(config.emotion.profile) if config.emotion.profile else None)
     bore = config.bore
     tides = TideTable.read(bore.tides, config.site.timezone, bore.tide_tolerance_min) if bore.tides else None
     return BoreDetector(model, hop_s=config.audio.hop_s, sensitivity=bore.sensitivity, tides=tides)

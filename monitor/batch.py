@@ -14,8 +14,9 @@ from monitor.task import Detector, Record
 
 
 class Step(NamedTuple):
+    source: str
     records: list[Record]
-    seconds: float  # of audio since the last step
+    position_s: float
     last: bool  # of its recording
 
 
@@ -43,7 +44,7 @@ def _steps(
     paths: Sequence[Path], detector: Detector, config: Config, stop: threading.Event
 ) -> Iterator[Step | MonitorError]:
     try:
-        source, done_s = assemble.recording(paths, config), 0.0
+        source = assemble.recording(paths, config)
         for update in assemble.pipeline(source, detector, config).updates():
             if isinstance(source, JoinedFiles):
                 for record in update.records:
@@ -51,8 +52,7 @@ def _steps(
                         bisect_right(source.parts, record["start_s"], key=lambda part: part[0]) - 1
                     ]
                     record.update(file=name, file_start_s=round(record["start_s"] - start_s, 3))
-            yield Step(update.records, update.position_s - done_s, update.last)
-            done_s = update.position_s
+            yield Step(source.name, update.records, update.position_s, update.last)
             if stop.is_set():
                 source.stop()
     except MonitorError as error:

@@ -42,10 +42,10 @@ def _version(value: int) -> int:
 
 def _zone(value: object) -> ZoneInfo:
     names = {name.lower(): name for name in available_timezones()}
-    if not isinstance(value, str) or value.lower() not in names:
+    if str(value).lower() not in names:
         nearest = suggest(str(value), names.values(), otherwise='Use a name such as "Asia/Shanghai".')
         raise ValueError(f"there is no such time zone. {nearest}")
-    return ZoneInfo(names[value.lower()])
+    return ZoneInfo(names[str(value).lower()])
 
 
 def _path(value: object, info: ValidationInfo) -> object:
@@ -98,6 +98,7 @@ class Bore(_Section):
 
 class Emotion(_Section):
     model: FilePath | None = None
+    profile: str | None = None
 
 
 class Config(_Section):
@@ -125,7 +126,7 @@ def load(path: Path | None = None, flags: Mapping[str, tuple[str, object]] | Non
     config = _validate(table, f"{path}: ", {}, path.parent if path else Path())
     if not flags:
         return config
-    table = config.model_dump(exclude_unset=True) | {"site": config.site}
+    table = config.model_dump(exclude_unset=True)
     for key, (_, value) in flags.items():
         *sections, name = key.split(".")
         (table.setdefault(sections[0], {}) if sections else table)[name] = value

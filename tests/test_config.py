@@ -28,6 +28,11 @@ def test_flags_override_the_file_and_leave_the_rest():
     )
 
 
+def test_a_flag_may_set_a_section_that_the_file_has_or_lacks():
+    for text in ("", '[site]\ntimezone = "UTC"'):
+        assert load(text, site__timezone="Europe/London").site.timezone.key == "Europe/London"
+
+
 def test_a_file_as_notepad_saves_it():
     settings = load(
         '\ufeffTask = "Bore"\r\n\r\n[Audio]\r\nHop_S = 2\r\nsources = "usb"\r\n[site]\r\ntimezone = "asia/shanghai"'

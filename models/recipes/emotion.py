@@ -3,34 +3,40 @@
 python -m models.recipes.emotion DATA
 """
 
-import csv
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
-from scipy import special
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import balanced_accuracy_score
+from scipy import stats
 
 from models.recipes import speech_windows
-from models.recipes.data import FOLDS, cached
-from models.recipes.speech_windows import CORPORA, Take
+from models.recipes.data import FOLDS
+from models.recipes.speech_windows import CORPORA
 from monitor.arrays import Doubles, Floats
-from monitor.emotion.tracker import DIMENSIONS, FEATURES
+from monitor.emotion import features
+from monitor.emotion.corpus import Clip
+from monitor.emotion.estimators import VoiceModel
+from monitor.emotion.evaluation import clip_result, summarise
+from monitor.emotion.inputs import PROFILED, Tables, shifts
+from monitor.emotion.methods import VOICE_SETS, VOICE_WEIGHTS
+from monitor.emotion.norms import DIMENSIONS
+from monitor.emotion.scorer import Scorer
+from monitor.emotion.takes import SPEECH_S, Take
+from monitor.emotion.targets import LEANING, anchors
 from monitor.learn import modelfile
-from monitor.learn.lssvm import fit_lssvm
-from monitor.learn.machine import KernelMachine
+from monitor.learn.stages import Network, Stage
 from monitor.learn.svm import fit_svm
+from monitor.task import Record
 
 CLASSES = ["angry", "happy", "neutral", "sad"]
 ACTED = [*CLASSES, "bored", "disgust", "fear", "surprise"]
-WORDS = {"disgust": "disgusted", "fear": "fearful", "surprise": "surprised"}  # as the norms spell them
-SPEECH_S = 0.4  # in a window that counts as speech
-
-Labels = dict[str, str]
+EFFORT_SHARE = 0.6  # of a derived arousal: one emotion may be acted softly or at the top of the voice
+PROFILE_CLIPS = 7  # about 20 s
+SHIFTS = tuple(f"{name} shift" for name in PROFILED)
 
 
 class Fold(NamedTuple):
@@ -41,142 +47,169 @@ class Fold(NamedTuple):
 
 def load_fold(data: Path, fold: int) -> Fold:
     return Fold(
-        cached(speech_windows.speech)(data, fold),
-        cached(speech_windows.synthetic_speech)(data, fold),
-        cached(speech_windows.other_sounds)(data, fold),
+        speech_windows.speech(data, fold),
+        speech_windows.synthetic_speech(data, fold),
+        speech_windows.other_sounds(data, fold),
     )
 
 
-def targets(data: Path, clips: list[Labels]) -> Doubles:
-    """Per clip: PAD, then a share for each ACTED emotion.
-
-    The shares are the acted emotion, averaged with the listeners' votes where there are any. PAD is the
-    human rating where there is one, and otherwise the word norms weighted by those shares.
-    """
-    with (data / "speech" / "pad_norms.csv").open(encoding="utf-8", newline="") as file:
-        terms = {row["term"]: [float(row[name]) for name in DIMENSIONS] for row in csv.DictReader(file)}
-    norms = np.array([[0, 0, 0] if name == "neutral" else terms[WORDS.get(name, name)] for name in ACTED])
-    rows = []
-    for clip in clips:
-        shares = np.eye(len(ACTED))[ACTED.index(clip["emotion"])]
-        shares += np.array([float(clip.get(f"votes_{name}", 0)) for name in ACTED]) / float(clip.get("n_votes", 1))
-        shares /= shares.sum()
-        pad = [float(clip[name] or derived) for name, derived in zip(DIMENSIONS, shares @ norms, strict=True)]
-        rows.append([*pad, *shares])
-    return np.array(rows)
-
-
-def fit_gate(folds: list[Fold]) -> KernelMachine:
-    rng = np.random.default_rng(0)
+def fit_gate(folds: Sequence[Fold]) -> Network:
     takes = [take for fold in folds for take in fold.speech + fold.synthetic]
-    speech = np.concatenate([take.features[take.speech_s >= SPEECH_S] for take in takes])
+    speech = np.concatenate([take.tables["voice"][take.speech_s >= SPEECH_S] for take in takes])
     others = np.concatenate([
-        *(take.features[take.speech_s == 0] for take in takes),
+        *(take.tables["voice"][take.speech_s == 0] for take in takes),
         *(table for fold in folds for table in fold.others.values()),
     ])  # fmt: skip
-    speech = rng.permutation(speech)[: len(others)]
-    return fit_svm(np.concatenate([speech, others]), np.arange(len(speech) + len(others)) < len(speech), c=5, gamma=1)
+    speech = np.random.default_rng(0).permutation(speech)[: len(others) // 2]
+    is_speech = np.arange(len(speech) + len(others)) < len(speech)
+    return {
+        "gate": Stage(fit_svm(np.concatenate([speech, others]), is_speech, c=5, gamma=1, balanced=True), ("voice",))
+    }
 
 
-def fit_voice(takes: list[Take], clips: list[Labels], clip_targets: Doubles) -> KernelMachine:
-    usable = [(take.clip, take.features[take.speech_s >= SPEECH_S]) for take in takes]
-    clip_of = np.concatenate([np.full(len(table), clip) for clip, table in usable])
-    cells = [(clips[clip]["corpus"], clips[clip]["emotion"]) for clip in clip_of]
-    sizes = Counter(cells)
-    weights = np.array([sizes[cell] ** -0.75 for cell in cells])  # so that no corpus or emotion drowns another
-    wanted, folds = clip_targets[clip_of], np.array([int(clips[clip]["fold"]) for clip in clip_of])
-    machine, held_out = fit_lssvm(
-        np.concatenate([table for _, table in usable]), wanted, weights, folds, n_centres=3000, gamma=0.5
-    )
+class Corpora:
+    def __init__(self, data: Path, takes: Sequence[Take]) -> None:
+        self.rows = speech_windows.clips(data)
+        self.clips = [
+            Clip(
+                Path(row["file"]), f"{row['corpus']} {row['speaker']}", row["emotion"],
+                tuple(float(row[name] or "nan") for name in DIMENSIONS), row["sex"], row["language"],
+            )
+            for row in self.rows
+        ]  # fmt: skip
+        # How loud each clip was for its speaker, in deviations. No model hears this: it only shapes targets.
+        self._effort, speakers = np.zeros(len(self.clips)), np.array([clip.speaker for clip in self.clips])
+        for take in (take for take in takes if take.copy == 0):
+            self._effort[take.clip] = take.tables["loudness"].max()
+        for speaker in set(speakers):
+            self._effort[speakers == speaker] = stats.zscore(self._effort[speakers == speaker])
 
-    # From held-out outputs: undo the regression's pull towards the mean, and calibrate the classes.
-    n = len(DIMENSIONS)
-    stretch = np.sqrt(np.divide(*(np.cov(table[:, :n].T, aweights=weights).diagonal() for table in (wanted, held_out))))
-    centre = np.average(wanted[:, :n], axis=0, weights=weights)
-    emotions = np.array([emotion for _, emotion in cells])
-    known = np.isin(emotions, CLASSES)
-    balanced = (
-        weights[known]
-        / np.array([weights[emotions == name].sum() for name in CLASSES])[np.searchsorted(CLASSES, emotions[known])]
-    )
-    logistic = LogisticRegression(max_iter=1000).fit(held_out[known], emotions[known], balanced * 200)
-    matrix = np.hstack([np.eye(wanted.shape[1], n) * stretch, logistic.coef_.T])
-    return machine.then(matrix, np.concatenate([centre * (1 - stretch), logistic.intercept_]))
+    def targets(self, taught: set[int]) -> tuple[Doubles, Doubles]:
+        """Per clip: PAD, and a share for each ACTED emotion.
 
+        The shares are the acted emotion, averaged with the listeners' votes where there are any. PAD is the human
+        rating where there is one. Otherwise it is the taught emotions' anchors, weighted by those shares and
+        scaled by the intensity that listeners heard, with arousal drawn towards the speaker's effort.
+        """
+        known = anchors([self.clips[clip] for clip in taught])
+        shares = np.array([
+            [float(row.get(f"votes_{name}", 0)) / float(row.get("n_votes", 1)) for name in ACTED] for row in self.rows
+        ])  # fmt: skip
+        shares += np.array([row["emotion"] for row in self.rows])[:, None] == np.array(ACTED)
+        shares /= shares.sum(axis=1, keepdims=True)
+        intensity = np.array([[0.5 + float(row.get("rated_intensity", 50)) / 100] for row in self.rows])
+        derived = intensity * shares @ np.array([known.get(name, np.zeros(3)) for name in ACTED])
+        shift = EFFORT_SHARE * (0.15 + 0.4 * self._effort - derived[:, 1])
+        derived = np.clip(derived + np.outer(shift, [0, 1, LEANING]), -1, 1)
+        ratings = np.array([clip.pad for clip in self.clips])
+        return np.where(np.isnan(ratings), derived, ratings), shares
 
-def clip_outputs(takes: list[Take], gate: KernelMachine, voice: KernelMachine) -> dict[int, Doubles]:
-    """Each unaltered clip's mean PAD and probabilities over the windows that pass the gate; zeros if none does."""
-    found = {}
-    for take in (take for take in takes if take.copy == 0):
-        pad, logits = np.hsplit(voice(take.features[gate(take.features)[:, 0] > 0]), [len(DIMENSIONS)])
-        rows = np.hstack([pad.clip(-1, 1), special.softmax(logits, axis=1)])
-        found[take.clip] = rows.sum(axis=0) / max(len(rows), 1)
-    return found
+    def fit(
+        self,
+        takes: Sequence[Take],
+        prefix: str = "",
+        inputs: tuple[str, ...] = VOICE_SETS,
+        weights: Doubles = VOICE_WEIGHTS,
+    ) -> Network:
+        kept = [take.speech_s >= SPEECH_S for take in takes]
+        table = np.concatenate(
+            [np.hstack([take.tables[name][rows] for name in inputs]) for take, rows in zip(takes, kept, strict=True)]
+        )
+        clip_of = np.repeat([take.clip for take in takes], [rows.sum() for rows in kept])
+        cells = [(self.rows[clip]["corpus"], self.rows[clip]["emotion"]) for clip in clip_of]
+        sizes = Counter(cells)
+        pad, shares = self.targets(set(clip_of))
+        model = VoiceModel(weights, n_centres=2500 if prefix else 3500).fit(
+            table,
+            [emotion if emotion in CLASSES else "" for _, emotion in cells],
+            pad[clip_of],
+            [sizes[cell] ** -0.75 for cell in cells],  # so that no corpus or emotion drowns another
+            [self.clips[clip].speaker for clip in clip_of],
+            shares[clip_of],
+        )
+        return model.network(prefix, *inputs)
 
+    def with_profiles(self, takes: Sequence[Take]) -> list[tuple[Take, Tables]]:
+        """Takes in a room that is the same for all of a speaker's clips, each with the profile made there.
 
-def concordance(a: Doubles, b: Doubles) -> float:
-    return float(2 * np.cov(a, b, bias=True)[0, 1] / (a.var() + b.var() + (a.mean() - b.mean()) ** 2))
+        A profile is made of up to half the speaker's neutral clips, which are then left out.
+        """
+        sessions = defaultdict(list)
+        for take in takes:
+            if take.copy == 0 or take.copy % 2:
+                sessions[self.clips[take.clip].speaker, take.copy].append(take)
+        found = []
+        for session in sessions.values():
+            neutral = [
+                take
+                for take in session
+                if self.clips[take.clip].emotion == "neutral" and take.speech_s.max() >= SPEECH_S
+            ]
+            if heard := neutral[::2][:PROFILE_CLIPS]:
+                profile = {
+                    name: np.concatenate([take.tables[name][take.speech_s >= SPEECH_S] for take in heard]).mean(axis=0)
+                    for name in PROFILED
+                }
+                found += [(take, profile) for take in session if take.clip not in {one.clip for one in heard}]
+        return found
 
-
-def report(title: str, outputs: dict[int, Doubles], clips: list[Labels]) -> None:
-    def recall(corpus: str, sexes: str) -> str:
-        chosen = [
-            i
-            for i in outputs
-            if clips[i]["corpus"] == corpus and clips[i]["sex"] in sexes and clips[i]["emotion"] in CLASSES
+    def fit_calibrated(self, takes: Sequence[Take]) -> Network:
+        shifted = [
+            take._replace(tables=take.tables | shifts(take.tables, profile))
+            for take, profile in self.with_profiles(takes)
         ]
-        guesses = [CLASSES[outputs[i][3:].argmax()] if outputs[i].any() else "dropped" for i in chosen]
-        return f"{100 * balanced_accuracy_score([clips[i]['emotion'] for i in chosen], guesses):.1f}"
+        weights = np.concatenate([0.25 * VOICE_WEIGHTS[: len(features.NAMES)], VOICE_WEIGHTS, [0.08]])
+        return self.fit(shifted, "calibrated ", ("voice", *SHIFTS), weights)
 
-    rated = [i for i in outputs if clips[i]["pleasure"]]
-    agreements = [
-        concordance(np.array([outputs[i][axis] for i in rated]), np.array([float(clips[i][name]) for i in rated]))
-        for axis, name in enumerate(DIMENSIONS[:2])
-    ]
-    recalls = (f"{recall(corpus, 'fm')} ({recall(corpus, 'f')} / {recall(corpus, 'm')})" for corpus in CORPORA)
-    print(f"| {title} | {' | '.join(recalls)} | {agreements[0]:.2f} | {agreements[1]:.2f} |", flush=True)
+    def report(self, title: str, results: dict[int, Record | None]) -> None:
+        cells = []
+        for corpus in CORPORA:
+            chosen = [clip for clip in results if self.rows[clip]["corpus"] == corpus]
+            summary = summarise([self.clips[clip] for clip in chosen], [results[clip] for clip in chosen])
+            women, men = (100 * summary["by"][f"sex {sex}"]["uar"] for sex in "fm")
+            cells.append(f"{100 * summary['uar']:.1f} ({women:.1f} / {men:.1f})")
+            cells += [f"{summary[name]['ccc']:.2f}" for name in DIMENSIONS if name in summary]
+        print(f"| {title} | {' | '.join(cells)} |", flush=True)
 
 
 def main(data: Path) -> None:
-    clips = speech_windows.clips(data)
-    clip_targets = targets(data, clips)
     folds = Parallel(-1)(delayed(load_fold)(data, fold) for fold in range(FOLDS))
     takes = [take for fold in folds for take in fold.speech]
-    machines = {"gate": fit_gate(folds), "voice": fit_voice(takes, clips, clip_targets)}
+    corpora = Corpora(data, takes)
+    shipped = Scorer(fit_gate(folds) | corpora.fit(takes) | corpora.fit_calibrated(takes), CLASSES)
     about = "Vocal expression, learnt from acted speech: EMO-DB, CREMA-D and BanglaSER."
-    modelfile.save(
-        modelfile.Model("emotion", FEATURES.record(), machines, {"classes": CLASSES}, about),
-        modelfile.shipped_path("emotion"),
-    )
+    modelfile.save(shipped.to_model(about), modelfile.shipped_path("emotion"))
 
-    outputs: dict[int, Doubles] = {}
-    passed: dict[str, list[bool]] = {}
+    results: dict[str, dict[int, Record | None]] = defaultdict(dict)
+    passed: dict[str, list[bool]] = defaultdict(list)
+
+    def test(title: str, rest: Sequence[Fold], tested: Sequence[Take]) -> Scorer:
+        taught = [take for fold in rest for take in fold.speech]
+        scorer = Scorer(fit_gate(rest) | corpora.fit(taught) | corpora.fit_calibrated(taught), CLASSES)
+        clean = [take for take in tested if take.copy == 0]
+        results[title] |= {take.clip: clip_result(scorer, take.tables) for take in clean}
+        for take, profile in corpora.with_profiles(clean):
+            results[f"{title}, those outside a profile"][take.clip] = results[title][take.clip]
+            results[f"{title}, the same with the profile"][take.clip] = clip_result(scorer, take.tables, profile)
+        return scorer
+
     for fold in folds:
-        rest = [other for other in folds if other is not fold]
-        gate, voice = (
-            fit_gate(rest),
-            fit_voice([take for other in rest for take in other.speech], clips, clip_targets),
-        )
-        outputs |= clip_outputs(fold.speech, gate, voice)
+        scorer = test("new speakers", [other for other in folds if other is not fold], fold.speech)
         for take in fold.speech:
-            passed.setdefault("altered clips" if take.copy else "clips", []).append(
-                bool((gate(take.features) > 0).any())
-            )
+            passed["altered clips" if take.copy else "clips"].append(bool(scorer.is_speech(take.tables).any()))
         for name, table in fold.others.items():
-            passed.setdefault(f"{name} windows", []).extend(gate(table)[:, 0] > 0)
-    for name, results in passed.items():
-        print(f"The gate passes {np.mean(results):.2%} of {len(results)} {name}.")
-    print(f"| held out | {' | '.join(f'{corpus} UAR (f / m)' for corpus in CORPORA)} | CCC P | CCC A |")
-    report("speakers", outputs, clips)
-
+            passed[f"{name} windows"].extend(scorer.is_speech({"voice": table}))
+    for name, verdicts in passed.items():
+        print(f"The gate passes {np.mean(verdicts):.2%} of {len(verdicts)} {name}.", flush=True)
     for corpus in CORPORA:
         rest = [
-            fold._replace(speech=[take for take in fold.speech if clips[take.clip]["corpus"] != corpus])
+            fold._replace(speech=[take for take in fold.speech if corpora.rows[take.clip]["corpus"] != corpus])
             for fold in folds
         ]
-        voice = fit_voice([take for fold in rest for take in fold.speech], clips, clip_targets)
-        outputs |= clip_outputs([take for take in takes if clips[take.clip]["corpus"] == corpus], fit_gate(rest), voice)
-    report("the whole corpus", outputs, clips)
+        test("a new corpus", rest, [take for take in takes if corpora.rows[take.clip]["corpus"] == corpus])
+    print(f"UAR (women / men) of {', '.join(CORPORA)}, and CCC where people rated:")
+    for title, found in results.items():
+        corpora.report(title, found)
 
 
 if __name__ == "__main__":

@@ -3,32 +3,23 @@
 import subprocess
 import tempfile
 import zlib
-from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from models.recipes.data import FOLDS, outdoor_folds, read_labels
-from monitor.arrays import Doubles, Floats
+from models.recipes.data import FOLDS, cached, outdoor_folds, read_labels
+from monitor.arrays import Floats
 from monitor.audio.file import read_mono
 from monitor.emotion import features
+from monitor.emotion.inputs import PROFILED, describe_all
+from monitor.emotion.takes import Take, takes_of
 from monitor.simulate import rooms
 from monitor.simulate.loops import RATE_HZ, at_speed
 from monitor.windows import windows_of
 
 CORPORA = ("emodb", "cremad", "banglaser")
-COPIES = {"emodb": 12, "cremad": 3, "banglaser": 8}  # altered copies of each clip
+COPIES = {"emodb": 10, "cremad": 2, "banglaser": 6}  # altered copies of each clip
 VOICES_AMONG = ("speech", "crowd")  # outdoor classes in which people may be talking
-
-
-class Take(NamedTuple):
-    """The windows of one version of one clip."""
-
-    clip: int
-    copy: int  # 0 is the clip as it was recorded
-    features: Floats
-    speech_s: Doubles  # in each window, judged by the level of the clip before it was altered
 
 
 def clips(data: Path) -> list[dict[str, str]]:
@@ -44,41 +35,22 @@ def clips(data: Path) -> list[dict[str, str]]:
     return rows
 
 
-def _describe(samples: Floats) -> tuple[Floats, Doubles]:
-    found = list(windows_of(samples, RATE_HZ, features.FRONT))
-    table = np.concatenate([np.empty((0, len(features.NAMES)), np.float32), *map(features.describe, found)])
-    return table, np.concatenate([np.empty((0, 2)), *(windows.times_s for windows in found)])
-
-
-def _takes(clip: int, samples: Floats, copies: int, noises: list[Floats]) -> Iterator[Take]:
-    step = RATE_HZ // 50
-    power = samples[: len(samples) // step * step].reshape(-1, step).var(axis=1)
-    top = np.percentile(power, 95)
-    talking = power > max(top / 100, min(4 * np.percentile(power, 10), top / 10))
-    for copy in range(copies + 1):
-        rng, version, lead = np.random.default_rng([clip, copy]), samples, 0
-        if copy:  # live windows fall anywhere on an utterance
-            lead, trail = (rng.uniform(0, 1.5, 2) * (rng.random(2) < 0.6) * RATE_HZ).astype(int)
-            version = rooms.in_a_room(rng, np.pad(samples, (lead, trail)), noises, least_ratio_db=8)
-        table, times_s = _describe(version)
-        stretch = len(version) / (len(samples) + (lead + trail if copy else 0))
-        at_s = (lead + np.flatnonzero(talking) * step) * stretch / RATE_HZ
-        yield Take(clip, copy, table, np.diff(np.searchsorted(at_s, times_s))[:, 0] * step / RATE_HZ)
-
-
 def _noises(data: Path, fold: int) -> list[Floats]:
     return [sound for name, sounds in outdoor_folds(data)[fold].items() if name not in VOICES_AMONG for sound in sounds]
 
 
+@cached
 def speech(data: Path, fold: int) -> list[Take]:
     noises, takes = _noises(data, fold), list[Take]()
     for clip, row in enumerate(clips(data)):
         if row["fold"] == str(fold):
             samples = read_mono(data / "speech" / row["corpus"] / row["file"], RATE_HZ)
-            takes += _takes(clip, samples, COPIES[row["corpus"]], noises)
+            speaker = zlib.crc32(f"{row['corpus']} {row['speaker']}".encode())
+            takes += takes_of(clip, samples, PROFILED, COPIES[row["corpus"]], noises, speaker)
     return takes
 
 
+@cached
 def synthetic_speech(data: Path, fold: int) -> list[Take]:
     """espeak-ng reading numbers and made-up words. It shows the gate fluent speech in more languages."""
     languages = ("en-us en-gb de fr es it", "en-us cmn ru pt nl ar", "en-gb hi tr pl sv ko", "en-us vi fi el id sw")
@@ -98,10 +70,11 @@ def synthetic_speech(data: Path, fold: int) -> list[Take]:
             voice = rng.choice(languages[fold].split()) + rng.choice(["", *(f"+{v}" for v in variants[fold].split())])
             manner = ["-s", str(rng.integers(110, 220)), "-p", str(rng.integers(20, 90))]
             subprocess.run(["espeak-ng", "-v", voice, *manner, "-w", str(path), " ".join(words)], check=True)
-            takes += _takes(clip, read_mono(path, RATE_HZ), 2, noises)
+            takes += takes_of(clip, read_mono(path, RATE_HZ), ["voice"], 2, noises)
     return takes
 
 
+@cached
 def other_sounds(data: Path, fold: int) -> dict[str, Floats]:
     """Windows without speech: "outdoor" as recorded, the same "altered", and "synthetic" indoor sounds."""
     rng, noises = np.random.default_rng(fold), _noises(data, fold)
@@ -116,6 +89,9 @@ def other_sounds(data: Path, fold: int) -> dict[str, Floats]:
         start = rng.integers(max(1, len(sound) - 6 * RATE_HZ))
         return at_speed(sound[start : start + 6 * RATE_HZ], rng.uniform(0.65, 1.35))
 
+    def voice(sound: Floats) -> Floats:
+        return describe_all(windows_of(sound, RATE_HZ, features.FRONT), ["voice"])[0]["voice"]
+
     library = outdoor_folds(data)[fold]
     outdoor = [sound for name, sounds in library.items() if name != "speech" for sound in sounds]
     voiced = [sound for name in ("animals", "birds", "siren", "machinery", "other") for sound in library[name]]
@@ -125,4 +101,4 @@ def other_sounds(data: Path, fold: int) -> dict[str, Floats]:
         "altered": (altered(excerpt(sound)) for sound in noises * 6 + voiced * 20),
         "synthetic": (altered(make(rng, 4 * RATE_HZ)) for make in makers * 100),
     }
-    return {name: np.concatenate([_describe(sound)[0] for sound in sounds]) for name, sounds in groups.items()}
+    return {name: np.concatenate([voice(sound) for sound in sounds]) for name, sounds in groups.items()}

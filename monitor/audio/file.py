@@ -11,7 +11,8 @@ import numpy as np
 import soxr
 
 from monitor.arrays import Floats
-from monitor.audio.source import Block, Recording, check_format
+from monitor.audio.source import Block, Recording, check_format, select_channels
+from monitor.dsp.mono import Downmix
 from monitor.errors import MonitorError
 
 SUFFIXES = frozenset({
@@ -120,11 +121,18 @@ class JoinedFiles(Recording):
                 yield Block(offset + start, samples)
 
 
-def read_mono(path: Path, rate_hz: int) -> Floats:
-    """The whole of a short file's first channel, at this rate."""
-    source = FileSource(path)
-    samples = np.concatenate([block.samples[:, 0] for block in source.blocks()])
-    return np.asarray(soxr.resample(samples, source.rate_hz, rate_hz), np.float32)
+def read_mono(path: Path, rate_hz: int, channel: int = 0, most_s: float = 600) -> Floats:
+    """The whole of a short file at this rate, its channels mixed as the pipeline mixes them."""
+    source, parts = FileSource(path), []
+    for start, samples in source.blocks():
+        if start + len(samples) > most_s * source.rate_hz:
+            raise MonitorError(f'"{path}" is longer than {most_s / 60:g} minutes. Cut it into clips.')
+        parts.append(samples[:, select_channels(source, channel)])
+    table = np.nan_to_num(np.concatenate(parts), posinf=0, neginf=0)
+    mono = (
+        table[:, 0] if table.shape[1] == 1 else Downmix(source.rate_hz, table.shape[1]).push(table, last=True).samples
+    )
+    return np.asarray(soxr.resample(mono, source.rate_hz, rate_hz), np.float32)
 
 
 def find_audio(path: Path) -> list[Path]:

@@ -10,6 +10,7 @@ from monitor.arrays import Doubles, Flags, Floats
 from monitor.bore.methods import METHODS, Method
 from monitor.learn.machine import KernelMachine
 from monitor.learn.modelfile import Model
+from monitor.learn.stages import Stage
 
 FLOOR = -1.5  # the margin of a window that cannot be a bore. None counts for less, or it would delay an alert.
 SENSITIVITY_SPAN = 1.6  # of margin, from sensitivity 0 to 1
@@ -41,11 +42,17 @@ class Classifier:
 
     @classmethod
     def from_model(cls, model: Model) -> "Classifier":
-        features = model.feature_set([method.features for method in METHODS.values()])
-        return cls(METHODS[features.name], model.machine("bore", 1), model.read_settings(Rule))
+        features, *_ = model.feature_sets(method.features for method in METHODS.values())
+        model.check_wiring({features.name: len(features.names)}, {"bore": 1})
+        machine, inputs = model.network["bore"]
+        if not isinstance(machine, KernelMachine) or inputs != (features.name,):
+            raise model.damaged()
+        return cls(METHODS[features.name], machine, model.read_settings(Rule))
 
     def to_model(self, about: str) -> Model:
-        return Model("bore", self.method.features.record(), {"bore": self.machine}, self.rule.model_dump(), about)
+        features = self.method.features
+        network = {"bore": Stage(self.machine, (features.name,))}
+        return Model("bore", [features.record()], network, self.rule.model_dump(), about)
 
 
 def margins_of(machine: KernelMachine, eligible: Flags, features: Floats) -> Doubles:

@@ -8,7 +8,6 @@ import numpy as np
 import soxr
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, StratifiedShuffleSplit
-from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -24,6 +23,7 @@ from monitor.dsp.lpc import lpcc
 from monitor.dsp.mfcc import delta
 from monitor.dsp.mono import Downmix
 from monitor.errors import MonitorError
+from monitor.learn.classifiers import back_propagation
 
 MOST_SAMPLES = 1000  # of each class
 FOLDS = 4
@@ -38,9 +38,7 @@ CLASSIFIERS: dict[str, Callable[[int], Any]] = {
     "linear": lambda size: SVC(C=paper.C, kernel="linear", max_iter=2_000_000),
     "cubic": lambda size: SVC(C=paper.C, kernel="poly", gamma=0.064 * ORDER / size, coef0=0, max_iter=2_000_000),
     "RBF": lambda size: SVC(C=paper.C, gamma=1 / size),
-    "back-propagation": lambda size: MLPClassifier(
-        (12,), activation="logistic", solver="sgd", learning_rate_init=0.05, max_iter=200, random_state=0
-    ),
+    "back-propagation": lambda size: back_propagation(),
 }
 
 

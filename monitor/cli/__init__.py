@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from monitor import __version__
-from monitor.cli import analyze, demo, devices, doctor, evaluate, run, train
+from monitor.cli import analyze, calibrate, demo, devices, doctor, evaluate, run, train
 from monitor.cli.common import say
 from monitor.errors import MonitorError, UsageError, suggest
 
@@ -36,7 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"monitor {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command")
-    for module in (demo, run, analyze, train, evaluate, devices, doctor):
+    for module in (demo, run, analyze, train, evaluate, calibrate, devices, doctor):
         command = commands.add_parser(
             module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
         )

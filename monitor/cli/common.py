@@ -26,6 +26,7 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     ),
     "--sensitivity": ("bore.sensitivity", {"type": float, "metavar": "S", "help": "bore: 0 to 1 (default: 0.5)"}),
     "--tides": ("bore.tides", {"type": Path, "metavar": "CSV", "help": "bore: predicted arrival times"}),
+    "--profile": ("emotion.profile", {"metavar": "NAME", "help": "emotion: a speaker, from `monitor calibrate`"}),
     "--timezone": ("site.timezone", {"metavar": "ZONE", "help": "of times that carry none (default: this computer's)"}),
 }
 

@@ -1,4 +1,4 @@
-"""Sums of Gaussian kernels, with one centre in each lane.
+"""Scoring: sums of Gaussian kernels, with one centre in each lane, and linear layers.
 
 BLAS would round a row differently in batches of different sizes, and so block size would change a score.
 """
@@ -6,7 +6,7 @@ BLAS would round a row differently in batches of different sizes, and so block s
 import numpy as np
 
 from monitor.arrays import Floats
-from monitor.dsp.jit import kernel
+from monitor.dsp.jit import kernel, summing_kernel
 from monitor.dsp.simd import LANES, exp, load, new_rows, splat, store
 
 GROUP = 4 * LANES  # centres taken together, in four independent sums
@@ -29,6 +29,26 @@ def rbf_scores(points: Floats, centres: Floats, weights: Floats) -> Floats:
     out = np.zeros((len(points), weights.shape[1]), np.float32)
     _score(np.ascontiguousarray(points, np.float32), centres, weights, out)
     return out
+
+
+def affine(rows: Floats, weights: Floats, bias: Floats) -> Floats:
+    """rows @ weights + bias"""
+    if rows.shape[1] != len(weights):
+        raise ValueError(f"expected {len(weights)} features, not {rows.shape[1]}")
+    out = np.empty((len(rows), len(bias)), np.float32)
+    _affine(np.ascontiguousarray(rows, np.float32), np.ascontiguousarray(weights), bias, out)
+    return out
+
+
+@summing_kernel
+def _affine(rows: Floats, weights: Floats, bias: Floats, out: Floats) -> None:
+    for row in range(len(rows)):
+        for column in range(len(bias)):
+            out[row, column] = bias[column]
+        for feature in range(len(weights)):
+            value = rows[row, feature]
+            for column in range(len(bias)):
+                out[row, column] += value * weights[feature, column]
 
 
 @kernel

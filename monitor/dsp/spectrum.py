@@ -93,6 +93,7 @@ def log_mel(power: Floats, tables: MelTables, out: Floats) -> None:
 
 @helper
 def cepstra(bands: Floats, cosines: Floats, out: Floats) -> None:
+    """out = cosines @ bands"""
     for coefficient in range(cosines.shape[0]):
         total = splat(0.0)
         for band in range(cosines.shape[1]):

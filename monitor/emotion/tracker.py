@@ -1,27 +1,24 @@
-"""Pleasure, arousal, dominance and an emotion class for every window that holds speech."""
+"""The emotion task: a `pad` record for every window that holds speech."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import BaseModel, Field
 
 from monitor.arrays import Doubles
 from monitor.audio.source import Source
-from monitor.emotion import features
-from monitor.learn.modelfile import FeatureSet, Model
+from monitor.emotion.inputs import INPUTS, Tables, front_for
+from monitor.emotion.norms import DIMENSIONS
+from monitor.emotion.scorer import CALIBRATED, OUTPUTS, Scorer
+from monitor.errors import MonitorError
+from monitor.learn.modelfile import Model
 from monitor.task import Record, Verdict
 from monitor.windows import Windows
 
-FEATURES = FeatureSet("voice", 1, features.FRONT, features.NAMES)
-DIMENSIONS = ("pleasure", "arousal", "dominance")
 SMOOTHING_S = 0.9  # two thirds of a change shows after 1 s, and the track forgets across a silence
-
-
-class Settings(BaseModel):
-    """The model's "voice" machine gives DIMENSIONS, then a logit for each class. Its "gate" is positive for speech."""
-
-    classes: list[str] = Field(min_length=1)
+FULL_SPEECH_S = 0.6  # of voice. A window with less, at the edge of an utterance, moves the track less.
+_VOICED = INPUTS["voice"].features.names.index("voiced seconds")
 
 
 class Reading(NamedTuple):
@@ -29,54 +26,62 @@ class Reading(NamedTuple):
     pad: Record | None  # None without speech
 
 
+def pad_fields(values: Doubles, classes: Sequence[str]) -> Record:
+    """From DIMENSIONS and then probabilities."""
+    rounded = values.round(4).tolist()
+    probabilities = dict(zip(classes, rounded[len(DIMENSIONS) :], strict=True))
+    emotion = max(probabilities, key=probabilities.__getitem__)
+    return {**dict(zip(DIMENSIONS, rounded, strict=False)), "emotion": emotion, "probabilities": probabilities}
+
+
+class Track:
+    """A running mean that fades with time."""
+
+    def __init__(self) -> None:
+        self._mean: Doubles | float = 0.0
+        self._weight, self._heard_s = 0.0, -math.inf
+
+    def add(self, end_s: float, values: Doubles, voice: Doubles) -> Doubles:
+        """`voice` is the window's row of the "voice" features."""
+        weight = min(max(float(voice[_VOICED]) ** 2 / FULL_SPEECH_S, 0.05), 1)
+        self._weight = self._weight * math.exp((self._heard_s - end_s) / SMOOTHING_S) + weight
+        self._mean, self._heard_s = self._mean + (values - self._mean) * weight / self._weight, end_s
+        return np.asarray(self._mean)
+
+
 class EmotionDetector:
     name = "emotion"
 
-    def __init__(self, model: Model) -> None:
-        model.feature_set([FEATURES])
-        self.classes = model.read_settings(Settings).classes
-        self.columns = ["start_s", "end_s", *DIMENSIONS, "emotion", *(f"p_{name}" for name in self.classes)]
-        self.gate = model.machine("gate", 1)
-        self.voice = model.machine("voice", len(DIMENSIONS) + len(self.classes))
+    def __init__(self, model: Model, profile: Tables | None = None) -> None:
+        self.scorer, self.profile = Scorer.from_model(model), profile
+        if profile and not self.scorer.takes_profiles:
+            raise MonitorError(f'"{model.origin}" takes no profile. Use the shipped model, or leave out the profile.')
+        self.columns = ["start_s", "end_s", *DIMENSIONS, "emotion", *(f"p_{name}" for name in self.scorer.classes)]
 
     def start(self, source: Source) -> "Tracker":
-        return Tracker(self)
+        return Tracker(self.scorer, self.profile)
 
 
 class Tracker:
-    front = FEATURES.front
-
-    def __init__(self, detector: EmotionDetector) -> None:
-        self._detector = detector
-        self._track: Doubles = np.zeros(detector.voice.bias.size)
-        self._heard_s = -math.inf
+    def __init__(self, scorer: Scorer, profile: Tables | None) -> None:
+        self._scorer, self._profile, self._track = scorer, profile, Track()
+        self._first = {"voice", *scorer.reads("gate")}
+        self._rest = set(scorer.reads(*(CALIBRATED if profile else OUTPUTS))).union(profile or ()) - self._first
+        self.front = front_for(self._first | self._rest)
 
     def judge(self, windows: Windows) -> Verdict:
-        table = features.describe(windows)
-        speech = self._detector.gate(table)[:, 0] > 0
-        outputs = iter(self._detector.voice(table[speech]).astype(np.float64))
-        readings = [
-            Reading(end_s, self._record(start_s, end_s, next(outputs)) if spoken else None)
-            for (start_s, end_s), spoken in zip(windows.times_s.tolist(), speech, strict=True)
-        ]
-        return Verdict([reading.pad for reading in readings if reading.pad], readings)
+        tables = {name: INPUTS[name].table(windows) for name in self._first}
+        speech = self._scorer.is_speech(tables)
+        spoken = Windows(windows.frames, windows.spans[speech], windows.times_s[speech])
+        tables = {name: table[speech] for name, table in tables.items()}
+        tables |= {name: INPUTS[name].table(spoken) for name in self._rest}  # the gate spares their cost
+        records = {}
+        scores = self._scorer.score(tables, self._profile)
+        for (start_s, end_s), values, voice in zip(spoken.times_s.tolist(), scores, tables["voice"], strict=True):
+            fields = pad_fields(self._track.add(end_s, values, voice), self._scorer.classes)
+            records[end_s] = {"type": "pad", "start_s": start_s, "end_s": end_s, **fields}
+        readings = [Reading(end_s, records.get(end_s)) for end_s in windows.times_s[:, 1].tolist()]
+        return Verdict(list(records.values()), readings)
 
     def finish(self, end_s: float) -> list[Record]:
         return []
-
-    def _record(self, start_s: float, end_s: float, outputs: Doubles) -> Record:
-        logits = outputs[len(DIMENSIONS) :]
-        odds = np.exp(logits - logits.max())
-        now = np.concatenate([outputs[: len(DIMENSIONS)].clip(-1, 1), odds / odds.sum()])
-        self._track = now + (self._track - now) * math.exp((self._heard_s - end_s) / SMOOTHING_S)
-        self._heard_s = end_s
-        values = self._track.round(4).tolist()
-        probabilities = dict(zip(self._detector.classes, values[len(DIMENSIONS) :], strict=True))
-        return {
-            "type": "pad",
-            "start_s": start_s,
-            "end_s": end_s,
-            **dict(zip(DIMENSIONS, values, strict=False)),
-            "emotion": max(probabilities, key=probabilities.__getitem__),
-            "probabilities": probabilities,
-        }

@@ -2,10 +2,10 @@
 
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import safetensors
@@ -16,7 +16,7 @@ from monitor.arrays import Floats
 from monitor.dsp.frames import FrontEnd
 from monitor.errors import MonitorError
 from monitor.files import write_whole
-from monitor.learn.machine import KernelMachine
+from monitor.learn.stages import KINDS, Network, Stage
 from monitor.windows import WINDOW_S
 
 VERSION = 1
@@ -40,15 +40,21 @@ class FeatureSet:
             "name": self.name,
             "revision": self.revision,
             "window_s": WINDOW_S,
-            "front_end": asdict(self.front),
+            "front_end": asdict(self.front) | {"extras": list(self.front.extras)},
             "names": list(self.names),
         }
 
 
+class _StageHeader(BaseModel):
+    name: str
+    kind: str
+    inputs: tuple[str, ...]
+
+
 class _Header(BaseModel):
     task: str
-    features: dict[str, Any]
-    machines: dict[str, Literal["rbf"]]
+    features: list[dict[str, Any]]
+    stages: list[_StageHeader]
     settings: dict[str, Any]
     about: str
     checksum: int
@@ -57,27 +63,34 @@ class _Header(BaseModel):
 @dataclass(frozen=True)
 class Model:
     task: str
-    features: dict[str, Any]  # FeatureSet.record()
-    machines: dict[str, KernelMachine]
+    features: list[dict[str, Any]]  # FeatureSet.record() of each set that it reads
+    network: Network
     settings: dict[str, Any]  # the task's own: classes, thresholds
     about: str
     origin: str = field(default="the model", compare=False)  # for messages
 
-    def feature_set(self, known: Sequence[FeatureSet]) -> FeatureSet:
-        """The one that the model learnt on. Anything less than an exact match is refused."""
-        for candidate in known:
-            if candidate.record() == self.features:
-                return candidate
-        raise MonitorError(
-            f'"{self.origin}" learnt on features that this version of monitor does not compute. '
-            "Upgrade monitor, or train the model again."
-        )
+    def feature_sets(self, known: Iterable[FeatureSet]) -> list[FeatureSet]:
+        """Those that the model learnt on. Anything less than an exact match is refused."""
+        found = [candidate for candidate in known if candidate.record() in self.features]
+        if not found or len(found) != len(self.features):
+            raise MonitorError(
+                f'"{self.origin}" learnt on features that this version of monitor does not compute. '
+                "Upgrade monitor, or train the model again."
+            )
+        return found
 
-    def machine(self, name: str, outputs: int) -> KernelMachine:
-        machine = self.machines.get(name)
-        if machine is None or (machine.mean.size, machine.bias.size) != (len(self.features["names"]), outputs):
-            raise _damaged(self.origin)
-        return machine
+    def check_wiring(self, inputs: Mapping[str, int], outputs: Mapping[str, int]) -> None:
+        """Given the widths of the inputs, every stage must fit what feeds it, and these outputs must exist."""
+        widths = dict(inputs)
+        for name, (machine, sources) in self.network.items():
+            if not set(sources) <= set(widths) or sum(widths[source] for source in sources) != machine.shape[0]:
+                raise self.damaged()
+            widths[name] = machine.shape[1]
+        if any(widths.get(name) != width for name, width in outputs.items()):
+            raise self.damaged()
+
+    def damaged(self) -> MonitorError:
+        return _damaged(self.origin)
 
     def read_settings(self, schema: type[S]) -> S:
         try:
@@ -94,17 +107,23 @@ def shipped_path(task: str) -> Path:
 
 
 def save(model: Model, path: Path) -> None:
+    kinds = {machine_type: kind for kind, machine_type in KINDS.items()}
     arrays = {
         f"{name}.{part}": np.ascontiguousarray(array, np.float32)
-        for name, machine in model.machines.items()
-        for part, array in asdict(machine).items()
+        for name, stage in model.network.items()
+        for part, array in asdict(stage.machine).items()
     }
-    machines: dict[str, Literal["rbf"]] = dict.fromkeys(model.machines, "rbf")
+    stages = [
+        _StageHeader(name=name, kind=kinds[type(machine)], inputs=inputs)
+        for name, (machine, inputs) in model.network.items()
+    ]
     header = _Header(
-        task=model.task, features=model.features, machines=machines, settings=model.settings, about=model.about,
+        task=model.task, features=model.features, stages=stages, settings=model.settings, about=model.about,
         checksum=_checksum(arrays),
     )  # fmt: skip
-    write_whole(path, safetensors.numpy.save(arrays, {_HEADER: json.dumps({"version": VERSION, **dict(header)})}))
+    write_whole(
+        path, safetensors.numpy.save(arrays, {_HEADER: json.dumps({"version": VERSION, **header.model_dump()})})
+    )
 
 
 def load(path: Path) -> Model:
@@ -123,15 +142,15 @@ def load(path: Path) -> Model:
         sound = all(array.dtype == np.float32 and np.isfinite(array).all() for array in arrays.values())
         if not sound or _checksum(arrays) != header.checksum:
             raise _damaged(path)
-        machines = {
-            name: KernelMachine(*(arrays[f"{name}.{part.name}"] for part in fields(KernelMachine)))
-            for name in header.machines
-        }
+        network = {}
+        for stage in header.stages:
+            parts = (arrays[f"{stage.name}.{part.name}"] for part in fields(KINDS[stage.kind]))
+            network[stage.name] = Stage(KINDS[stage.kind](*parts), stage.inputs)
     except OSError as error:
         raise MonitorError(f'Cannot read the model "{path}": {error.strerror or error}. Check the path.') from None
     except (safetensors.SafetensorError, KeyError, RecursionError, TypeError, ValueError):
         raise _damaged(path) from None
-    return Model(header.task, header.features, machines, header.settings, header.about, str(path))
+    return Model(header.task, header.features, network, header.settings, header.about, str(path))
 
 
 def is_model(path: Path) -> bool:

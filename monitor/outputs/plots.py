@@ -1,4 +1,4 @@
-"""The pictures of `monitor evaluate`, as PNG."""
+"""Pictures, as PNG."""
 
 import io
 import warnings
@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from monitor.arrays import Doubles, Floats
+from monitor.emotion.norms import DIMENSIONS
 from monitor.files import write_whole
 from monitor.outputs.printable import printable
 
@@ -73,6 +74,42 @@ def timelines(rows: Sequence[Timeline], threshold: float, path: Path) -> None:
         over.broken_barh(spans, (0, 0.06), color="limegreen", label="labelled approach")
         over.vlines(row.alerts_s, 0, 1.03, color="white", linewidth=2, label="alert")
     figure.legend(*over.get_legend_handles_labels(), loc="outside upper right", ncols=4, facecolor="grey")
+    _save(figure, path)
+
+
+def confusion(counts: Mapping[str, Mapping[str, int]], path: Path) -> None:
+    """`counts` are by label, then by the model's answer."""
+    table = np.array([list(row.values()) for row in counts.values()])
+    shares = table / table.sum(axis=1, keepdims=True)
+    figure = Figure(np.minimum(2.5 + 0.7 * np.array(table.shape[::-1]), 30).tolist(), layout="constrained")
+    axes = figure.subplots()
+    axes.imshow(shares, "Blues", vmin=0, vmax=1)
+    for (row, column), count in np.ndenumerate(table):
+        axes.text(
+            column, row, str(count), ha="center", va="center", color="white" if shares[row, column] > 0.5 else "black"
+        )
+    answers = map(printable, next(iter(counts.values())))
+    axes.set_xticks(range(table.shape[1]), answers, rotation=40, ha="right", parse_math=False)
+    axes.set_yticks(range(len(table)), map(printable, counts), parse_math=False)
+    axes.set(xlabel="the model's answer", ylabel="label")
+    _save(figure, path)
+
+
+def pad_timelines(tracks: Mapping[str, Sequence[Sequence[float]]], path: Path) -> None:
+    """Each source's rows are a window's start and end, then DIMENSIONS. Lines break where nobody talks."""
+    figure = Figure((12, 0.5 + 2.4 * len(tracks)), layout="constrained")
+    for axes, (source, rows) in zip(figure.subplots(len(tracks), squeeze=False)[:, 0], tracks.items(), strict=True):
+        table = np.reshape(rows, (-1, 2 + len(DIMENSIONS)))
+        table = np.insert(table, 1 + np.flatnonzero(table[1:, 0] >= table[:-1, 1] + 1e-6), np.nan, axis=0)
+        for name, values, colour in zip(
+            DIMENSIONS, table[:, 2:].T, ("tab:green", "tab:orange", "tab:blue"), strict=True
+        ):
+            axes.plot(table[:, :2].mean(axis=1), values, ".-", color=colour, label=name)
+        axes.set(ylim=(-1, 1), xlabel="seconds")
+        axes.set_xlim(left=0)
+        axes.set_title(printable(source) + ("" if rows else ": no speech"), loc="left", fontsize=10, parse_math=False)
+        axes.grid(alpha=0.3)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper right", ncols=3)
     _save(figure, path)
 
 

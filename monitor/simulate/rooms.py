@@ -18,7 +18,8 @@ def coloured(samples: Floats | Doubles, gain_db: Doubles) -> Floats:
 
 
 def hiss(rng: Generator, length: int) -> Floats:
-    return coloured(rng.standard_normal(length, np.float32), loops.tilt(rng.uniform(-7, 1)) + loops.ripple(rng, 3))
+    colour_db = loops.tilt(rng.uniform(-7, 1)) + loops.ripple(rng, 3)
+    return coloured(rng.spawn(1)[0].standard_normal(length, np.float32), colour_db)
 
 
 def mixed(samples: Floats, noise: Floats, ratio_db: float) -> Floats:
@@ -36,7 +37,7 @@ def reverberant(rng: Generator, samples: Floats) -> Floats:
 
 
 def in_a_room(rng: Generator, samples: Floats, noises: Sequence[Floats], least_ratio_db: float) -> Floats:
-    """A random room, background noise, microphone and codec."""
+    """A random room, background noise, microphone and codec. One seed gives the same ones for any clip."""
     samples = loops.at_speed(samples, log_uniform(rng, 0.94, 1.06))
     if rng.random() < 0.55:
         samples = reverberant(rng, samples)

@@ -8,7 +8,7 @@ import pytest
 import safetensors.numpy
 
 from monitor.bore import methods
-from monitor.emotion import features
+from monitor.emotion import inputs
 from monitor.learn import modelfile
 from monitor.windows import windows_of
 from tests.support import noise, write
@@ -39,9 +39,10 @@ def test_saving_and_loading_changes_nothing():
         (lambda: SHIPPED.read_bytes()[:-4] + bytes(4), "damaged"),
         (lambda: edited(lambda header: header.update(version=2)), "Upgrade"),
         (lambda: edited(lambda header: header["settings"].pop("slope")), "damaged"),
-        (lambda: edited(lambda header: header["features"].update(revision=2)), "learnt on features"),
-        (lambda: edited(lambda header: header["features"]["front_end"].update(n_fft=512)), "learnt on features"),
-        (lambda: edited(lambda header: header["features"]["names"].reverse()), "learnt on features"),
+        (lambda: edited(lambda header: header["features"][0].update(revision=2)), "learnt on features"),
+        (lambda: edited(lambda header: header["features"][0]["front_end"].update(n_fft=512)), "learnt on features"),
+        (lambda: edited(lambda header: header["features"][0]["names"].reverse()), "learnt on features"),
+        (lambda: edited(lambda header: header["stages"][0].update(inputs=["bore"])), "damaged"),
         (lambda: modelfile.shipped_path("emotion").read_bytes(), "for emotion, not bore"),
     ],
 )
@@ -73,7 +74,8 @@ def probe_features():
     buzz = np.tanh(4 * np.sin(2 * np.pi * 150 * times_s + 9 * np.sin(7 * times_s))) * np.sin(9 * times_s) ** 2
     hiss = np.random.RandomState(0).normal(size=len(times_s))  # this generator's stream never changes
     samples = (0.01 * hiss + 0.2 * buzz * (times_s / 120) ** 3).astype(np.float32)
-    rows = {"voice 1": features.describe(next(windows_of(samples[-32000:], 16000, features.FRONT)))[0]}
+    windows = next(windows_of(samples[-32000:], 16000, inputs.front_for(inputs.INPUTS)))
+    rows = {f"{name} {one.features.revision}": one.table(windows)[0] for name, one in inputs.INPUTS.items()}
     for name, method in methods.METHODS.items():
         described = np.concatenate(
             [method.describe(found) for found in windows_of(samples, 16000, method.features.front)]

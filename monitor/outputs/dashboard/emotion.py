@@ -5,7 +5,7 @@ from functools import partial
 from rich.layout import Layout
 from rich.panel import Panel
 
-from monitor.emotion.tracker import DIMENSIONS
+from monitor.emotion.norms import DIMENSIONS
 from monitor.outputs.dashboard.canvas import FAINT, Canvas, framed
 from monitor.outputs.dashboard.view import SourceView
 from monitor.outputs.printable import printable

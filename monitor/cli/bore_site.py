@@ -1,0 +1,33 @@
+"""What `train` and `evaluate` share for bores: reading a site's recordings, and tables of results."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from monitor.bore.examples import Example
+from monitor.bore.methods import Method
+from monitor.bore.site import Site
+from monitor.cli import common
+from monitor.cli.progress import progress
+from monitor.cli.tables import percent, print_table
+
+
+def read_examples(site: Site, method: Method) -> list[Example]:
+
+    with progress("Reading", len(site.recordings)) as advance:
+        examples = site.examples(method, advance)
+    for note in site.take_notes():
+        common.say(note)
+    return examples
+
+
+def print_summaries(title: str, summaries: Mapping[str, Mapping[str, Any]]) -> None:
+    def cells(row: Mapping[str, Any]) -> list[str]:
+        accuracy = percent(row["window_accuracy"])
+        if not row["hours"]:
+            return ["–"] * 5 + [accuracy]
+        warning = "–" if row["median_warning_s"] is None else f"{row['median_warning_s']:.0f} s"
+        alarms = [str(row["false_alarms"]), f"{row['false_alarms_per_day']:.1f}"]
+        return [f"{row['misses']} of {row['bores']}", warning, str(row["repeats"]), *alarms, accuracy]
+
+    header = [title, "misses", "warning", "repeats", "false alarms", "per day", "window accuracy"]
+    print_table([header, *([name, *cells(row)] for name, row in summaries.items())])

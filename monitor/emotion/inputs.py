@@ -1,0 +1,59 @@
+"""The feature sets that an emotion model may read. All come from the same frames."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from monitor.arrays import Doubles, Floats
+from monitor.dsp.frames import FrontEnd
+from monitor.emotion import contours, features, fpfmn, teager
+from monitor.learn.modelfile import FeatureSet
+from monitor.windows import Windows
+
+Tables = dict[str, Floats]  # by feature set or stage, one row a window
+
+
+class Input(NamedTuple):
+    features: FeatureSet
+    describe: Callable[[Windows], Floats]
+
+    def table(self, windows: Windows) -> Floats:
+        """(windows, features), even of no windows."""
+        return self.describe(windows).reshape(-1, len(self.features.names))
+
+
+INPUTS = {
+    one.features.name: one
+    for one in (
+        Input(FeatureSet("voice", 1, features.FRONT, features.NAMES), features.describe),
+        Input(FeatureSet("contours", 1, features.FRONT, contours.NAMES), contours.describe),
+        Input(FeatureSet("loudness", 1, features.FRONT, ["loudness"]), contours.loudness),
+        Input(FeatureSet("fpfmn", 1, fpfmn.FRONT, fpfmn.NAMES), fpfmn.describe),
+        Input(FeatureSet("teager", 1, teager.FRONT, teager.NAMES), teager.describe),
+    )
+}
+PROFILED = ("voice", "contours", "loudness")  # each also has a "NAME shift": itself less the speaker's profile
+
+
+def front_for(names: Iterable[str]) -> FrontEnd:
+    """The one front end that serves them all."""
+    extras = {extra for name in names for extra in INPUTS[name].features.front.extras}
+    return replace(features.FRONT, extras=tuple(sorted(extras)))
+
+
+def shifts(tables: Tables, profile: Tables) -> Tables:
+    return {f"{name} shift": tables[name] - profile[name] for name in PROFILED}
+
+
+def describe_all(found: Iterable[Windows], names: Iterable[str]) -> tuple[Tables, Doubles]:
+    """The tables of all these windows, and their times."""
+    found = list(found)
+    tables = {
+        name: np.concatenate(
+            [np.empty((0, len(INPUTS[name].features.names)), np.float32), *map(INPUTS[name].describe, found)]
+        )
+        for name in names
+    }
+    return tables, np.concatenate([np.empty((0, 2)), *(windows.times_s for windows in found)])

@@ -1,0 +1,129 @@
+"""Fitting an emotion model on a user's clips, with each clip also scored by a model that never heard its speaker."""
+
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+from joblib import Memory
+from scipy import optimize, special
+
+from monitor.audio.file import read_mono
+from monitor.emotion.corpus import Clip
+from monitor.emotion.evaluation import clip_result
+from monitor.emotion.inputs import INPUTS
+from monitor.emotion.methods import VOICE_SETS, Lessons, Method
+from monitor.emotion.scorer import Scorer
+from monitor.emotion.takes import SPEECH_S, Take, takes_of
+from monitor.emotion.targets import pad_targets
+from monitor.errors import MonitorError
+from monitor.learn import stages
+from monitor.learn.folds import deal
+from monitor.learn.stages import Stage
+from monitor.simulate.loops import RATE_HZ
+from monitor.task import Record
+
+MIN_CLIPS = 12
+MOST_WINDOWS = 120_000  # learnt from; with the LSSVM's centres, this bounds memory
+MOST_ALTERED_CLIPS = 12_000  # a larger corpus has variety enough without simulated rooms
+MOST_CLIP_S = 600
+CACHE_BYTES = 2 << 30
+
+Advance = Callable[[int], None]
+
+
+def _read(path: Path, stamp: object, names: list[str], copies: int, channel: int) -> list[Take]:
+    """`stamp` is there for the cache: whatever else would change the result."""
+    samples = read_mono(path, RATE_HZ, channel, MOST_CLIP_S)
+    return list(takes_of(zlib.crc32(samples.tobytes()), samples, names, copies))
+
+
+def read_takes(
+    clips: Sequence[Clip], sets: Iterable[str], copies: int, channel: int, advance: Advance
+) -> list[list[Take]]:
+    """Each clip's takes, through a cache in the user's cache folder."""
+    names = sorted({*VOICE_SETS, *sets})  # the shipped model reads those
+    copies = copies if len(clips) <= MOST_ALTERED_CLIPS else 0
+    revisions = [INPUTS[name].features.revision for name in names]
+    memory, takes = Memory(platformdirs.user_cache_path("monitor"), verbose=0), []
+    read = memory.cache(_read)
+    for clip in clips:
+        status = clip.path.stat()
+        takes.append(read(clip.path.resolve(), (status.st_size, status.st_mtime_ns, revisions), names, copies, channel))
+        advance(1)
+    memory.reduce_size(CACHE_BYTES)
+    return takes
+
+
+def fit(clips: Sequence[Clip], takes: Sequence[Sequence[Take]], method: Method, shipped: Scorer) -> Scorer:
+    """What the labels do not teach comes from the shipped model: the gate, and perhaps classes or a dimension."""
+    pairs = [(index, take) for index, its in enumerate(takes) for take in its]
+    windows = sum(int(np.sum(take.speech_s >= SPEECH_S)) for _, take in pairs)
+    rng = np.random.default_rng(0)
+    kept = [
+        (take.speech_s >= SPEECH_S) & (rng.random(len(take.speech_s)) * windows < MOST_WINDOWS) for _, take in pairs
+    ]
+    clip_of = np.repeat([index for index, _ in pairs], [int(rows.sum()) for rows in kept])
+    if len(set(clip_of)) < MIN_CLIPS // 2:
+        raise MonitorError(
+            f"Too few of these clips hold sound to learn from. Give at least {MIN_CLIPS} clips of speech."
+        )
+    tables = {
+        name: np.concatenate([take.tables[name][rows] for (_, take), rows in zip(pairs, kept, strict=True)])
+        for name in pairs[0][1].tables
+    }
+    pad = pad_targets(clips)[clip_of]
+    if np.isnan(pad).any():
+        pad = np.where(np.isnan(pad), stages.run(shipped.network, "pad", dict(tables)), pad)
+    emotions, speakers = (np.array([getattr(clip, name) for clip in clips])[clip_of] for name in ("emotion", "speaker"))
+    network = stages.needed(shipped.network, "gate") | method.fit(Lessons(tables, emotions, pad, speakers))
+    if "logits" in network:
+        return Scorer(network, sorted(set(emotions.tolist()) - {""}))
+    borrowed = stages.needed(shipped.network, "logits")
+    names = {name: name if name == "logits" else f"shipped {name}" for name in borrowed}
+    network |= {
+        names[name]: Stage(machine, tuple(names.get(one, one) for one in inputs))
+        for name, (machine, inputs) in borrowed.items()
+    }
+    return Scorer(network, shipped.classes)
+
+
+def cross_validate(
+    clips: Sequence[Clip],
+    takes: Sequence[Sequence[Take]],
+    method: Method,
+    shipped: Scorer,
+    folds: int,
+    advance: Advance,
+) -> list[Record | None]:
+    """Each clip's result, by speaker."""
+    places, results = deal([clip.speaker for clip in clips], len(clips), folds), dict[int, Record | None]()
+    for fold in np.unique(places):
+        rest = np.flatnonzero(places != fold).tolist()
+        scorer = fit([clips[index] for index in rest], [takes[index] for index in rest], method, shipped)
+        results |= {
+            index: clip_result(scorer, takes[index][0].tables) for index in np.flatnonzero(places == fold).tolist()
+        }
+        advance(1)
+    return [results[index] for index in range(len(clips))]
+
+
+def temper(scorer: Scorer, clips: Sequence[Clip], results: Sequence[Record | None]) -> Scorer:
+    """Scale the logits so that held-out probabilities are as sure as they are right. Margins are no probabilities."""
+    known = [
+        (scorer.classes.index(clip.emotion), [result["probabilities"].get(name, 0) for name in scorer.classes])
+        for clip, result in zip(clips, results, strict=True)
+        if result and clip.emotion in scorer.classes
+    ]
+    if not known:
+        return scorer
+    truths, logits = np.array([truth for truth, _ in known]), np.log(np.array([row for _, row in known]) + 1e-4)
+
+    def loss(factor: float) -> float:
+        return -float(special.log_softmax(factor * logits, axis=1)[np.arange(len(truths)), truths].mean())
+
+    factor = optimize.minimize_scalar(loss, bounds=(0.3, 4), method="bounded").x
+    network = {"raw logits" if name == "logits" else name: stage for name, stage in scorer.network.items()}
+    network["logits"] = Stage(stages.linear(factor * np.eye(len(scorer.classes))), ("raw logits",))
+    return Scorer(network, scorer.classes)

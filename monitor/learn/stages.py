@@ -1,0 +1,92 @@
+"""Fitted models as a small network of named stages, each of them plain arrays."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from monitor.arrays import Floats
+from monitor.dsp.rbf import affine
+from monitor.learn.machine import KernelMachine
+
+SETTLING_STEPS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    weights: Floats  # (inputs, outputs)
+    bias: Floats
+
+    def __post_init__(self) -> None:
+        if self.weights.ndim != 2 or self.bias.shape != self.weights.shape[1:]:
+            raise ValueError("the arrays of a layer do not fit together")
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.weights), len(self.bias)
+
+    def __call__(self, inputs: Floats) -> Floats:
+        return affine(inputs, self.weights, self.bias)
+
+
+class Logistic(Linear):
+    def __call__(self, inputs: Floats) -> Floats:
+        return np.asarray(0.5 + 0.5 * np.tanh(super().__call__(inputs) / 2), np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class CognitiveMap(Linear):
+    """Feature nodes, clipped to [−1, 1], drive class nodes that also act on each other through `links`."""
+
+    links: Floats  # (outputs, outputs)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.links.shape != 2 * self.bias.shape:
+            raise ValueError("the links of a cognitive map do not fit its classes")
+
+    def __call__(self, inputs: Floats) -> Floats:
+        return settle(super().__call__(inputs.clip(-1, 1)), self.links)
+
+
+def settle(drive: Floats, links: Floats) -> Floats:
+    """The class nodes' states, from rest. A node's links add up to under a half, so each step halves the error."""
+    states, nothing = np.tanh(drive), np.zeros(len(links), np.float32)
+    for _ in range(SETTLING_STEPS):
+        states = np.tanh(drive + affine(states, links, nothing))
+    return np.asarray(states)
+
+
+def linear(weights: ArrayLike, bias: ArrayLike = 0.0) -> Linear:
+    matrix = np.ascontiguousarray(weights, np.float32)
+    return Linear(matrix, np.full(matrix.shape[1], bias, np.float32))
+
+
+Machine = KernelMachine | Linear
+KINDS: dict[str, type[Machine]] = {"rbf": KernelMachine, "linear": Linear, "logistic": Logistic, "fcm": CognitiveMap}
+
+
+class Stage(NamedTuple):
+    machine: Machine
+    inputs: tuple[str, ...]  # feature sets or earlier stages, side by side
+
+
+Network = dict[str, Stage]
+
+
+def run(network: Mapping[str, Stage], name: str, values: dict[str, Floats]) -> Floats:
+    """The named stage's outputs. `values` holds the features, and keeps what is computed."""
+    if name not in values:
+        machine, inputs = network[name]
+        values[name] = machine(np.hstack([run(network, source, values) for source in inputs]))
+    return values[name]
+
+
+def needed(network: Mapping[str, Stage], *names: str) -> Network:
+    """The named stages and those that feed them, in order."""
+    wanted = set(names)
+    for name in reversed(list(network)):
+        wanted |= set(network[name].inputs) if name in wanted else set()
+    return {name: stage for name, stage in network.items() if name in wanted}
