@@ -1,5 +1,6 @@
 """Time both tasks through the library, the command line and live, on one core, and print a Markdown table."""
 
+import importlib.util
 import os
 import subprocess
 import sys
@@ -17,11 +18,14 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.front_end import best_times
 from monitor import assemble, demo
-from monitor.audio.file import FileSource
+from monitor.audio.file import FileSource, read_mono
 from monitor.audio.source import Source
 from monitor.config import Config
+from monitor.emotion.inputs import describe_all, front_for
+from monitor.emotion.methods import VOICE_SETS
 from monitor.pipeline import Pipeline
 from monitor.task import Detector
+from monitor.windows import windows_of
 
 RATE_HZ = 48_000
 
@@ -46,6 +50,30 @@ def script(path: Path, svc: SVC) -> None:
         slopes = np.gradient(cepstra, axis=1)
         rows.append([*cepstra.mean(axis=1), *slopes.std(axis=1), *np.gradient(slopes, axis=1).std(axis=1)])
     svc.predict(rows)
+
+
+def against_egemaps(folder: Path) -> str:
+    """openSMILE's licence is not open, so it is measured only where someone has installed it."""
+    if importlib.util.find_spec("opensmile") is None:
+        return "Install opensmile to compare the emotion task with eGeMAPS."
+    opensmile = importlib.import_module("opensmile")
+    smile = opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel.Functionals)
+    path = write_looped(folder / "speech.wav", demo.speech(), 30)
+    samples, detector = read_mono(path, 16_000), assemble.detector(Config(task="emotion"))
+
+    def features(*names: str) -> Callable[[], object]:
+        return lambda: describe_all(windows_of(samples, 16_000, front_for(names)), names)
+
+    calls = {
+        "eGeMAPS": lambda: smile.process_signal(samples, 16_000),
+        "the shipped features": features(*VOICE_SETS),
+        "the whole emotion task, from the 48 kHz file": lambda: drain(FileSource(path), detector),
+        "FPFMN": features("fpfmn"),
+        "the Teager spectrum": features("teager"),
+    }
+    times = best_times(calls)
+    rows = [f"| {name} | {30 / took:,.0f}x | {times['eGeMAPS'] / took:.1f}x |" for name, took in times.items()]
+    return "\n".join(["| 30 s of speech | real time | against eGeMAPS |", "|---|---|---|", *rows])
 
 
 def command(*arguments: object, **environment: str) -> float:
@@ -95,6 +123,7 @@ def main() -> None:
     auvux.dsp.set_num_threads(1)
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         bore, emotion = measure("bore", demo.bore, Path(folder)), measure("emotion", demo.speech, Path(folder))
+        print(against_egemaps(Path(folder)), end="\n\n")
     print("| 48 kHz 16-bit WAV | bore | emotion |\n|---|---|---|")
     for name in bore:
         print(f"| {name} | {bore[name]} | {emotion[name]} |")

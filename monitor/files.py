@@ -35,7 +35,7 @@ def read_rows(path: Path) -> list[Row]:
     lines = [line for line in text.splitlines() if line.strip()]
     counts = {mark: sum(mark in line for line in lines) for mark in "\t;,"}
     mark = next(mark for mark, count in counts.items() if count >= 0.6 * max(counts.values()))
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=mark, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=mark, skipinitialspace=True, strict=True)
     try:
         return [Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader if "".join(cells).strip()]
     except csv.Error as error:

@@ -80,13 +80,13 @@ class ApproachFeatures:
         """Take the next rows of `sound.describe`."""
         history = np.concatenate([self._history, described])
         now = np.arange(len(self._history), len(history))
-        past = now[:, None] - self._lags  # (windows, seconds ago)
+        past = now - self._lags[:, None]  # (seconds ago, windows)
         # The time before the start is taken to be like the first few windows, not the first: that may hold a click.
-        past = np.where(past < 0, -past % np.minimum(now + 1, round(OPENING_S / self._hop_s))[:, None], past)
+        past = np.where(past < 0, -past % np.minimum(now + 1, round(OPENING_S / self._hop_s)), past)
         age_s = ((self._seen + 1 + np.arange(len(now))) * self._hop_s).astype(np.float32)
         self._history, self._seen = history[-self._lags[-1] :], self._seen + len(now)
         background = self._background.follow(described[:, _ALL_LEVELS])
-        recent = history[past[:, :6], _ALL_LEVELS].mean(axis=1)
+        recent = history[past[:6], _ALL_LEVELS].mean(axis=0)
         rise = recent - background
         features = _features(history, past, recent[:, LEVELS], rise[:, LEVELS])
         return Approach(features, rise[:, ZONE_LEVELS].max(axis=1), age_s)
@@ -111,24 +111,27 @@ def _ripple(spectra: Floats) -> Floats:
 
 
 def _features(history: Floats, past: Ints, bands: Floats, rise: Floats) -> Floats:
-    zones = history[:, ZONE_LEVELS][past]  # (windows, seconds ago, zones)
+    def recall(columns: slice, seconds_ago: slice) -> Floats:
+        """(seconds ago, windows, columns): with time first, NumPy sums long rows at once."""
+        return np.ascontiguousarray(history[:, columns]).take(past[seconds_ago], axis=0)
+
+    zones, earlier = recall(ZONE_LEVELS, np.s_[:]), np.s_[45:105:4]
     added = bands + 10 * np.log10(np.maximum(1 - 10 ** (-rise / 10), 0.15))  # the spectrum less the background
     columns = [centred(bands), _squash(rise, 4), centred(added)]
-    columns += [_squash(zones[:, a:b].mean(axis=1) - zones[:, c:d].mean(axis=1), 2) for a, b, c, d in RISES_S]
+    columns += [_squash(zones[a:b].mean(axis=0) - zones[c:d].mean(axis=0), 2) for a, b, c, d in RISES_S]
     for span in TRENDS_S:
-        recent = zones[:, :span] - zones[:, :span].mean(axis=1, keepdims=True)
-        ramp = np.linspace(-1, 1, span, dtype=np.float32)[:, None]
-        trend = ramp * (recent * ramp).sum(axis=1, keepdims=True) / (ramp**2).sum()
-        bends = recent[:, 4:] + recent[:, :-4] - 2 * recent[:, 2:-2]
-        columns += [np.log(np.abs(wobble).mean(axis=1) + np.float32(0.1)) for wobble in (bends, recent - trend)]
-    columns.append(np.log(np.maximum((zones[:, :56] - zones[:, 4:60]).max(axis=1), 0) + np.float32(0.5)))
-    texture = history[:, TEXTURE][past[:, :10]].mean(axis=1)
-    earlier = past[:, 45:105:4]
-    columns += [texture, (texture - history[:, TEXTURE][earlier].mean(axis=1))[:, _CHANGING]]
-    spectra = history[:, SPECTRUM][past[:, :12]]
-    spectrum = spectra.mean(axis=1)
-    columns += [_ripple(spectrum), _ripple(spectrum - history[:, SPECTRUM][earlier].mean(axis=1))]
-    columns.append(_ripple(spectra[:, 2:] - spectra[:, :-2]).mean(axis=1))
-    tilts = np.diff(zones[:, :20], axis=2)
-    columns.append(np.log(np.abs(tilts[:, 2:] - tilts[:, :-2]).mean(axis=1) + np.float32(0.1)))
+        recent = zones[:span] - zones[:span].mean(axis=0)
+        ramp = np.linspace(-1, 1, span, dtype=np.float32)[:, None, None]
+        trend = ramp * (recent * ramp).sum(axis=0) / (ramp**2).sum()
+        bends = recent[4:] + recent[:-4] - 2 * recent[2:-2]
+        columns += [np.log(np.abs(wobble).mean(axis=0) + np.float32(0.1)) for wobble in (bends, recent - trend)]
+    columns.append(np.log(np.maximum((zones[:56] - zones[4:60]).max(axis=0), 0) + np.float32(0.5)))
+    texture = recall(TEXTURE, np.s_[:10]).mean(axis=0)
+    columns += [texture, (texture - recall(TEXTURE, earlier).mean(axis=0))[:, _CHANGING]]
+    spectra = recall(SPECTRUM, np.s_[:12])
+    spectrum = spectra.mean(axis=0)
+    columns += [_ripple(spectrum), _ripple(spectrum - recall(SPECTRUM, earlier).mean(axis=0))]
+    columns.append(_ripple(spectra[2:] - spectra[:-2]).mean(axis=0))
+    tilts = np.diff(zones[:20], axis=2)
+    columns.append(np.log(np.abs(tilts[2:] - tilts[:-2]).mean(axis=0) + np.float32(0.1)))
     return np.concatenate(columns, axis=1, dtype=np.float32)

@@ -4,12 +4,14 @@ import math
 import re
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from monitor.errors import MonitorError
-from monitor.files import MAX_TABLE_BYTES, read_text
+from monitor.files import Row, read_rows
 
 _BORE = re.compile(r"(?<![a-z])bores?(?![a-z])|mascaret|pororoca|涌潮|潮头", re.IGNORECASE)
 _DENIED = re.compile(r"(?<![a-z])(no|not|non|false)[\W_]+(an?[\W_]+)?(tidal[\W_]+)?bore|[非无]涌?潮", re.IGNORECASE)
+_NUMBER = re.compile(r"[-.]?\d[\d.,: ]*$")
 _RAVEN_TEXT = ("annotation", "label", "class", "species", "type", "notes")
 
 
@@ -25,25 +27,27 @@ class Label(NamedTuple):
 
 
 def read_labels(path: Path) -> list[Label]:
-    lines = [
-        (number, line) for number, line in enumerate(read_text(path, MAX_TABLE_BYTES).splitlines(), 1) if line.strip()
+    rows = [Row(line, [normalize("NFKC", cell) for cell in cells]) for line, cells in read_rows(path)]
+    for index, row in enumerate(rows):
+        if "begin time (s)" in (header := [cell.lower() for cell in row.cells]):
+            return sorted(_raven(path, header, rows[index + 1 :]))
+    # A backslash begins the frequency range of the label above. Someone typing may part the fields with spaces.
+    rows = [
+        Row(line, cells if any(cells[1:]) else cells[0].split(maxsplit=2))
+        for line, cells in rows
+        if not cells[0].startswith(("\\", "# "))
     ]
-    for index, (_, line) in enumerate(lines):
-        if "begin time (s)" in line.lower():
-            return sorted(_raven(path, [cell.strip(' "').lower() for cell in line.split("\t")], lines[index + 1 :]))
-    # A backslash begins the frequency range of the label above.
-    rows = [(number, line.split(maxsplit=2)) for number, line in lines if not line.startswith(("\\", "#"))]
-    titles = next((index for index, (_, cells) in enumerate(rows) if re.match(r"[-.\d]", cells[0])), 0)
-    return sorted({_label(path, number, *cells) for number, cells in rows[titles:]})
+    titles = next((index for index, row in enumerate(rows) if any(_NUMBER.match(cell) for cell in row.cells[:2])), 0)
+    return sorted({_label(path, line, *cells[:3]) for line, cells in rows[titles:]})
 
 
-def _raven(path: Path, header: list[str], lines: list[tuple[int, str]]) -> set[Label]:
+def _raven(path: Path, header: list[str], rows: list[Row]) -> set[Label]:
     """A selection has a row for each view, so a set."""
     labels = set()
-    for number, line in lines:
-        row = dict(zip(header, (cell.strip(' "') for cell in line.split("\t")), strict=False))
+    for line, cells in rows:
+        row = dict(zip(header, cells, strict=False))
         text = next((row[name] for name in _RAVEN_TEXT if row.get(name)), "")
-        labels.add(_label(path, number, row.get("begin time (s)", ""), row.get("end time (s)", ""), text))
+        labels.add(_label(path, line, row.get("begin time (s)", ""), row.get("end time (s)", ""), text))
     return labels
 
 

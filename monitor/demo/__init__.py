@@ -27,6 +27,6 @@ def bore(seed: int = 0) -> ArraySource:
 def speech() -> ArraySource:
     """The clips in order, with pauses, over a room's hiss."""
     clips = [read_mono(path, RATE_HZ) for path in sorted(Path(__file__).parent.glob("*.opus"))]
-    samples = np.concatenate([np.pad(clip, round(PAUSE_S * RATE_HZ / 2)) for clip in clips])
-    samples += 2e-4 * np.random.default_rng(0).standard_normal(len(samples), np.float32)
+    samples = np.concatenate([np.pad(clip / 2, round(PAUSE_S * RATE_HZ / 2)) for clip in clips])
+    samples += 1e-4 * np.random.default_rng(0).standard_normal(len(samples), np.float32)
     return ArraySource("synthetic speech", samples, RATE_HZ)

@@ -75,6 +75,13 @@ class FrontEnd:
         return np.asarray((bins.sum(axis=1) - 1) / 2 * self.rate_hz / self.n_fft, np.float32)
 
     @cached_property
+    def band_emphasis_db(self) -> Floats:
+        """What pre-emphasis adds to each band."""
+        return np.asarray(
+            20 * np.log10(pitch.emphasis_gain(self.band_centres_hz, self.rate_hz, self.preemphasis)), np.float32
+        )
+
+    @cached_property
     def band_widths(self) -> Floats:
         """In bins. White noise has power in proportion."""
         return np.asarray((np.diff(_tables(self)[2].bins)[:, 0] + 1) / 2, np.float32)

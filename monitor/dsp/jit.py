@@ -55,5 +55,5 @@ def summing_kernel(function: F) -> F:
 
 
 def helper(function: F) -> F:
-    """A part of a kernel, which Python cannot call."""
-    return _compile(function, cache=False, no_cpython_wrapper=True)
+    """A part of a kernel, which Python cannot call. It allocates nothing, and so counts no references."""
+    return _compile(function, cache=False, no_cpython_wrapper=True, forceinline=True, _nrt=False)

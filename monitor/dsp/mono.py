@@ -42,14 +42,18 @@ class Downmix:
 
     def push(self, samples: Floats, *, last: bool = False) -> Mono:
         """Mix the slices that (samples, channels) completes. `last` takes the ragged end too."""
-        samples = np.concatenate([self._tail, samples]) if len(self._tail) else samples
-        usable = len(samples) if last else len(samples) - len(samples) % self.slice_length
-        self._tail = samples[usable:].copy()
-        slices = -(-usable // self.slice_length)
+        step, total = self.slice_length, len(self._tail) + len(samples)
+        usable = total if last else total - total % step
+        slices = -(-usable // step)
         mono = Mono(np.zeros(usable, np.float32), np.zeros(slices, np.float32), np.zeros(slices, np.bool_))
-        flat = np.ascontiguousarray(samples[:usable], np.float32).reshape(-1)
-        flat.flags.writeable = False  # one compiled version then serves every source
-        _mix(flat, self.slice_length, self._state, *mono)
+        # Only the slice that straddles two blocks is copied.
+        head, rest = np.concatenate([self._tail, samples[: step - len(self._tail)]]), samples[step - len(self._tail) :]
+        for first, part in enumerate((head[:usable], rest[: max(usable - step, 0)])):
+            flat = np.ascontiguousarray(part, np.float32).reshape(-1)
+            flat.flags.writeable = False  # one compiled version then serves every source
+            which = slice(first, first + -(-len(part) // step))
+            _mix(flat, step, self._state, mono.samples[first * step :], mono.peaks[which], mono.lost[which])
+        self._tail = rest[max(usable - step, 0) :].copy() if usable else head
         return mono
 
 

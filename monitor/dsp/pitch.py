@@ -4,9 +4,10 @@ The transform of the magnitude spectrum is an autocorrelation in which formants 
 the plain one. Its best peak, corrected for the window, gives the period.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from monitor.arrays import Floats
 from monitor.dsp import fft
@@ -24,10 +25,13 @@ class PitchTables(NamedTuple):
     costs: Floats  # per lag: the octave cost, or a prohibitive one above HIGHEST_HZ
 
 
+def emphasis_gain(hz: NDArray[Any], rate_hz: int, preemphasis: float) -> NDArray[Any]:
+    return np.asarray(np.maximum(np.abs(1 - preemphasis * np.exp(-2j * np.pi * hz / rate_hz)), 0.03))
+
+
 def pitch_tables(rate_hz: int, window: Floats, n_fft: int, preemphasis: float) -> PitchTables:
     hz = np.fft.rfftfreq(n_fft, 1 / rate_hz)
-    emphasis = np.abs(1 - preemphasis * np.exp(-2j * np.pi * hz / rate_hz))
-    weights = np.clip(hz / LOWEST_HZ - 0.5, 0, 1) / (1 + (hz / 1500) ** 4) / np.maximum(emphasis, 0.03)
+    weights = np.clip(hz / LOWEST_HZ - 0.5, 0, 1) / (1 + (hz / 1500) ** 4) / emphasis_gain(hz, rate_hz, preemphasis)
     lags = np.arange(min(rate_hz // LOWEST_HZ + 2, len(window) // 2))
     taper = np.fft.irfft(np.abs(np.fft.rfft(window, n_fft)))[lags]
     shortest = rate_hz / HIGHEST_HZ

@@ -42,13 +42,19 @@ def affine(rows: Floats, weights: Floats, bias: Floats) -> Floats:
 
 @summing_kernel
 def _affine(rows: Floats, weights: Floats, bias: Floats, out: Floats) -> None:
+    n_features, width = weights.shape
     for row in range(len(rows)):
-        for column in range(len(bias)):
-            out[row, column] = bias[column]
-        for feature in range(len(weights)):
-            value = rows[row, feature]
-            for column in range(len(bias)):
-                out[row, column] += value * weights[feature, column]
+        x, total = rows[row], out[row]
+        for column in range(width):
+            total[column] = bias[column]
+        for at in range(0, n_features - 3, 4):  # four features for each load and store of the totals
+            a, b, c, d = weights[at], weights[at + 1], weights[at + 2], weights[at + 3]
+            xa, xb, xc, xd = x[at], x[at + 1], x[at + 2], x[at + 3]
+            for column in range(width):
+                total[column] += xa * a[column] + xb * b[column] + xc * c[column] + xd * d[column]
+        for at in range(n_features - n_features % 4, n_features):
+            for column in range(width):
+                total[column] += x[at] * weights[at, column]
 
 
 @kernel

@@ -21,7 +21,7 @@ from numba.core.codegen import get_host_cpu_features
 from numba.core.typing import signature, templates
 
 from monitor.arrays import Floats
-from monitor.dsp.jit import helper
+from monitor.dsp.jit import helper, kernel
 
 Vec: TypeAlias = Any
 
@@ -216,7 +216,7 @@ def exp(x: Vec) -> Vec:
     return power * (splat(1.0) + r * (splat(1.0) + r * (splat(0.5) + r * series)))
 
 
-@helper
+@kernel
 def new_rows(count: int) -> Floats:
     """Uninitialised rows that start on a cache line, so that no vector straddles two."""
     memory = np.empty(count * LANES + 16, np.float32)

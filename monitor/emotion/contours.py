@@ -17,6 +17,7 @@ LAGS = (1, 3, 8, 20)  # in frames
 PLACES = (0.05, 0.35, 0.65, 0.95)  # through the speech
 STRIDES, TAPS, GESTURES = (2, 6), 5, 192  # a gesture is a pattern over TAPS frames, each a stride apart
 _BANDS, _RIPPLES = 20, (0, 3, 6, 9, 13, 18, 24, 31)
+_DEEMPHASIS = np.geomspace(8, 0.1, FRONT.n_mels)
 _PAIRS = np.triu_indices(16)
 _COSINES = dct(np.eye(_BANDS), axis=0, norm="ortho")
 
@@ -61,12 +62,13 @@ def loudness(windows: Windows) -> Floats:
 
 def _levels(frames: Floats) -> tuple[Doubles, float]:
     """Each frame's log power with pre-emphasis roughly undone, and that of the loud ones."""
-    levels = np.log((np.exp(frames[:, FRONT.bands]) * np.geomspace(8, 0.1, FRONT.n_mels)).sum(axis=1))
+    levels = np.log((np.exp(frames[:, FRONT.bands]) * _DEEMPHASIS).sum(axis=1))
     return levels, float(np.sort(levels)[-1 - len(levels) // 30])
 
 
 def _pooled(table: Doubles, columns: int) -> Doubles:
-    return np.asarray(table.reshape(len(table), columns, -1).mean(axis=2))
+    size = table.shape[1] // columns
+    return np.asarray(sum(table[:, first::size] for first in range(size)) / size)
 
 
 def _describe(frames: Floats) -> Doubles:

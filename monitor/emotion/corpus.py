@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from monitor.audio.file import find_audio
 from monitor.emotion.norms import DIMENSIONS, canonical
@@ -116,7 +117,7 @@ def _rating(place: str, text: str, scale: tuple[float, float] | None) -> float:
     if text.lower() in _UNRATED:
         return math.nan
     try:
-        value = float(text.replace(",", ".").replace("−", "-"))
+        value = float(normalize("NFKC", text).replace(",", ".").replace("−", "-"))
     except ValueError:
         raise MonitorError(f'{place}: the rating "{text}" is not a number. Correct it, or leave it empty.') from None
     low, high = scale or (-1, 1)

@@ -17,6 +17,8 @@ def read(text):
     "text",
     [
         "60.5\t150.000000\tbore\n",
+        '"60,5";"150";"bore"',
+        "start,end,label\n60.5,150,bore\n,,",
         "\ufeff\r\n60,5\t150,0\tBore\r\n\\\t20.0\t400.0\r\n\r\n",
         "Labels of 4 March\nstart\tend\tlabel\n60.5 150 big tidal bore",
         "60.5\t150\n10\t20\ttrain\n200\t210\tnot a bore\n220\t230\tborehole pump",

@@ -8,8 +8,9 @@ import numpy as np
 from monitor.dsp import frames, simd
 from monitor.dsp.jit import kernel
 from monitor.dsp.mfcc import _mfcc
+from monitor.estimators import ClipFeatures
 from tests.dsp import test_frames, test_mfcc, test_rbf
-from tests.support import noise
+from tests.support import detect, noise
 
 
 @kernel
@@ -27,6 +28,9 @@ test_rbf.check(70, 5, 3, 19)
 
 checked = False
 if "bounds" in sys.argv:
+    for length in (1920, 2777, 9000):
+        ClipFeatures(["fpfmn", "teager", "voice", "contours"]).transform([noise(1)[:length], np.zeros(length)])
+    detect("bore", noise(60).reshape(-1, 3), 22050, block_length=50_001)
     try:
         over_read(np.zeros(2 * simd.LANES - 1, np.float32))
     except IndexError:

@@ -82,5 +82,7 @@ class SourceView:
         frames = np.concatenate([self._frames, heard.frames[:, front.bands]])
         step = max(1, round(self.column_s * front.rate_hz / front.hop_length))
         whole = len(frames) - len(frames) % step
-        self.spectrogram += list(DB * frames[:whole].reshape(-1, step, front.n_mels).mean(axis=1))
+        self.spectrogram += list(
+            DB * frames[:whole].reshape(-1, step, front.n_mels).mean(axis=1) - front.band_emphasis_db
+        )
         self._frames = frames[whole:]
