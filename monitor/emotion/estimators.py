@@ -59,7 +59,7 @@ class ClipFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 
 class VoiceModel(BaseEstimator):  # type: ignore[misc]
-    """The shipped method: PCA, less of what tells `groups` (speakers) apart, then one LSSVM for PAD and all classes together.
+    """The shipped method: PCA, less of what tells `groups` (speakers) apart, then one LSSVM for PAD and classes.
 
     From its held-out outputs it learns class probabilities, and how far to stretch PAD, which a regression
     pulls towards the mean. `weights` are each feature's share of the kernel.
