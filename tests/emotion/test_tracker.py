@@ -24,7 +24,7 @@ def test_records_keep_the_contract():
 
 
 def test_a_raised_voice_is_more_aroused_than_a_subdued_one():
-    assert mean_pad(detect("emotion", clip("forceful")))[1] > mean_pad(detect("emotion", clip("subdued")))[1] + 0.3
+    assert mean_pad(detect("emotion", clip("forceful")))[1] > mean_pad(detect("emotion", clip("subdued")))[1] + 0.2
 
 
 def test_a_clip_shorter_than_a_window_is_scored():

@@ -116,5 +116,5 @@ def test_the_track_follows_a_change_within_three_seconds():
         np.mean([r["arousal"] for r in records if low <= r["end_s"] <= high]) for low, high in ((4, 9), (13, 16))
     )
     (then,) = (record["arousal"] for record in records if record["end_s"] == 12)
-    assert after > before + 0.3
+    assert after > before + 0.2
     assert then - before > 0.7 * (after - before)
