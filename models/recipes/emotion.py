@@ -134,15 +134,15 @@ class Corpora:
 
         A profile is made of up to half the speaker's neutral clips, which are then left out.
         """
-        sessions = defaultdict(list)
+        sittings = defaultdict(list)
         for take in takes:
             if take.copy == 0 or take.copy % 2:
-                sessions[self.clips[take.clip].speaker, take.copy].append(take)
+                sittings[self.clips[take.clip].speaker, take.copy].append(take)
         found = []
-        for session in sessions.values():
+        for sitting in sittings.values():
             neutral = [
                 take
-                for take in session
+                for take in sitting
                 if self.clips[take.clip].emotion == "neutral" and take.speech_s.max() >= SPEECH_S
             ]
             if heard := neutral[::2][:PROFILE_CLIPS]:
@@ -150,7 +150,7 @@ class Corpora:
                     name: np.concatenate([take.tables[name][take.speech_s >= SPEECH_S] for take in heard]).mean(axis=0)
                     for name in PROFILED
                 }
-                found += [(take, profile) for take in session if take.clip not in {one.clip for one in heard}]
+                found += [(take, profile) for take in sitting if take.clip not in {one.clip for one in heard}]
         return found
 
     def fit_calibrated(self, takes: Sequence[Take]) -> Network:

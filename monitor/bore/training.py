@@ -15,7 +15,7 @@ from monitor.learn.machine import KernelMachine
 from monitor.learn.svm import extend_svm, fit_svm, platt
 
 C, GAMMA = 3.0, 0.4
-SITE_WEIGHT = 4.0  # of a site's window against one of the shipped model's support vectors
+SITE_WEIGHT = 2.0  # of a site's window against one of the shipped model's support vectors
 MOST_WINDOWS = 4000  # of each class; an SVM's time grows with their square
 FOLDS = 4
 

@@ -21,7 +21,9 @@ def fit_svm(
 def extend_svm(known: KernelMachine, features: Floats, labels: Flags, *, c: float, weight: float) -> KernelMachine:
     """Fit again on new rows together with a fitted SVM's support vectors, which are all that it kept of its data."""
     points = np.concatenate([known.centres, (features - known.mean) / known.scale])
-    weights = np.repeat([1, weight], [len(known.centres), len(features)])
+    # Most of any recording is negative. Weighed alike, those rows would push the boundary into the positives.
+    balance = min(1, labels.sum() / max(np.sum(~labels), 1)) if labels.any() else 0.1
+    weights = np.concatenate([np.ones(len(known.centres)), weight * np.where(labels, 1, balance)])
     svc = SVC(C=c, gamma=1.0, cache_size=1000).fit(points, np.concatenate([known.weights[:, 0] > 0, labels]), weights)
     return KernelMachine.from_svc(svc, known.mean, known.scale)
 

@@ -6,7 +6,15 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils.estimator_checks import check_estimator
 
 from monitor.emotion.norms import WORD_PAD
-from monitor.estimators import LSSVM, BackPropagationNet, FuzzyCognitiveMap, GraPcaLssvm, GreyRelationalSelector, PadSVM
+from monitor.estimators import (
+    LSSVM,
+    BackPropagationNet,
+    FuzzyCognitiveMap,
+    GraPcaLssvm,
+    GreyRelationalSelector,
+    PadSVM,
+    VoiceModel,
+)
 from monitor.learn.cognitive_map import evolve
 from monitor.learn.grey import grey_grades
 from monitor.learn.metrics import concordance, mean_recall
@@ -123,3 +131,9 @@ def test_metrics_by_hand():
         [1, -1, 0.8, 2 / 3]
     )
     assert mean_recall(list("aaab"), list("aaaa")) == 0.5
+
+
+def test_the_voice_model_learns_classes_and_pad_together():
+    model = VoiceModel().fit(X[:300], CLASSES[:300], X[:300, :3] / 3, groups=np.arange(300) // 20)
+    assert np.mean(model.predict(X[300:]) == CLASSES[300:]) > 0.85
+    assert concordance(X[300:, 1] / 3, model.predict_pad(X[300:])[:, 1]) > 0.95
