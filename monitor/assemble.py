@@ -77,6 +77,6 @@ def warm_up(detector: Detector) -> None:
     """Compile or load every kernel now, and not when the first window is due."""
     noise = np.random.default_rng(0).normal(0, 0.1, 3 * 16_000).astype(np.float32)
     source = ArraySource("noise", noise, 16_000)
-    source.started = datetime.now(UTC)
+    source.started = datetime.now(UTC)  # or a tide table would warn that its time is unknown
     for _ in Pipeline(source, detector).updates():
         pass

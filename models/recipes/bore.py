@@ -19,7 +19,7 @@ from models.recipes import bore_scenes
 from models.recipes.data import FOLDS
 from monitor.arrays import Doubles
 from monitor.bore import training
-from monitor.bore.classifier import Classifier, Rule, Smoother, margins_of
+from monitor.bore.classifier import Classifier, Rule, Smoother
 from monitor.bore.evaluation import evaluate, scores_of
 from monitor.bore.examples import BORE, HOP_S, OTHER, UNCERTAIN, Example
 from monitor.bore.methods import APPROACH, PAPER
@@ -66,7 +66,7 @@ def choose_rule(examples: Sequence[Example]) -> Rule:
 
 
 def score(machine: KernelMachine, examples: Sequence[Example]) -> list[Doubles]:
-    return [margins_of(machine, example.eligible, example.features) for example in examples]
+    return [example.margins(machine) for example in examples]
 
 
 def alarmed(

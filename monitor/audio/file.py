@@ -22,6 +22,7 @@ SUFFIXES = frozenset({
 BLOCK_VALUES = 1 << 19  # samples times channels in a block
 TIMESTAMP_SLACK_S = 0.05  # containers round their timestamps; a larger jump is lost audio
 MAX_MISSING_S = 24 * 3600
+MAX_CLIP_S = 600  # of a file that is read whole
 OPTIONS = {
     "protocol_whitelist": "file",  # no playlist may open the network
     "max_size": str(1 << 16),  # bytes in a WAV packet
@@ -121,12 +122,12 @@ class JoinedFiles(Recording):
                 yield Block(offset + start, samples)
 
 
-def read_mono(path: Path, rate_hz: int, channel: int = 0, most_s: float = 600) -> Floats:
+def read_mono(path: Path, rate_hz: int, channel: int = 0) -> Floats:
     """The whole of a short file at this rate, its channels mixed as the pipeline mixes them."""
     source, parts = FileSource(path), []
     for start, samples in source.blocks():
-        if start + len(samples) > most_s * source.rate_hz:
-            raise MonitorError(f'"{path}" is longer than {most_s / 60:g} minutes. Cut it into clips.')
+        if start + len(samples) > MAX_CLIP_S * source.rate_hz:
+            raise MonitorError(f'"{path}" is longer than {MAX_CLIP_S / 60:g} minutes. Cut it into clips.')
         parts.append(samples[:, select_channels(source, channel)])
     table = np.nan_to_num(np.concatenate(parts), posinf=0, neginf=0)
     mono = (

@@ -14,13 +14,8 @@ from monitor.bore.sound import BANDS, LEVELS, SPECTRUM, TEXTURE, ZONE_LEVELS, ZO
 
 SLOT_S, MEMORY_S = 10, 1800  # the background is a low quantile of 10 s means over 30 minutes
 BACKGROUND_QUANTILE = 0.2
-RISES_S = (
-    (0, 3, 3, 8),
-    (0, 6, 12, 20),
-    (0, 8, 34, 46),
-    (0, 10, 75, 105),
-    (15, 25, 45, 60),
-)  # a span less an earlier one
+# The mean over a span of seconds ago, less that over an earlier span.
+RISES_S = ((0, 3, 3, 8), (0, 6, 12, 20), (0, 8, 34, 46), (0, 10, 75, 105), (15, 25, 45, 60))
 TRENDS_S = (20, 60)
 HISTORY_S, OPENING_S = 105, 11
 _ALL_LEVELS = slice(0, ZONE_LEVELS.stop)

@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.arrays import Doubles, Flags, Floats, Ints
+from monitor.bore.classifier import margins_of
 from monitor.bore.methods import Method
+from monitor.learn.machine import KernelMachine
 from monitor.windows import Windows
 
 HOP_S = 1.0
@@ -69,6 +71,9 @@ class Example:
     @property
     def heard_s(self) -> float:
         return float(np.minimum(np.diff(self.times_s[:, 1], prepend=0), np.diff(self.times_s)[:, 0]).sum())
+
+    def margins(self, machine: KernelMachine) -> Doubles:
+        return margins_of(machine, self.eligible, self.features)
 
     def labels(self) -> Ints:
         labels, ends_s = np.full(len(self.times_s), OTHER), self.times_s[:, 1]

@@ -7,7 +7,7 @@ import numpy as np
 
 from monitor.arrays import Doubles, Flags, Floats
 from monitor.bore import paper
-from monitor.bore.classifier import Classifier, Rule, Smoother, margins_of
+from monitor.bore.classifier import Classifier, Rule, Smoother
 from monitor.bore.examples import BORE, HOP_S, OTHER, UNCERTAIN, Example
 from monitor.bore.methods import CLIPS, PAPER, Method
 from monitor.errors import MonitorError
@@ -57,7 +57,7 @@ def train(examples: Sequence[Example], method: Method, shipped: Classifier, adva
     machine = fit(examples)
     if adapting:  # its margins mean what the shipped model's do, and a site has too few bores to say better
         return Trained(Classifier(method, machine, shipped.rule), held_out)
-    margins = held_out or [margins_of(machine, one.eligible, one.features) for one in examples]
+    margins = held_out or [one.margins(machine) for one in examples]
     timing = (
         {"smoothing_s": 4.0, "hold_s": 5.0, "margin": 0.3}
         if method is CLIPS
@@ -79,7 +79,7 @@ def cross_validate(examples: Sequence[Example], folds: Sequence[int], fit: Fitte
     machines = {
         fold: fit([one for one, at in zip(examples, folds, strict=True) if at != fold]) for fold in sorted(set(folds))
     }
-    return [margins_of(machines[fold], one.eligible, one.features) for one, fold in zip(examples, folds, strict=True)]
+    return [one.margins(machines[fold]) for one, fold in zip(examples, folds, strict=True)]
 
 
 def calibrate(examples: Sequence[Example], margins: Sequence[Doubles], smoothing_s: float) -> tuple[float, float]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from monitor.arrays import Doubles
 from monitor.bore import comparison, sound
-from monitor.bore.classifier import Classifier, Rule, margins_of
+from monitor.bore.classifier import Classifier, Rule
 from monitor.bore.evaluation import SENSITIVITIES, evaluate, events_of, scores_of
 from monitor.bore.examples import Example
 from monitor.bore.methods import APPROACH
@@ -31,7 +31,7 @@ def report(options: argparse.Namespace, config: Config, model: Model) -> None:
 
     classifier, chosen = (Classifier.from_model(model), config.bore.sensitivity)
     examples = bore_site.read_examples(recordings, classifier.method)
-    margins = [margins_of(classifier.machine, example.eligible, example.features) for example in examples]
+    margins = [example.margins(classifier.machine) for example in examples]
     curve = {
         step: evaluate(examples, margins, classifier.rule, step).summary() for step in sorted({*SENSITIVITIES, chosen})
     }

@@ -4,7 +4,7 @@ import argparse
 import json
 
 from monitor.bore import training
-from monitor.bore.classifier import Classifier, margins_of
+from monitor.bore.classifier import Classifier
 from monitor.bore.evaluation import evaluate
 from monitor.bore.examples import Example
 from monitor.bore.methods import APPROACH, CLIPS, PAPER
@@ -37,7 +37,7 @@ def train(options: argparse.Namespace, config: Config) -> None:
     else:
         common.say("Warning: too little data to hold any out, so the new model is untested. Add recordings.")
     theirs = examples if method is shipped.method else bore_site.read_examples(recordings, shipped.method)
-    margins = [margins_of(shipped.machine, example.eligible, example.features) for example in theirs]
+    margins = [example.margins(shipped.machine) for example in theirs]
     summaries["shipped"] = evaluate(theirs, margins, shipped.rule, config.bore.sensitivity).summary()
     if options.json:
         print(json.dumps(summaries))

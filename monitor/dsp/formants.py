@@ -1,5 +1,7 @@
 """The first three formants, by linear prediction of the band below CEILING_HZ of a frame's power spectrum."""
 
+from functools import cache
+
 import numpy as np
 
 from monitor.arrays import Floats
@@ -11,6 +13,7 @@ ORDER = 10
 LOWEST_HZ = 90
 
 
+@cache
 def lag_table(rate_hz: int, n_fft: int) -> Floats:
     """(ORDER + 1, bins): the power spectrum times this is the autocorrelation as if sampled at twice the ceiling."""
     top = round(CEILING_HZ * n_fft / rate_hz)

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import special
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
@@ -14,7 +15,6 @@ from monitor.arrays import Doubles, Floats
 from monitor.dsp.frames import FrameStream
 from monitor.dsp.mono import Downmix
 from monitor.emotion.inputs import INPUTS, front_for
-from monitor.emotion.scorer import softmax
 from monitor.learn import stages
 from monitor.learn.lssvm import LSSVM
 from monitor.learn.stages import Network, Stage
@@ -39,9 +39,8 @@ class ClipFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def transform(self, X: Sequence[ArrayLike]) -> Floats:
         front, rows = front_for(self.sets), []
         for index, clip in enumerate(X):
-            mono = Downmix(self.rate_hz, 1).push(
-                np.asarray(clip, np.float32).reshape(len(np.asarray(clip)), 1), last=True
-            )
+            samples = np.asarray(clip, np.float32)
+            mono = Downmix(self.rate_hz, 1).push(samples.reshape(len(samples), 1), last=True)
             frames = FrameStream(front).push(at_speed(mono.samples, self.rate_hz / front.rate_hz))
             if len(frames) < MIN_FRAMES:
                 raise ValueError(f"clip {index} is too short: give at least 0.12 s")
@@ -125,7 +124,8 @@ class VoiceModel(BaseEstimator):  # type: ignore[misc]
         return stages.run(self.network("", "x"), "pad", {"x": np.asarray(X, np.float32)})
 
     def predict_proba(self, X: ArrayLike) -> Doubles:
-        return softmax(stages.run(self.network("", "x"), "logits", {"x": np.asarray(X, np.float32)}))
+        logits = stages.run(self.network("", "x"), "logits", {"x": np.asarray(X, np.float32)})
+        return np.asarray(special.softmax(logits.astype(np.float64), axis=1))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
@@ -146,5 +146,4 @@ def _calibration(outputs: Doubles, places: NDArray[np.intp], weights: Doubles) -
     """Logits for classes that are equally likely beforehand."""
     balanced = weights / np.bincount(places, weights)[places]
     fitted = LogisticRegression(max_iter=1000).fit(outputs, places, balanced * 200)
-    spread = np.array([[-0.5, 0.5]]) if len(fitted.coef_) == 1 else np.eye(len(fitted.coef_))
-    return stages.linear(fitted.coef_.T @ spread, fitted.intercept_ @ spread)
+    return stages.class_logits(fitted.coef_.T, fitted.intercept_)

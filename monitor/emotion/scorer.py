@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from pydantic import BaseModel, Field
+from scipy import special
 
-from monitor.arrays import Doubles, Flags, Floats
+from monitor.arrays import Doubles, Flags
 from monitor.emotion.inputs import INPUTS, PROFILED, Tables, shifts
 from monitor.emotion.norms import DIMENSIONS
 from monitor.learn import stages
@@ -56,9 +57,4 @@ class Scorer:
         """One row a window: DIMENSIONS, then a probability for each class."""
         values = tables | (shifts(tables, profile) if profile else {})
         pad, logits = (stages.run(self.network, name, values) for name in (CALIBRATED if profile else OUTPUTS))
-        return np.hstack([pad.clip(-1, 1), softmax(logits)], dtype=np.float64)
-
-
-def softmax(logits: Floats) -> Doubles:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+        return np.hstack([pad.clip(-1, 1), special.softmax(logits.astype(np.float64), axis=1)])

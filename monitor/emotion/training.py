@@ -27,7 +27,6 @@ from monitor.task import Record
 MIN_CLIPS = 12
 MOST_WINDOWS = 120_000  # learnt from; with the LSSVM's centres, this bounds memory
 MOST_ALTERED_CLIPS = 12_000  # a larger corpus has variety enough without simulated rooms
-MOST_CLIP_S = 600
 CACHE_BYTES = 2 << 30
 
 Advance = Callable[[int], None]
@@ -35,7 +34,7 @@ Advance = Callable[[int], None]
 
 def _read(path: Path, stamp: object, names: list[str], copies: int, channel: int) -> list[Take]:
     """`stamp` is there for the cache: whatever else would change the result."""
-    samples = read_mono(path, RATE_HZ, channel, MOST_CLIP_S)
+    samples = read_mono(path, RATE_HZ, channel)
     return list(takes_of(zlib.crc32(samples.tobytes()), samples, names, copies))
 
 

@@ -16,9 +16,8 @@ from monitor.arrays import Floats, Ints
 from monitor.learn import stages
 from monitor.learn.folds import deal
 from monitor.learn.grey import GraPcaLssvm
-from monitor.learn.machine import KernelMachine
 from monitor.learn.stages import Logistic, Network, Stage
-from monitor.learn.svm import fit_svm
+from monitor.learn.svm import fit_svm, side_by_side
 
 MOST_SVM_ROWS = 8000  # libsvm's time grows with their square
 
@@ -77,7 +76,7 @@ class PadSVM(StagedClassifier):
         rows = np.concatenate(
             [rng.permutation(np.flatnonzero(places == place))[:most] for place in range(len(self.classes_))]
         )
-        self.machine_ = KernelMachine.side_by_side([
+        self.machine_ = side_by_side([
             fit_svm(inputs[rows], places[rows] == place, c=self.C, gamma=0.5, balanced=True, emphasis=emphasis)
             for place in range(len(self.classes_))
         ])  # fmt: skip
@@ -121,10 +120,7 @@ class BackPropagationNet(StagedClassifier):
         first = first / scaler.scale_[:, None]
         hidden = stages.linear(first, first_bias - scaler.mean_ @ first)
         self.hidden_ = Logistic(hidden.weights, hidden.bias)
-        spread = (
-            np.array([[-0.5, 0.5]]) if len(self.classes_) == 2 else np.eye(len(self.classes_))
-        )  # two classes share a unit
-        self.output_ = stages.linear(last @ spread, last_bias @ spread)
+        self.output_ = stages.class_logits(last, last_bias)
         return self
 
     def network(self, name: str, *inputs: str) -> Network:

@@ -1,12 +1,10 @@
 """A fitted kernel machine as plain arrays, and its scoring."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import linalg
 
 from monitor.arrays import Floats
 from monitor.dsp.rbf import pack_centres, rbf_scores
@@ -34,17 +32,6 @@ class KernelMachine:
         root = np.sqrt(svc.gamma)
         arrays = (mean, scale / root, svc.support_vectors_ * root, svc.dual_coef_.T, svc.intercept_)
         return cls(*(np.asarray(array, np.float32) for array in arrays))
-
-    @classmethod
-    def side_by_side(cls, machines: Sequence["KernelMachine"]) -> "KernelMachine":
-        """One machine with the outputs of all, which must share their scaling. A shared centre is kept once."""
-        centres, places = np.unique(np.concatenate([one.centres for one in machines]), axis=0, return_inverse=True)
-        stacked = linalg.block_diag(*(one.weights for one in machines))
-        weights = np.zeros((len(centres), stacked.shape[1]), np.float32)
-        np.add.at(weights, places.ravel(), stacked)
-        return cls(
-            machines[0].mean, machines[0].scale, centres, weights, np.concatenate([one.bias for one in machines])
-        )
 
     @property
     def shape(self) -> tuple[int, int]:

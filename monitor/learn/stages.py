@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from monitor.arrays import Floats
+from monitor.arrays import Doubles, Floats
 from monitor.dsp.rbf import affine
 from monitor.learn.machine import KernelMachine
 
@@ -62,6 +62,12 @@ def settle(drive: Floats, links: Floats) -> Floats:
 def linear(weights: ArrayLike, bias: ArrayLike = 0.0) -> Linear:
     matrix = np.ascontiguousarray(weights, np.float32)
     return Linear(matrix, np.full(matrix.shape[1], bias, np.float32))
+
+
+def class_logits(weights: Doubles, bias: Doubles) -> Linear:
+    """A layer with an output for every class. scikit-learn gives two classes a single one, which is shared out."""
+    spread = np.array([[-0.5, 0.5]]) if len(bias) == 1 else np.eye(len(bias))
+    return linear(weights @ spread, bias @ spread)
 
 
 Machine = KernelMachine | Linear

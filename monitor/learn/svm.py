@@ -1,6 +1,9 @@
 """Fitting scikit-learn's two-class SVM, and calibrating its margins."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from scipy import linalg
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
@@ -26,6 +29,16 @@ def extend_svm(known: KernelMachine, features: Floats, labels: Flags, *, c: floa
     weights = np.concatenate([np.ones(len(known.centres)), weight * np.where(labels, 1, balance)])
     svc = SVC(C=c, gamma=1.0, cache_size=1000).fit(points, np.concatenate([known.weights[:, 0] > 0, labels]), weights)
     return KernelMachine.from_svc(svc, known.mean, known.scale)
+
+
+def side_by_side(machines: Sequence[KernelMachine]) -> KernelMachine:
+    """One machine with the outputs of all, which must share their scaling. A shared centre is kept once."""
+    centres, places = np.unique(np.concatenate([one.centres for one in machines]), axis=0, return_inverse=True)
+    stacked = linalg.block_diag(*(one.weights for one in machines))
+    weights = np.zeros((len(centres), stacked.shape[1]), np.float32)
+    np.add.at(weights, places.ravel(), stacked)
+    bias = np.concatenate([one.bias for one in machines])
+    return KernelMachine(machines[0].mean, machines[0].scale, centres, weights, bias)
 
 
 def platt(margins: Doubles, labels: Flags) -> tuple[float, float]:
