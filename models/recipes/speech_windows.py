@@ -35,13 +35,13 @@ def clips(data: Path) -> list[dict[str, str]]:
     return rows
 
 
-def _noises(data: Path, fold: int) -> list[Floats]:
+def noises_of(data: Path, fold: int) -> list[Floats]:
     return [sound for name, sounds in outdoor_folds(data)[fold].items() if name not in VOICES_AMONG for sound in sounds]
 
 
 @cached
 def speech(data: Path, fold: int) -> list[Take]:
-    noises, takes = _noises(data, fold), list[Take]()
+    noises, takes = noises_of(data, fold), list[Take]()
     for clip, row in enumerate(clips(data)):
         if row["fold"] == str(fold):
             samples = read_mono(data / "speech" / row["corpus"] / row["file"], RATE_HZ)
@@ -55,7 +55,7 @@ def synthetic_speech(data: Path, fold: int) -> list[Take]:
     """espeak-ng reading numbers and made-up words. It shows the gate fluent speech in more languages."""
     languages = ("en-us en-gb de fr es it", "en-us cmn ru pt nl ar", "en-gb hi tr pl sv ko", "en-us vi fi el id sw")
     variants = ("m1 m5 f1 klatt", "m2 m6 f2 f5", "m3 m7 f3 klatt2", "m4 f4 klatt3 m8")
-    rng, noises, takes = np.random.default_rng(fold), _noises(data, fold), list[Take]()
+    rng, noises, takes = np.random.default_rng(fold), noises_of(data, fold), list[Take]()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "speech.wav")
         for clip in range(120):
@@ -77,7 +77,7 @@ def synthetic_speech(data: Path, fold: int) -> list[Take]:
 @cached
 def other_sounds(data: Path, fold: int) -> dict[str, Floats]:
     """Windows without speech: "outdoor" as recorded, the same "altered", and "synthetic" indoor sounds."""
-    rng, noises = np.random.default_rng(fold), _noises(data, fold)
+    rng, noises = np.random.default_rng(fold), noises_of(data, fold)
 
     def altered(sound: Floats) -> Floats:
         if rng.random() < 0.5:  # a short burst between silences, as an utterance is

@@ -21,7 +21,7 @@ def clip_result(scorer: Scorer, tables: Tables, profile: Tables | None = None) -
     """The mean of a clip's `pad` records, from the tables of its windows a second apart. None if the gate drops all."""
     speech, track = scorer.is_speech(tables), Track()
     spoken = {name: table[speech] for name, table in tables.items()}
-    steps = zip(np.flatnonzero(speech), scorer.score(spoken, profile), spoken["voice"], strict=True)
+    steps = zip(np.flatnonzero(speech), scorer.started().score(spoken, profile), spoken["voice"], strict=True)
     rows = [track.add(float(second), values, voice) for second, values, voice in steps]
     return pad_fields(np.mean(rows, axis=0), scorer.classes) if rows else None
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from monitor import neural
 from monitor.arrays import Doubles, Floats
 from monitor.dsp.frames import FrontEnd
-from monitor.emotion import contours, features, fpfmn, teager
+from monitor.emotion import contours, features, fpfmn, raw, teager
 from monitor.learn.modelfile import FeatureSet
 from monitor.windows import Windows
 
@@ -32,6 +33,8 @@ INPUTS = {
         Input(FeatureSet("loudness", 1, features.FRONT, ["loudness"]), contours.loudness),
         Input(FeatureSet("fpfmn", 1, fpfmn.FRONT, fpfmn.NAMES), fpfmn.describe),
         Input(FeatureSet("teager", 1, teager.FRONT, teager.NAMES), teager.describe),
+        Input(FeatureSet("waveform", 1, teager.FRONT, range(neural.WAVEFORM_WIDTH)), raw.waveforms),
+        Input(FeatureSet("pictures", 1, features.FRONT, range(neural.PICTURE_WIDTH)), raw.pictures),
     )
 }
 PROFILED = ("voice", "contours", "loudness")  # each also has a "NAME shift": itself less the speaker's profile
@@ -52,7 +55,7 @@ def describe_all(found: Iterable[Windows], names: Iterable[str]) -> tuple[Tables
     found = list(found)
     tables = {
         name: np.concatenate(
-            [np.empty((0, len(INPUTS[name].features.names)), np.float32), *map(INPUTS[name].describe, found)]
+            [*map(INPUTS[name].table, found)] or [np.empty((0, len(INPUTS[name].features.names)), np.float32)]
         )
         for name in names
     }

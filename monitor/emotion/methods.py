@@ -7,15 +7,17 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.arrays import Doubles, Floats
+from monitor.arrays import Doubles, Floats, Ints
 from monitor.emotion import contours, features
 from monitor.emotion.estimators import VoiceModel
 from monitor.emotion.inputs import Tables
-from monitor.emotion.norms import WORD_PAD
+from monitor.emotion.norms import DIMENSIONS, WORD_PAD
+from monitor.errors import MonitorError
 from monitor.learn.classifiers import BackPropagationNet, PadSVM
 from monitor.learn.cognitive_map import FuzzyCognitiveMap
 from monitor.learn.grey import GraPcaLssvm
-from monitor.learn.stages import Network
+from monitor.learn.stages import Network, Neural, Stage, needed
+from monitor.neural import CLASSIFIERS, TRACKERS, Schedule
 
 VOICE_SETS = ("voice", "contours")
 VOICE_WEIGHTS = np.concatenate([np.full(len(features.NAMES), 1 / len(features.NAMES)), contours.WEIGHTS])
@@ -28,6 +30,7 @@ class Lessons(NamedTuple):
     emotions: NDArray[np.str_]  # "" where there is none
     pad: Doubles
     speakers: NDArray[np.str_]
+    takes: Ints  # the windows of a take are together, and in order
 
     def table(self, *names: str) -> Floats:
         return np.hstack([self.tables[name] for name in names])
@@ -35,18 +38,19 @@ class Lessons(NamedTuple):
     def with_classes(self) -> "Lessons | None":
         """The rows that have a class, if there are two classes or more."""
         rows = self.emotions != ""
+        if len(set(self.emotions[rows])) < 2:
+            return None
+        if rows.all():
+            return self
         tables = {name: table[rows] for name, table in self.tables.items()}
-        return (
-            Lessons(tables, self.emotions[rows], self.pad[rows], self.speakers[rows])
-            if len(set(self.emotions[rows])) > 1
-            else None
-        )
+        return Lessons(tables, self.emotions[rows], self.pad[rows], self.speakers[rows], self.takes[rows])
 
 
 class Method(NamedTuple):
     sets: tuple[str, ...]
     copies: int  # of each clip, in simulated rooms
-    fit: Callable[[Lessons], Network]  # with a stage "pad", and "logits" if there are classes, in sorted order
+    fit: Callable[..., Network]  # with a stage "pad", and "logits" if there are classes, in sorted order
+    schedule: Schedule | None = None  # of a neural network. `fit` takes it after the lessons
 
 
 def _default(lessons: Lessons) -> Network:
@@ -71,17 +75,38 @@ def _fpfmn(
     return network
 
 
+def _default_pad(lessons: Lessons) -> Network:
+    """For the papers that have classes and no PAD."""
+    model = VoiceModel(VOICE_WEIGHTS).fit(lessons.table(*VOICE_SETS), None, lessons.pad, groups=lessons.speakers)
+    return model.network("", *VOICE_SETS)
+
+
 def _teager(lessons: Lessons, *, cognitive: bool) -> Network:
-    """The paper has no PAD, so that comes from the default method."""
-    network = (
-        VoiceModel(VOICE_WEIGHTS)
-        .fit(lessons.table(*VOICE_SETS), None, lessons.pad, groups=lessons.speakers)
-        .network("", *VOICE_SETS)
-    )
+    network = _default_pad(lessons)
     if classed := lessons.with_classes():
         classifier = FuzzyCognitiveMap(WORD_PAD) if cognitive else BackPropagationNet()
         network |= classifier.fit(classed.table("teager"), classed.emotions).network("logits", "teager")
     return network
+
+
+def _waveform(kind: str, lessons: Lessons, schedule: Schedule) -> Network:
+    from monitor.neural import courses, fitting
+
+    if not (classed := lessons.with_classes()):
+        raise MonitorError(f"{kind} learns classes, and these clips have fewer than two. Label them with emotions.")
+    classes, places = np.unique(classed.emotions, return_inverse=True)
+    course = courses.Classes(classed.tables["waveform"], places.astype(np.int64), classed.speakers)
+    net = Neural(kind, fitting.fit(kind, len(classes), course, schedule), np.zeros(len(classes), np.float32))
+    return _default_pad(lessons) | {"logits": Stage(net, ("waveform",))}
+
+
+def _pictures(kind: str, lessons: Lessons, schedule: Schedule) -> Network:
+    """The paper has no classes, so those come from the default method."""
+    from monitor.neural import courses, fitting
+
+    course = courses.Tracks(lessons.tables["pictures"], lessons.pad, lessons.takes, lessons.speakers)
+    net = Neural(kind, fitting.fit(kind, len(DIMENSIONS), course, schedule), np.zeros(len(DIMENSIONS), np.float32))
+    return needed(_default(lessons), "logits") | {"pad": Stage(net, ("pictures",))}
 
 
 METHODS = {
@@ -94,4 +119,6 @@ METHODS = {
     "svm-both": Method(("fpfmn",), 0, partial(_fpfmn, source="both")),
     "fcm": Method((*VOICE_SETS, "teager"), 0, partial(_teager, cognitive=True)),
     "backprop": Method((*VOICE_SETS, "teager"), 0, partial(_teager, cognitive=False)),
+    **{kind: Method((*VOICE_SETS, "waveform"), 0, partial(_waveform, kind), Schedule(28)) for kind in CLASSIFIERS},
+    **{kind: Method((*VOICE_SETS, "pictures"), 0, partial(_pictures, kind), Schedule(30)) for kind in TRACKERS},
 }

@@ -41,6 +41,10 @@ class Scorer:
         features = [INPUTS[name].features.record() for name in self.reads(*self.network)]
         return Model("emotion", features, self.network, {"classes": self.classes}, about)
 
+    def started(self) -> "Scorer":
+        """For one stream, whose windows are then scored in order."""
+        return Scorer(stages.started(self.network), self.classes)
+
     @property
     def takes_profiles(self) -> bool:
         return CALIBRATED[0] in self.network

@@ -59,7 +59,7 @@ class EmotionDetector:
         self.columns = ["start_s", "end_s", *DIMENSIONS, "emotion", *(f"p_{name}" for name in self.scorer.classes)]
 
     def start(self, source: Source) -> "Tracker":
-        return Tracker(self.scorer, self.profile)
+        return Tracker(self.scorer.started(), self.profile)
 
 
 class Tracker:

@@ -63,7 +63,8 @@ def fit(clips: Sequence[Clip], takes: Sequence[Sequence[Take]], method: Method, 
     kept = [
         (take.speech_s >= SPEECH_S) & (rng.random(len(take.speech_s)) * windows < MOST_WINDOWS) for _, take in pairs
     ]
-    clip_of = np.repeat([index for index, _ in pairs], [int(rows.sum()) for rows in kept])
+    take_of = np.repeat(np.arange(len(pairs)), [int(rows.sum()) for rows in kept])
+    clip_of = np.array([index for index, _ in pairs])[take_of]
     if len(set(clip_of)) < MIN_CLIPS // 2:
         raise MonitorError(
             f"Too few of these clips hold sound to learn from. Give at least {MIN_CLIPS} clips of speech."
@@ -76,7 +77,9 @@ def fit(clips: Sequence[Clip], takes: Sequence[Sequence[Take]], method: Method, 
     if np.isnan(pad).any():
         pad = np.where(np.isnan(pad), stages.run(shipped.network, "pad", dict(tables)), pad)
     emotions, speakers = (np.array([getattr(clip, name) for clip in clips])[clip_of] for name in ("emotion", "speaker"))
-    network = stages.needed(shipped.network, "gate") | method.fit(Lessons(tables, emotions, pad, speakers))
+    lessons = Lessons(tables, emotions, pad, speakers, take_of)
+    learnt = method.fit(lessons, method.schedule) if method.schedule else method.fit(lessons)
+    network = stages.needed(shipped.network, "gate") | learnt
     if "logits" in network:
         return Scorer(network, sorted(set(emotions.tolist()) - {""}))
     borrowed = stages.needed(shipped.network, "logits")

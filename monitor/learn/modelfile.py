@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,7 +16,7 @@ from monitor.arrays import Floats
 from monitor.dsp.frames import FrontEnd
 from monitor.errors import MonitorError
 from monitor.files import write_whole
-from monitor.learn.stages import KINDS, Network, Stage
+from monitor.learn.stages import Network, Stage, put_together, take_apart
 from monitor.windows import WINDOW_S
 
 VERSION = 1
@@ -33,7 +33,7 @@ class FeatureSet:
     name: str
     revision: int
     front: FrontEnd
-    names: Sequence[str]
+    names: Sequence[str] | range  # a range, where the columns are too many to name
 
     def record(self) -> dict[str, Any]:
         return {
@@ -41,7 +41,7 @@ class FeatureSet:
             "revision": self.revision,
             "window_s": WINDOW_S,
             "front_end": asdict(self.front) | {"extras": list(self.front.extras)},
-            "names": list(self.names),
+            "names": len(self.names) if isinstance(self.names, range) else list(self.names),
         }
 
 
@@ -107,16 +107,11 @@ def shipped_path(task: str) -> Path:
 
 
 def save(model: Model, path: Path) -> None:
-    kinds = {machine_type: kind for kind, machine_type in KINDS.items()}
-    arrays = {
-        f"{name}.{part}": np.ascontiguousarray(array, np.float32)
-        for name, stage in model.network.items()
-        for part, array in asdict(stage.machine).items()
-    }
-    stages = [
-        _StageHeader(name=name, kind=kinds[type(machine)], inputs=inputs)
-        for name, (machine, inputs) in model.network.items()
-    ]
+    arrays, stages = dict[str, Floats](), []
+    for name, (machine, inputs) in model.network.items():
+        kind, parts = take_apart(machine)
+        arrays |= {f"{name}.{part}": np.ascontiguousarray(array, np.float32) for part, array in parts.items()}
+        stages.append(_StageHeader(name=name, kind=kind, inputs=inputs))
     header = _Header(
         task=model.task, features=model.features, stages=stages, settings=model.settings, about=model.about,
         checksum=_checksum(arrays),
@@ -144,8 +139,9 @@ def load(path: Path) -> Model:
             raise _damaged(path)
         network = {}
         for stage in header.stages:
-            parts = (arrays[f"{stage.name}.{part.name}"] for part in fields(KINDS[stage.kind]))
-            network[stage.name] = Stage(KINDS[stage.kind](*parts), stage.inputs)
+            prefix = f"{stage.name}."
+            parts = {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+            network[stage.name] = Stage(put_together(stage.kind, parts), stage.inputs)
     except OSError as error:
         raise MonitorError(f'Cannot read the model "{path}": {error.strerror or error}. Check the path.') from None
     except (safetensors.SafetensorError, KeyError, RecursionError, TypeError, ValueError):

@@ -1,12 +1,14 @@
 """Fitted models as a small network of named stages, each of them plain arrays."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from monitor import neural
 from monitor.arrays import Doubles, Floats
 from monitor.dsp.rbf import affine
 from monitor.learn.machine import KernelMachine
@@ -70,8 +72,56 @@ def class_logits(weights: Doubles, bias: Doubles) -> Linear:
     return linear(weights @ spread, bias @ spread)
 
 
-Machine = KernelMachine | Linear
-KINDS: dict[str, type[Machine]] = {"rbf": KernelMachine, "linear": Linear, "logistic": Logistic, "fcm": CognitiveMap}
+@dataclass(frozen=True, eq=False)
+class Neural:
+    """A network of `monitor.neural`. It may remember earlier rows, so each stream needs its own: see `started`."""
+
+    kind: str
+    weights: Floats
+    outputs: Floats  # zeros, for their number
+    _net: Any = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        neural.require()
+        from monitor.neural import nets
+
+        if self._net is None:
+            object.__setattr__(self, "_net", nets.restore(self.kind, len(self.outputs), self.weights))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return neural.WAVEFORM_WIDTH if self.kind in neural.CLASSIFIERS else neural.PICTURE_WIDTH, len(self.outputs)
+
+    @cached_property
+    def _listen(self) -> Callable[[Floats], Floats]:
+        from monitor.neural import nets
+
+        return nets.listener(self._net)
+
+    def __call__(self, inputs: Floats) -> Floats:
+        return np.array([self._listen(row) for row in inputs], np.float32).reshape(-1, len(self.outputs))
+
+
+Machine = KernelMachine | Linear | Neural
+KINDS: dict[str, type[KernelMachine | Linear]] = {
+    "rbf": KernelMachine,
+    "linear": Linear,
+    "logistic": Logistic,
+    "fcm": CognitiveMap,
+}
+
+
+def take_apart(machine: Machine) -> tuple[str, dict[str, Floats]]:
+    """Its kind, and its arrays by name."""
+    if isinstance(machine, Neural):
+        return machine.kind, {"weights": machine.weights, "outputs": machine.outputs}
+    return next(kind for kind in KINDS if KINDS[kind] is type(machine)), asdict(machine)
+
+
+def put_together(kind: str, arrays: dict[str, Floats]) -> Machine:
+    if kind in neural.CLASSIFIERS + neural.TRACKERS:
+        return Neural(kind, arrays["weights"], arrays["outputs"])
+    return KINDS[kind](**arrays)
 
 
 class Stage(NamedTuple):
@@ -88,6 +138,14 @@ def run(network: Mapping[str, Stage], name: str, values: dict[str, Floats]) -> F
         machine, inputs = network[name]
         values[name] = machine(np.hstack([run(network, source, values) for source in inputs]))
     return values[name]
+
+
+def started(network: Mapping[str, Stage]) -> Network:
+    """The network for a new stream, with nothing remembered."""
+    return {
+        name: Stage(replace(machine) if isinstance(machine, Neural) else machine, inputs)
+        for name, (machine, inputs) in network.items()
+    }
 
 
 def needed(network: Mapping[str, Stage], *names: str) -> Network:

@@ -1,0 +1,74 @@
+"""Every emotion method on the same two splits by speaker: the table in docs/emotion-models.md.
+
+python -m models.recipes.comparison DATA [METHOD...]
+"""
+
+import logging
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from models.recipes import speech_windows
+from models.recipes.data import FOLDS, cached
+from monitor.emotion import training
+from monitor.emotion.corpus import Clip
+from monitor.emotion.evaluation import clip_result, summarise
+from monitor.emotion.methods import METHODS
+from monitor.emotion.norms import DIMENSIONS
+from monitor.emotion.scorer import Scorer
+from monitor.learn import modelfile
+from monitor.neural import CLASSIFIERS, TRACKERS
+
+CLASSES = ("angry", "happy", "neutral", "sad")
+MODELS = Path(".cache/comparison")
+
+
+@cached
+def measure(data: Path, name: str, corpus: str) -> dict[str, Any]:
+    """CREMA-D's four classes with a quarter of the speakers held out, or EMO-DB with each quarter in turn."""
+    rows = [row for row in speech_windows.clips(data) if row["corpus"] == corpus]
+    rows = [row for row in rows if corpus == "emodb" or row["emotion"] in CLASSES]
+    clips = [
+        Clip(
+            data / "speech" / corpus / row["file"], row["speaker"], row["emotion"],
+            tuple(float(row[dimension] or "nan") for dimension in DIMENSIONS),
+        )
+        for row in rows
+    ]  # fmt: skip
+    method, shipped = METHODS[name], Scorer.from_model(modelfile.load(modelfile.shipped_path("emotion")))
+    takes = training.read_takes(clips, method.sets, method.copies, 0, lambda _: None)
+    results, began, folds = {}, time.process_time(), range(FOLDS if corpus == "emodb" else 1)
+    for fold in folds:
+        rest = [index for index, row in enumerate(rows) if row["fold"] != str(fold)]
+        scorer = training.fit([clips[index] for index in rest], [takes[index] for index in rest], method, shipped)
+        results |= {index: clip_result(scorer, takes[index][0].tables) for index in set(range(len(rows))) - set(rest)}
+    MODELS.mkdir(parents=True, exist_ok=True)
+    modelfile.save(scorer.to_model(f"{name} on part of {corpus}"), MODELS / f"{name}-{corpus}.safetensors")
+    summary = summarise([clips[index] for index in results], list(results.values()))
+    for place, dimension in enumerate(DIMENSIONS):
+        if dimension in summary:
+            errors = [
+                (result[dimension] if result else 0) - clips[index].pad[place] for index, result in results.items()
+            ]
+            summary[dimension]["mse"] = float(np.mean(np.square(errors)))
+    return summary | {"training_s": (time.process_time() - began) / len(folds)}
+
+
+def main(data: Path, names: list[str]) -> None:
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    for name in names or METHODS:
+        cells = [name, "–", "–", "–", "–"]
+        if name not in TRACKERS:
+            classes = measure(data, name, "cremad")
+            cells[1:3] = (f"{100 * classes[key]:.1f}" for key in ("accuracy", "uar"))
+        if name not in (*CLASSIFIERS, "fcm", "backprop", "svm-pad", "svm-both"):  # those have another's PAD
+            pad = measure(data, name, "emodb")
+            cells[3:] = (f"{pad[key]['ccc']:.2f} ({pad[key]['mse']:.3f})" for key in DIMENSIONS[:2])
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2:])
