@@ -23,7 +23,7 @@ from monitor.audio.source import Source
 from monitor.config import Config
 from monitor.emotion.inputs import describe_all, front_for
 from monitor.emotion.methods import VOICE_SETS
-from monitor.pipeline import Pipeline
+from monitor.pipeline import replay
 from monitor.task import Detector
 from monitor.windows import windows_of
 
@@ -37,7 +37,7 @@ def write_looped(path: Path, source: Source, seconds: int) -> Path:
 
 
 def drain(source: Source, detector: Detector) -> None:
-    for _ in Pipeline(source, detector).updates():
+    for _ in replay(source, detector):
         pass
 
 

@@ -1,25 +1,32 @@
 """From names and settings to sources, detectors and pipelines."""
 
+import hashlib
+import time
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from monitor.audio.device import DeviceSource
-from monitor.audio.file import SUFFIXES, FileSource, JoinedFiles
-from monitor.audio.playback import Playback
-from monitor.audio.source import ArraySource, Source
+from monitor.audio.file import FileSource
+from monitor.audio.source import ArraySource
 from monitor.audio.timestamps import recording_time
+from monitor.bore.approach import SLOT_S
 from monitor.bore.detector import BoreDetector
+from monitor.bore.sound import FRONT
 from monitor.bore.tides import TideTable
-from monitor.config import Config
-from monitor.emotion import profile
-from monitor.emotion.tracker import EmotionDetector
+from monitor.clock import Clock
+from monitor.config import NAMED_MODELS, Config
 from monitor.errors import MonitorError, UsageError
 from monitor.learn import modelfile
-from monitor.pipeline import Pipeline
+from monitor.neural import CLASSIFIERS, TRACKERS
+from monitor.pipeline import Observer, Pipeline
 from monitor.task import Detector
+
+if TYPE_CHECKING:
+    from monitor.emotion.inputs import Tables
 
 
 def load_model(config: Config, path: Path | None = None) -> modelfile.Model:
@@ -28,6 +35,12 @@ def load_model(config: Config, path: Path | None = None) -> modelfile.Model:
         if config.task is None:
             raise UsageError("Say what to listen for: add --task bore or --task emotion.")
         path = getattr(config, config.task).model or modelfile.shipped_path(config.task)
+    if (name := str(path).lower()) in NAMED_MODELS and not path.is_file():
+        path = modelfile.shipped_path(name)
+    elif name in CLASSIFIERS + TRACKERS and not path.is_file():
+        raise UsageError(
+            f"No {name} model is shipped. Make one with `monitor train DATA --task emotion --method {name}`."
+        )
     model = modelfile.load(path)
     if model.task not in ("bore", "emotion"):
         raise MonitorError(f'"{path}" is a model for "{model.task}", which this monitor lacks. Upgrade monitor.')
@@ -39,44 +52,66 @@ def load_model(config: Config, path: Path | None = None) -> modelfile.Model:
 
 
 def detector(config: Config, model_path: Path | None = None) -> Detector:
-    model = load_model(config, model_path)
-    if model.task == "emotion":
-        return EmotionDetector(model, profile.load(config.emotion.profile) if config.emotion.profile else None)
-    bore = config.bore
-    tides = TideTable.read(bore.tides, config.site.timezone, bore.tide_tolerance_min) if bore.tides else None
-    return BoreDetector(model, hop_s=config.audio.hop_s, sensitivity=bore.sensitivity, tides=tides)
+    return Recipe.of(load_model(config, model_path), config).build()
 
 
-def recording(paths: Sequence[Path], config: Config) -> FileSource | JoinedFiles:
-    source = FileSource(paths[0]) if len(paths) == 1 else JoinedFiles(paths)
-    source.started = recording_time(paths[0], config.site.timezone)
+@dataclass(frozen=True)
+class Recipe:
+    """All that makes a detector, as plain data that can go to a worker on another computer."""
+
+    model: modelfile.Model
+    hop_s: float
+    sensitivity: float
+    tides: TideTable | None = None
+    profile: "Tables | None" = None
+
+    @classmethod
+    def of(cls, model: modelfile.Model, config: Config) -> "Recipe":
+        bore, plain = config.bore, cls(model, config.audio.hop_s, config.bore.sensitivity)
+        if model.task == "bore" and bore.tides:
+            return replace(plain, tides=TideTable.read(bore.tides, config.site.timezone, bore.tide_tolerance_min))
+        if model.task == "emotion" and config.emotion.profile:
+            from monitor.emotion import profile
+
+            return replace(plain, profile=profile.load(config.emotion.profile))
+        return plain
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for recipes that give equal records."""
+        profile = self.profile and {name: mean.tolist() for name, mean in self.profile.items()}
+        settings = self.model.checksum, self.model.settings, self.hop_s, self.sensitivity, self.tides, profile
+        return hashlib.sha256(ascii(settings).encode()).hexdigest()
+
+    def build(self) -> Detector:
+        if self.model.task == "bore":
+            return BoreDetector(self.model, hop_s=self.hop_s, sensitivity=self.sensitivity, tides=self.tides)
+        from monitor.emotion.tracker import EmotionDetector
+
+        return EmotionDetector(self.model, self.profile)
+
+
+def recording(path: Path, config: Config) -> FileSource:
+    source = FileSource(path)
+    source.started = recording_time(path, config.site.timezone)
     return source
 
 
-def is_file_name(name: str) -> bool:
-    path = Path(name)
-    return path.is_file() or path.suffix.lower() in SUFFIXES or path.is_absolute() or name.startswith(".")
-
-
-def live_source(name: str, config: Config) -> Source:
-    """A file played in real time, or a device."""
-    if name == "-" or "://" in name or (name and Path(name).is_dir()):
-        raise UsageError(
-            "`monitor run` takes devices and files, and no stream or folder. `monitor analyze` reads a folder."
-        )
-    if is_file_name(name):
-        return Playback(recording([Path(name)], config))
-    return DeviceSource(name, channel=config.audio.channel, buffer_s=config.audio.buffer_s, zone=config.site.timezone)
-
-
-def pipeline(source: Source, detector: Detector, config: Config) -> Pipeline:
-    return Pipeline(source, detector, hop_s=config.audio.hop_s, channel=config.audio.channel)
+def pipeline(
+    name: str, clock: Clock, detector: Detector, config: Config, observers: Sequence[Observer] = ()
+) -> Pipeline:
+    return Pipeline(name, detector, clock, hop_s=config.audio.hop_s, channel=config.audio.channel, observers=observers)
 
 
 def warm_up(detector: Detector) -> None:
     """Compile or load every kernel now, and not when the first window is due."""
-    noise = np.random.default_rng(0).normal(0, 0.1, 3 * 16_000).astype(np.float32)
-    source = ArraySource("noise", noise, 16_000)
-    source.started = datetime.now(UTC)  # or a tide table would warn that its time is unknown
-    for _ in Pipeline(source, detector).updates():
+    noise = np.random.default_rng(0).normal(0, 0.1, 3 * 24_000).astype(np.float32)
+    pipeline = Pipeline("noise", detector, Clock(time.time()), observers=[lambda update: []])
+    for _ in pipeline.play(ArraySource("noise", noise, 24_000)):
         pass
+
+
+def grid_s(config: Config) -> float:
+    """A task that begins at a multiple of this has the windows, and the background slots, of one that began at 0."""
+    hop_s = round(config.audio.hop_s * FRONT.rate_hz) / FRONT.rate_hz
+    return hop_s * round(SLOT_S / config.audio.hop_s)

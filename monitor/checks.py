@@ -1,36 +1,56 @@
 """The checks behind `monitor doctor`. Each describes what it found, or raises an error with the remedy."""
 
+import shutil
+
 import numpy as np
 
 from monitor import assemble
+from monitor.alerts.senders import sender_for
 from monitor.audio import portaudio
 from monitor.audio.source import select_channels
-from monitor.config import Config
+from monitor.config import Config, Hook
 from monitor.dsp.mono import CLIPPED, SILENT_DB, Downmix, level_db
 from monitor.errors import MonitorError
+from monitor.station.plans import Plan
+from monitor.store import database
 
 LISTEN_S = 2
 
 
 def model(task: str, config: Config) -> str:
-    config = config.model_copy(update={"task": task})
-    assemble.warm_up(assemble.detector(config))
-    return f"loads and runs. {assemble.load_model(config).about}"
+    loaded = assemble.load_model(config.changed("task", task))
+    assemble.warm_up(assemble.Recipe.of(loaded, config).build())
+    return f"loads and runs. {loaded.about}"
 
 
 def library() -> str:
     return str(portaudio.load().get_portaudio_version()[1].split(",")[0])
 
 
-def device(name: str) -> str:
-    if assemble.is_file_name(name):
-        return f"{name} is a file"
-    found = portaudio.choose(portaudio.input_devices(), name)
+def device(plan: Plan) -> str:
+    if plan.kind != "device":
+        return f"{plan.name} is a {plan.kind}"
+    found = portaudio.choose(portaudio.input_devices(), plan.source)
     return f"{found.name} at {found.rate_hz} Hz, through {found.host}"
 
 
-def signal(name: str, config: Config) -> str:
-    source, parts = assemble.live_source(name, config), []
+def hook(hook: Hook, config: Config) -> str:
+    if hook.command and not shutil.which(hook.command[0]):
+        raise MonitorError(f'"{hook.label}": there is no program "{hook.command[0]}". Install it, or give its path.')
+    sender_for(hook, config.site.name, {}).close()
+    return f"{hook.label} is set up. `monitor hooks test` tries it"
+
+
+def store(config: Config) -> str:
+    with database.opened(config.store.path, create=True):
+        free_mb = shutil.disk_usage(config.store.path).free / 1e6
+    if free_mb < config.store.free_mb:
+        raise MonitorError(f'"{config.store.path}" has only {free_mb:.0f} MB free, so clips are deleted. Make room.')
+    return f"{config.store.path}, with {free_mb / 1000:.1f} GB free"
+
+
+def signal(plan: Plan) -> str:
+    source, config, parts = plan.sample(), plan.config, []
     for start, samples in source.blocks():
         parts.append(samples[:, select_channels(source, config.audio.channel)])
         if start >= LISTEN_S * source.rate_hz:

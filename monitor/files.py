@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,13 +43,13 @@ def read_rows(path: Path) -> list[Row]:
         raise MonitorError(f"{path}, line {reader.line_num}: {error}. Check its quotation marks.") from None
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:
     """Afterwards the path holds either all of the new content or what it held before."""
     partial = path.parent / f".{path.name}.{os.getpid()}.partial"
     try:
         try:
             with partial.open("wb") as file:
-                file.write(content)
+                file.writelines([content] if isinstance(content, bytes) else content)
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(path)

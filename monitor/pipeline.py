@@ -1,11 +1,15 @@
-"""One source through one task. Files, devices and the demo all go this way."""
+"""One source through one task. Files, live feeds and the demo all go this way."""
 
-from collections.abc import Iterable, Iterator
+import secrets
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from types import SimpleNamespace
 from typing import Any
 
-from monitor.audio.source import Source
+from monitor.audio.source import Block, Source
+from monitor.clock import Clock
+from monitor.dsp.levels import Meter, Second
 from monitor.errors import MonitorError
 from monitor.task import Detector, Record, moment_s
 from monitor.windows import Gap, Heard, Piece, Windower
@@ -13,58 +17,121 @@ from monitor.windows import Gap, Heard, Piece, Windower
 
 @dataclass
 class Update:
-    """All that one block brought about."""
+    """All that one block, or one moment without audio, brought about."""
 
     pipeline: "Pipeline"
     position_s: float
     records: list[Record] = field(default_factory=list)
     readings: list[Any] = field(default_factory=list)
     heard: list[Heard] = field(default_factory=list)
+    seconds: list[Second] = field(default_factory=list)
+    stirring_s: float | None = None  # see `Task`
+    idle: bool = False
     last: bool = False
+    # What a live feed adds:
+    trouble: str | None = None  # "disconnected" or "deaf"
+    waiting: bool = False  # for a recorder's next file, which is not yet overdue
+    raised: float = field(default_factory=time.time)  # when its audio reached this computer
+    backlog: bool = False  # the audio is from before the station existed, and raises no alert
+    progress: Any = None  # to be stored together with the records
+
+
+Observer = Callable[[Update], list[Record]]  # of the tasks' records and the sound levels; it may add records
 
 
 class Pipeline:
-    def __init__(self, source: Source, detector: Detector, *, hop_s: float = 1.0, channel: int = 0) -> None:
-        self.source, self.detector, self.task = source, detector, detector.start(source)
-        self._windower = Windower(self.task.front, source, hop_s, channel)
+    """The task's state lasts across connections, each of which has its own format and counts its own samples."""
 
-    def clock(self, at_s: float) -> datetime | None:
-        started = self.source.started
-        return started and datetime.fromtimestamp(started.timestamp() + at_s, started.tzinfo)
+    def __init__(
+        self, name: str, detector: Detector, clock: Clock, *, hop_s: float = 1.0, channel: int = 0,
+        observers: Sequence[Observer] = (),
+    ) -> None:  # fmt: skip
+        self.name, self.detector, self.clock, self.task = name, detector, clock, detector.start(name, clock)
+        self.key = secrets.token_hex(8)  # tells this timeline's events from those of other runs
+        self.position_s = self.judged_s = 0.0
+        self._hop_s, self._channel, self._observers = hop_s, channel, observers
+        self._windower: Windower | None = None
+        self._meter: Meter | None = None
+        self._began = time.time()
 
-    def updates(self) -> Iterator[Update]:
-        """Read the source to its end. If it fails, open events are closed and `source_lost` is recorded first."""
-        try:
-            for block in self.source.blocks():
-                yield self._digest(self._windower.push(block))
-        except MonitorError as error:
-            yield self._finish({"type": "source_lost", "start_s": self._windower.position_s, "reason": str(error)})
-            raise
-        yield self._finish()
+    def posix(self, at_s: float) -> float:
+        """A recording whose time is unknown is taken to have begun with the pipeline."""
+        return at_s + (self._began if self.clock.origin is None else self.clock.origin)
 
-    def _finish(self, *farewell: Record) -> Update:
-        update = self._digest(self._windower.finish())
-        update.records += map(self._stamp, [*self.task.finish(update.position_s), *farewell])
+    def connect(self, rate_hz: int, channels: int, at_s: float = 0.0) -> Update:
+        source = SimpleNamespace(name=self.name, rate_hz=rate_hz, channels=channels)
+        windower = Windower(self.task.front, source, self._hop_s, self._channel, at_s)
+        update = self._digest(self._windower.finish() if self._windower else (), flush=True)
+        if self._windower and at_s > self.position_s + 0.01:
+            update.records.append(self.stamp({"type": "gap", "start_s": self.position_s, "end_s": at_s}))
+        self._windower, self._meter = windower, Meter(rate_hz, at_s) if self._observers else None
+        return self._observed(update)
+
+    def push(self, block: Block) -> Update:
+        assert self._windower, "connect first"
+        return self._observed(self._digest(self._windower.push(block)))
+
+    def idle(self, for_s: float) -> Update:
+        records = map(self.stamp, self.task.idle(self.position_s, for_s))
+        return self._observed(Update(self, self.position_s, list(records), idle=True))
+
+    def finish(self, *, tail: bool = True) -> Update:
+        """Close what is open. Without `tail`, the audio after the last whole window is left for a later run."""
+        update = self._digest(self._windower.finish() if self._windower and tail else (), flush=True)
+        update.records += map(self.stamp, self.task.finish(self.position_s))
         update.last = True
+        return self._observed(update)
+
+    def play(self, source: Source, at_s: float = 0.0) -> Iterator[Update]:
+        """Read a source to its end. If it fails, open events are closed and `source_lost` is recorded first."""
+        self.connect(source.rate_hz, source.channels, at_s)
+        try:
+            yield from map(self.push, source.blocks())
+        except MonitorError as error:
+            yield self.fail(str(error))
+            raise
+        yield self.finish()
+
+    def fail(self, reason: str) -> Update:
+        update = self.finish()
+        update.records += self.farewell(reason).records
         return update
 
-    def _digest(self, pieces: Iterable[Piece]) -> Update:
+    def farewell(self, reason: str) -> Update:
+        lost = {"type": "source_lost", "start_s": self.position_s, "state": "disconnected", "reason": reason}
+        return Update(self, self.position_s, [self.stamp(lost)], last=True, trouble="disconnected")
+
+    def stamp(self, record: Record) -> Record:
+        stamped = {"type": record["type"], "source": self.name}
+        if time := self.clock.time(moment_s(record)):
+            stamped["time"] = time.isoformat(timespec="milliseconds")
+        return stamped | {key: round(value, 3) if key.endswith("_s") else value for key, value in record.items()}
+
+    def _digest(self, pieces: Iterable[Piece], *, flush: bool = False) -> Update:
         update = Update(self, 0)
         for piece in pieces:
             if isinstance(piece, Heard):
+                if self._meter:
+                    update.seconds += self._meter.push(piece.mono, last=flush)
                 if not piece.mono.lost.all():  # hours of gap must not pile up here
                     update.heard.append(piece)
             elif isinstance(piece, Gap):
-                update.records.append(self._stamp({"type": "gap", **piece._asdict()}))
+                update.records.append(self.stamp({"type": "gap", **piece._asdict()}))
             else:
                 records, readings = self.task.judge(piece)
-                update.records += map(self._stamp, records)
+                update.records += map(self.stamp, records)
                 update.readings += readings
-        update.position_s = self._windower.position_s
         return update
 
-    def _stamp(self, record: Record) -> Record:
-        stamped = {"type": record["type"], "source": self.source.name}
-        if time := self.clock(moment_s(record)):
-            stamped["time"] = time.isoformat(timespec="milliseconds")
-        return stamped | {key: round(value, 3) if key.endswith("_s") else value for key, value in record.items()}
+    def _observed(self, update: Update) -> Update:
+        if self._windower:
+            self.position_s, self.judged_s = self._windower.position_s, self._windower.judged_s
+        update.position_s, update.stirring_s = self.position_s, self.task.stirring_s
+        for observe in self._observers:
+            update.records += map(self.stamp, observe(update))
+        return update
+
+
+def replay(source: Source, detector: Detector, **settings: Any) -> Iterator[Update]:
+    """A whole source through a fresh pipeline with these settings."""
+    return Pipeline(source.name, detector, Clock.of(source.started), **settings).play(source)

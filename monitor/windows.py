@@ -6,12 +6,12 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-import soxr
 
 from monitor.arrays import Doubles, Floats, Ints
-from monitor.audio.source import ArraySource, Block, Source, select_channels
+from monitor.audio.source import ArraySource, Block, Format, Source, select_channels
 from monitor.dsp.frames import FrameStream, FrontEnd
 from monitor.dsp.mono import Downmix, Mono
+from monitor.dsp.resample import Resampler
 
 WINDOW_S = 2.0
 MIN_TAIL_S = 0.1  # less audio than this after the last whole window gets no window of its own
@@ -36,6 +36,8 @@ class Heard(NamedTuple):
 
     mono: Mono
     frames: Floats
+    samples: Floats  # at the front end's rate
+    start_s: float
 
 
 Piece = Heard | Windows | Gap
@@ -47,11 +49,15 @@ class Windower:
     Lost audio goes down the same path as silence, which keeps time true, and its frames are then dropped.
     """
 
-    def __init__(self, front: FrontEnd, source: Source, hop_s: float = 1.0, channel: int = 0) -> None:
+    def __init__(
+        self, front: FrontEnd, source: Format, hop_s: float = 1.0, channel: int = 0, at_s: float = 0.0
+    ) -> None:
+        """`at_s` is the time of the source's sample 0."""
+        self._at_s = at_s
         rate_hz, self._columns = source.rate_hz, select_channels(source, channel)
         self._front, self._rate_hz, self._channels = front, rate_hz, 1 if channel else source.channels
         self._downmix = Downmix(rate_hz, self._channels)
-        self._resampler = None if rate_hz == front.rate_hz else soxr.ResampleStream(rate_hz, front.rate_hz, 1)
+        self._resampler = None if rate_hz == front.rate_hz else Resampler(rate_hz, front.rate_hz)
         self._stream = FrameStream(front)
         self._length, self._hop = round(WINDOW_S * front.rate_hz), round(hop_s * front.rate_hz)
         self._received = self._mixed = 0  # samples at the source's rate
@@ -64,7 +70,12 @@ class Windower:
 
     @property
     def position_s(self) -> float:
-        return self._received / self._rate_hz
+        return self._at_s + self._received / self._rate_hz
+
+    @property
+    def judged_s(self) -> float:
+        """Every window that ends by then has been yielded."""
+        return self._at_s + self._resampled / self._front.rate_hz
 
     def push(self, block: Block) -> Iterator[Piece]:
         while block.start > self._received:
@@ -85,9 +96,9 @@ class Windower:
         self._received += len(samples)
         mono = self._downmix.push(samples, last=last)
         self._note_holes(mono)
-        resampled = self._resampler.resample_chunk(mono.samples, last) if self._resampler else mono.samples
-        self._resampled += len(resampled)
-        yield Heard(mono, self._keep(self._stream.push(resampled)))
+        resampled = self._resampler.push(mono.samples) if self._resampler else mono.samples
+        start_s, self._resampled = self.judged_s, self._resampled + len(resampled)
+        yield Heard(mono, self._keep(self._stream.push(resampled)), resampled, start_s)
         starts = np.arange(self._window_start, self._resampled - self._length + 1, self._hop)
         if len(starts):
             yield from self._cut(np.column_stack([starts, starts + self._length]))
@@ -133,14 +144,14 @@ class Windower:
             upto = int(np.searchsorted(times_s[:, 1], gap_end_s, side="right"))
             chosen = done + np.flatnonzero(usable[done:upto])
             if len(chosen):
-                yield Windows(self._frames, spans[chosen], times_s[chosen])
+                yield Windows(self._frames, spans[chosen], self._at_s + times_s[chosen])
             if upto < len(bounds):
                 yield self._report()
             done = upto
 
     def _report(self) -> Gap:
         start, end = self._unreported.popleft()
-        return Gap(start / self._rate_hz, end / self._rate_hz)
+        return Gap(self._at_s + start / self._rate_hz, self._at_s + end / self._rate_hz)
 
 
 def windows_from(source: Source, front: FrontEnd, hop_s: float = 1.0, channel: int = 0) -> Iterator[Windows]:

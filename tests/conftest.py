@@ -1,13 +1,17 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests.servers import Processes, Receiver
 from tests.support import DATA
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))  # before the tests move the cache
+os.environ["NO_PROXY"] = os.environ["no_proxy"] = ",".join(["127.0.0.1", os.environ.get("no_proxy", "")]).strip(",")
 
 
 @pytest.fixture(autouse=True)
@@ -36,3 +40,17 @@ def cli(capsys):
         return Result(status, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def processes():
+    started = Processes()
+    yield started
+    started.close()
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as server:
+        yield server
+        server.shutdown()

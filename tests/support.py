@@ -1,5 +1,7 @@
 import json
 import os
+import struct
+import subprocess
 import sys
 import time
 from functools import cache
@@ -12,7 +14,7 @@ import soundfile
 from monitor import assemble, demo
 from monitor.audio.source import ArraySource
 from monitor.config import Config
-from monitor.pipeline import Pipeline
+from monitor.pipeline import replay
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("MONITOR_DATA", ROOT.parent / "shared" / "data")).resolve()
@@ -63,8 +65,8 @@ def detector(task):
 
 
 def detect(task, samples, rate_hz=RATE_HZ, **options):
-    pipeline = Pipeline(ArraySource("test", samples, rate_hz, **options), detector(task))
-    return [record for update in pipeline.updates() for record in update.records]
+    updates = replay(ArraySource("test", samples, rate_hz, **options), detector(task))
+    return [record for update in updates for record in update.records]
 
 
 def mean_pad(records):
@@ -86,3 +88,25 @@ def wait_for(condition, seconds=90):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.05)
     return result
+
+
+def pcm(samples):
+    return (np.asarray(samples).clip(-1, 0.9999) * 32768).round().astype("<i2").tobytes()
+
+
+def wav_header(size=0, rate_hz=RATE_HZ):
+    """Of 16-bit mono, declaring `size` bytes of audio."""
+    fields = b"RIFF", size and size + 36, b"WAVEfmt ", 16, 1, 1, rate_hz, 2 * rate_hz, 2, 16, b"data", size
+    return struct.pack("<4sI8sIHHIIHH4sI", *fields)
+
+
+def piped(content, *arguments, prefix=(), source="-"):
+    """`monitor run -` on these bytes, which it reads at full speed."""
+    done = subprocess.run(
+        [*prefix, *MONITOR, "run", source, *arguments], input=content, capture_output=True, timeout=200
+    )
+    return Result(done.returncode, done.stdout.decode(), done.stderr.decode())
+
+
+def untimed(records):
+    return [{key: value for key, value in record.items() if key not in ("source", "time")} for record in records]

@@ -82,7 +82,9 @@ def level_margins(data: Path, fold: int, family: str, count: int) -> list[Double
     def margins(samples: Floats) -> Doubles:
         power = samples.reshape(-1, RATE_HZ).var(axis=1) + 1e-12
         levels_db = 10 * np.log10(power[1:] + power[:-1])[:, None]
-        return np.where((levels_db - Background(SLOT_S).follow(levels_db))[:, 0] >= 10, 1, FLOOR)
+        return np.where(
+            (levels_db - Background(SLOT_S).follow(levels_db, np.arange(len(levels_db))))[:, 0] >= 10, 1, FLOOR
+        )
 
     return [margins(scene.samples) for scene in _scenes(outdoor_folds(data)[fold], fold, family, count)]
 

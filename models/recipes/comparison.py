@@ -21,6 +21,7 @@ from monitor.emotion.norms import DIMENSIONS
 from monitor.emotion.scorer import Scorer
 from monitor.learn import modelfile
 from monitor.neural import CLASSIFIERS, TRACKERS
+from monitor.workers import Workers
 
 CLASSES = ("angry", "happy", "neutral", "sad")
 MODELS = Path(".cache/comparison")
@@ -39,8 +40,8 @@ def measure(data: Path, name: str, corpus: str) -> dict[str, Any]:
         for row in rows
     ]  # fmt: skip
     method, shipped = METHODS[name], Scorer.from_model(modelfile.load(modelfile.shipped_path("emotion")))
-    takes = training.read_takes(clips, method.sets, method.copies, 0, lambda _: None)
-    results, began, folds = {}, time.process_time(), range(FOLDS if corpus == "emodb" else 1)
+    takes = training.read_takes(clips, method.sets, method.copies, 0, Workers(1), lambda _: None)
+    results, began, folds = dict[int, Any](), time.process_time(), range(FOLDS if corpus == "emodb" else 1)
     for fold in folds:
         rest = [index for index, row in enumerate(rows) if row["fold"] != str(fold)]
         scorer = training.fit([clips[index] for index in rest], [takes[index] for index in rest], method, shipped)

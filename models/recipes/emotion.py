@@ -22,7 +22,7 @@ from monitor.emotion.corpus import Clip
 from monitor.emotion.estimators import VoiceModel
 from monitor.emotion.evaluation import clip_result, summarise
 from monitor.emotion.inputs import PROFILED, Tables, shifts
-from monitor.emotion.methods import VOICE_SETS, VOICE_WEIGHTS
+from monitor.emotion.methods import VOICE_SETS, VOICE_WEIGHTS, voice_model
 from monitor.emotion.norms import DIMENSIONS
 from monitor.emotion.scorer import Scorer
 from monitor.emotion.takes import SPEECH_S, Take
@@ -109,8 +109,10 @@ class Corpora:
         takes: Sequence[Take],
         prefix: str = "",
         inputs: tuple[str, ...] = VOICE_SETS,
-        weights: Doubles = VOICE_WEIGHTS,
+        model: VoiceModel | None = None,
+        teacher: tuple[Doubles, Doubles] | None = None,
     ) -> Network:
+        """`teacher` is another model's PAD and class probabilities for each clip, to be learnt with the labels."""
         kept = [take.speech_s >= SPEECH_S for take in takes]
         table = np.concatenate(
             [np.hstack([take.tables[name][rows] for name in inputs]) for take, rows in zip(takes, kept, strict=True)]
@@ -119,7 +121,9 @@ class Corpora:
         cells = [(self.rows[clip]["corpus"], self.rows[clip]["emotion"]) for clip in clip_of]
         sizes = Counter(cells)
         pad, shares = self.targets(set(clip_of))
-        model = VoiceModel(weights, n_centres=2500 if prefix else 3500).fit(
+        if teacher:
+            pad, shares = (pad + teacher[0]) / 2, np.hstack([shares, teacher[1]])
+        model = (model or voice_model(inputs)).fit(
             table,
             [emotion if emotion in CLASSES else "" for _, emotion in cells],
             pad[clip_of],
@@ -159,7 +163,7 @@ class Corpora:
             for take, profile in self.with_profiles(takes)
         ]
         weights = np.concatenate([0.25 * VOICE_WEIGHTS[: len(features.NAMES)], VOICE_WEIGHTS, [0.08]])
-        return self.fit(shifted, "calibrated ", ("voice", *SHIFTS), weights)
+        return self.fit(shifted, "calibrated ", ("voice", *SHIFTS), VoiceModel(weights, n_centres=2500))
 
     def report(self, title: str, results: dict[int, Record | None]) -> None:
         cells = []

@@ -1,8 +1,11 @@
 """Audio files, decoded a few seconds at a time."""
 
+import logging
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from fractions import Fraction
 from itertools import chain
 from pathlib import Path
 
@@ -11,7 +14,9 @@ import numpy as np
 import soxr
 
 from monitor.arrays import Floats
-from monitor.audio.source import Block, Recording, check_format, select_channels
+from monitor.audio import wave
+from monitor.audio.decoding import Gatherer, frames_of, peek
+from monitor.audio.source import Block, Recording, select_channels
 from monitor.dsp.mono import Downmix
 from monitor.errors import MonitorError
 
@@ -19,10 +24,10 @@ SUFFIXES = frozenset({
     ".aac", ".aif", ".aifc", ".aiff", ".amr", ".au", ".bwf", ".caf", ".flac", ".m4a", ".mka", ".mkv", ".mov",
     ".mp3", ".mp4", ".oga", ".ogg", ".opus", ".rf64", ".w64", ".wav", ".wave", ".webm", ".wma", ".wv",
 })  # fmt: skip
+_SYSTEM_FOLDERS = ("$RECYCLE.BIN", "System Volume Information", "__MACOSX", "@eaDir")
 BLOCK_VALUES = 1 << 19  # samples times channels in a block
-TIMESTAMP_SLACK_S = 0.05  # containers round their timestamps; a larger jump is lost audio
-MAX_MISSING_S = 24 * 3600
 MAX_CLIP_S = 600  # of a file that is read whole
+RUN_UP_S = 0.5  # decoded ahead of a seek's target, for codecs whose frames depend on earlier ones
 OPTIONS = {
     "protocol_whitelist": "file",  # no playlist may open the network
     "max_size": str(1 << 16),  # bytes in a WAV packet
@@ -30,104 +35,79 @@ OPTIONS = {
     "analyzeduration": "100000",  # microseconds
 }
 
+log = logging.getLogger(__name__)
+
 
 class FileSource(Recording):
-    """The first audio track of a file. Parts that cannot be decoded become gaps."""
+    """The first audio track of a file, from sample `skip` on. Parts that cannot be decoded become gaps.
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.name = os.fspath(path)
-        blocks = self._decode()
+    `length` is the number of samples, where the format states it and can be entered at any sample.
+    """
+
+    length: int | None = None
+
+    def __init__(self, path: str | os.PathLike[str], skip: int = 0, *, growing: bool = False, name: str = "") -> None:
+        self._path, self.name, self._growing = Path(path), name or os.fspath(path), growing
+        blocks = self._decode(skip)
         first = next(blocks, None)
-        if first is None:
+        if not hasattr(self, "rate_hz"):
             raise MonitorError(f'"{self.name}" holds no audio. Check that it was recorded and copied whole.')
-        self._blocks = chain([first], blocks)
+        self._blocks = chain([first] if first else [], blocks)
 
-    def _decode(self) -> Iterator[Block]:
+    def _decode(self, skip: int) -> Iterator[Block]:
         try:
-            with av.open(f"file:{self.name}", container_options=OPTIONS, metadata_errors="replace") as container:
-                if container.streams.audio:
-                    yield from self._gather(_frames(container))
+            state = wave.inspect(self._path).state
+            options = OPTIONS | {"ignore_length": str(int(state == "longer"))}
+            with av.open(f"file:{self._path}", container_options=options, metadata_errors="replace") as container:
+                end = yield from self._read(container, skip, stated=state != "longer")
         except av.InvalidDataError:
             raise MonitorError(
                 f'Cannot read "{self.name}": it is damaged or not audio. Give a WAV, FLAC, Ogg, MP3 or M4A file.'
             ) from None
-        except av.FFmpegError as error:
+        except (av.FFmpegError, OSError) as error:
             raise MonitorError(f'Cannot read "{self.name}": {error.strerror}. Check the path and the file.') from None
+        if end and not self._growing and (state == "shorter" or end < (self.length or 0) - self.rate_hz // 10):
+            log.warning(
+                'Warning: "%s" is truncated, and was read as far as it goes: %.1f s.', self.name, end / self.rate_hz
+            )
 
-    def _gather(self, frames: Iterator[av.AudioFrame]) -> Iterator[Block]:
-        """Join the codec's small frames into blocks, and place them by their timestamps."""
-        first = next(frames, None)
+    def _read(self, container: av.container.InputContainer, skip: int, stated: bool) -> Generator[Block, None, int]:
+        first, frames = peek(frames_of(container))
         if first is None:
-            return
-        self.rate_hz: int = first.sample_rate
-        self.channels: int = first.layout.nb_channels
-        check_format(self.name, self.rate_hz, self.channels)
-        fifo, converter, start, origin_s = (av.AudioFifo(), av.AudioResampler(format="flt"), 0, first.time or 0.0)
-        allowance = MAX_MISSING_S * self.rate_hz
-        for frame in chain([first], frames):
-            if (frame.sample_rate, frame.layout.nb_channels) != (self.rate_hz, self.channels):
-                raise MonitorError(
-                    f'"{self.name}" changes its rate or channels after {start / self.rate_hz:.0f} s. '
-                    "Split it there, or convert it to WAV."
-                )
-            jump_s = 0.0 if frame.time is None else frame.time - origin_s - (start + fifo.samples) / self.rate_hz
-            missing = round(jump_s * self.rate_hz) if jump_s > TIMESTAMP_SLACK_S else 0
-            allowance -= missing
-            if allowance < 0:
-                raise MonitorError(f'The timestamps of "{self.name}" skip more than a day. Convert it to WAV.')
-            if missing or fifo.samples * self.channels >= BLOCK_VALUES:
-                samples = self._drain(fifo, converter)
-                yield Block(start, samples)
-                start += len(samples) + missing
-            frame.pts = None
-            fifo.write(frame)
-        yield Block(start, self._drain(fifo, converter))
-
-    def _drain(self, fifo: av.AudioFifo, converter: av.AudioResampler) -> Floats:
-        (frame,) = converter.resample(fifo.read())
-        values = np.frombuffer(memoryview(frame.planes[0]), np.float32, frame.samples * self.channels)
-        return values.reshape(-1, self.channels)
-
-
-def _frames(container: av.container.InputContainer) -> Iterator[av.AudioFrame]:
-    for packet in container.demux(container.streams.audio[0]):
-        try:
-            yield from (frame for frame in packet.decode() if frame.samples)
-        except av.InvalidDataError:
-            continue  # the next frame's timestamp shows the hole
-
-
-class JoinedFiles(Recording):
-    """Files that are one recording, end to end. It takes the first one's name."""
-
-    def __init__(self, paths: Sequence[Path]) -> None:
-        self._first, self._rest = FileSource(paths[0]), paths[1:]
-        self.name, self.started = self._first.name, self._first.started
-        self.rate_hz, self.channels = self._first.rate_hz, self._first.channels
-        self.parts: list[tuple[float, str]] = []  # (start_s, name) of each file reached so far
-        self._blocks = self._join()
-
-    def _join(self) -> Iterator[Block]:
+            return 0
+        gatherer, stream, start = Gatherer(self.name, first), container.streams.audio[0], 0
+        self.rate_hz, self.channels = gatherer.rate_hz, gatherer.channels
+        tick_s = stream.time_base or Fraction(1, self.rate_hz)
+        lossless = stream.codec_context.name.startswith(("pcm_", "flac"))
+        if stated and stream.duration and container.format.name in ("wav", "w64", "flac") and lossless:
+            self.length = round(stream.duration * tick_s * self.rate_hz)
+        if (target_s := skip / self.rate_hz - RUN_UP_S) > 0:
+            with suppress(av.FFmpegError):  # then it is read from the start
+                container.seek(int((gatherer.origin_s + target_s) / tick_s), stream=stream)
+                landed, frames = peek(frames_of(container))
+                start = round(((landed.time or 0) - gatherer.origin_s) * self.rate_hz) if landed else 0
         end = 0
-        for file in chain([self._first], map(FileSource, self._rest)):
-            if (file.rate_hz, file.channels) != (self.rate_hz, self.channels):
-                raise MonitorError(
-                    f'"{file.name}" differs from "{self.name}" in rate or channels, so they are not one recording. '
-                    "Leave out --continuous."
-                )
-            offset = end
-            self.parts.append((offset / self.rate_hz, file.name))
-            for start, samples in file.blocks():
-                end = offset + start + len(samples)
-                yield Block(offset + start, samples)
+        for block in gatherer.blocks(frames, lambda at: at + BLOCK_VALUES // self.channels, start):
+            if (end := block.start + len(block.samples)) > skip:
+                yield Block(max(block.start, skip), block.samples[max(skip - block.start, 0) :])
+        return end
 
 
-def read_mono(path: Path, rate_hz: int, channel: int = 0) -> Floats:
+def guess_length_s(path: Path) -> float:
+    """From its size alone, for sharing out work."""
+    per_second = {".wav": 64_000, ".flac": 32_000}.get(path.suffix.lower(), 8_000)
+    try:
+        return path.stat().st_size / per_second
+    except OSError:
+        return 0.0
+
+
+def read_mono(path: Path, rate_hz: int, channel: int = 0, most_s: float = MAX_CLIP_S) -> Floats:
     """The whole of a short file at this rate, its channels mixed as the pipeline mixes them."""
     source, parts = FileSource(path), []
     for start, samples in source.blocks():
-        if start + len(samples) > MAX_CLIP_S * source.rate_hz:
-            raise MonitorError(f'"{path}" is longer than {MAX_CLIP_S / 60:g} minutes. Cut it into clips.')
+        if start + len(samples) > most_s * source.rate_hz:
+            raise MonitorError(f'"{path}" is longer than {most_s / 60:g} minutes. Cut it into clips.')
         parts.append(samples[:, select_channels(source, channel)])
     table = np.nan_to_num(np.concatenate(parts), posinf=0, neginf=0)
     mono = (
@@ -136,17 +116,24 @@ def read_mono(path: Path, rate_hz: int, channel: int = 0) -> Floats:
     return np.asarray(soxr.resample(mono, source.rate_hz, rate_hz), np.float32)
 
 
+def audio_below(folder: Path) -> Iterator[str]:
+    """The audio files at any depth, without hidden ones, in no order."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".") and name not in _SYSTEM_FOLDERS]
+        for name in names:
+            if not name.startswith(".") and name[name.rfind(".") :].lower() in SUFFIXES:
+                yield os.path.join(parent, name)  # noqa: PTH118 (a Path for each of a year's files is slow)
+
+
+def natural(path: object) -> str:
+    """A key that puts `2.wav` before `10.wav`."""
+    return re.sub(r"\d+", lambda run: run[0].zfill(20), str(path).casefold())
+
+
 def find_audio(path: Path) -> list[Path]:
-    """The path itself, or the audio files below a folder, with `2.wav` before `10.wav`."""
+    """The path itself, or the audio files below a folder, in natural order."""
     if not path.is_dir():
         return [path]
-    found = [
-        file
-        for file in path.rglob("*")
-        if file.suffix.lower() in SUFFIXES
-        and not any(part.startswith(".") for part in file.relative_to(path).parts)
-        and not file.is_dir()
-    ]
-    if not found:
+    if not (found := sorted(map(Path, audio_below(path)), key=natural)):
         raise MonitorError(f'There is no audio file in "{path}". Give a folder of WAV, FLAC, Ogg, MP3 or M4A files.')
-    return sorted(found, key=lambda file: re.sub(r"\d+", lambda run: run[0].zfill(20), str(file).casefold()))
+    return found

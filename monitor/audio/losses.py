@@ -4,9 +4,16 @@ PortAudio flags an overflow without saying how large it was, and a sound server 
 """
 
 import math
+import sys
+import time
 
 PERIOD_S = 1.5
 LEAST_S = 0.2  # a lag that grows by less than this in a period is jitter, or the sample clock's drift
+
+
+def steady_clock() -> float:
+    """Seconds that no clock step disturbs. Linux's monotonic clock stands still in sleep, which would hide the gap."""
+    return time.clock_gettime(time.CLOCK_BOOTTIME) if sys.platform == "linux" else time.monotonic()
 
 
 class LossCounter:
@@ -18,6 +25,11 @@ class LossCounter:
         self._usual_s = math.inf  # lag: the clock's time less the stream's
         self._least_s = self._least_before_s = math.inf  # in this period, and in the one before
         self._period_end_s: float | None = None
+
+    @property
+    def origin_s(self) -> float:
+        """When sample 0 was, by the clock. It follows the sample clock's drift."""
+        return self._usual_s
 
     def missing_before(self, count: int, now_s: float, overflowed: bool) -> int:
         """Take a block of `count` samples that arrived at `now_s`. An unflagged loss shows some seconds late."""

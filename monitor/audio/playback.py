@@ -4,28 +4,28 @@ import threading
 import time
 from collections.abc import Iterator
 
+from monitor.audio.pace import Pace
 from monitor.audio.source import Block, Source
-
-BLOCK_S = 0.05
 
 
 class Playback:
-    def __init__(self, source: Source, speed: float = 1.0) -> None:
+    def __init__(self, source: Source, pace: Pace, speed: float = 1.0) -> None:
         self.name, self.started = source.name, source.started
         self.rate_hz, self.channels = source.rate_hz, source.channels
-        self._source, self._speed = source, speed
+        self._source, self._pace, self._speed = source, pace, speed
         self._stopped = threading.Event()
 
     def blocks(self) -> Iterator[Block]:
         """Each block comes when its last sample is due."""
-        per_second = self.rate_hz * self._speed
-        step, began = round(per_second * BLOCK_S), time.monotonic()
+        began = time.monotonic()
         for start, samples in self._source.blocks():
-            for at in range(0, len(samples), step):
-                part = samples[at : at + step]
-                if self._stopped.wait(began + (start + at + len(part)) / per_second - time.monotonic()):
+            at, end = start, start + len(samples)
+            while at < end:
+                upto = min(self._pace.after(at, self.rate_hz), end)
+                if self._stopped.wait(began + upto / (self.rate_hz * self._speed) - time.monotonic()):
                     return
-                yield Block(start + at, part)
+                yield Block(at, samples[at - start : upto - start])
+                at = upto
 
     def stop(self) -> None:
         self._stopped.set()

@@ -1,9 +1,5 @@
 """Loading PortAudio, and finding an input device by name."""
 
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from monitor.errors import MonitorError
@@ -30,20 +26,6 @@ def load() -> Any:
     except Exception as error:  # its own PortAudioError, which cannot be named before the import works
         raise MonitorError(f"PortAudio did not start: {error}. Check that the sound server is running.") from None
     return sounddevice
-
-
-@contextmanager
-def alsa_muted() -> Iterator[None]:
-    """Discard what C libraries write to file descriptor 2. ALSA does, behind Python's back."""
-    sys.stderr.flush()
-    saved, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
-    os.dup2(nowhere, 2)
-    try:
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
-        os.close(nowhere)
 
 
 def input_devices() -> list[Device]:

@@ -19,10 +19,13 @@ class Block(NamedTuple):
     samples: Floats
 
 
-class Source(Protocol):
+class Format(Protocol):
     name: str
     rate_hz: int
     channels: int
+
+
+class Source(Format, Protocol):
     started: datetime | None  # the clock time of sample 0, where it is known
 
     def blocks(self) -> Iterator[Block]:
@@ -66,7 +69,7 @@ def check_format(name: str, rate_hz: int, channels: int) -> None:
         raise MonitorError(f'"{name}" has {channels} channels. Export at most {MAX_CHANNELS} of them.')
 
 
-def select_channels(source: Source, channel: int) -> slice:
+def select_channels(source: Format, channel: int) -> slice:
     """The columns of a block to use. `channel` counts from 1, and 0 is all of them."""
     if channel > source.channels:
         raise MonitorError(

@@ -7,7 +7,8 @@ from datetime import datetime, timedelta, tzinfo
 from functools import partial
 from pathlib import Path
 
-_MAX_CHUNKS, _MAX_CHUNK_BYTES = 64, 1 << 16
+from monitor.audio import wave
+
 _IN_NAME = re.compile(
     r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)[-_ T$]{0,3}"
     r"(\d\d)[-_.:h]?(\d\d)(?:[-_.:m]?(\d\d))?(?!\d)(Z|[ _]?UTC|\+\d{4})?",
@@ -23,31 +24,12 @@ def localise(time: datetime, zone: tzinfo | None) -> datetime:
 
 
 def recording_time(path: Path, zone: tzinfo | None) -> datetime | None:
-    chunks = _chunks(path)
+    chunks = wave.inspect(path).chunks
     for read in (partial(_guano, chunks), partial(_bwf, chunks), partial(_named, path)):
         with suppress(LookupError, ValueError, ArithmeticError, struct.error):  # absent, or left blank
             if 1970 < (time := read()).year < 2200:
                 return localise(time, zone)
     return None
-
-
-def _chunks(path: Path) -> dict[bytes, bytes]:
-    """The beginning of each chunk of a WAV or RF64 file. FFmpeg does not read GUANO."""
-    found: dict[bytes, bytes] = {}
-    if not path.is_file():  # a pipe can be read only once
-        return found
-    with path.open("rb") as file:
-        if file.read(12)[8:] != b"WAVE":
-            return found
-        for _ in range(_MAX_CHUNKS):
-            if len(head := file.read(8)) < 8:
-                break
-            name, size = struct.unpack("<4sI", head)
-            if name == b"data" and size == 0xFFFFFFFF:
-                size = int.from_bytes(found.get(b"ds64", b"")[8:16], "little") % (1 << 48)
-            found[name] = file.read(min(size, _MAX_CHUNK_BYTES))
-            file.seek(size + size % 2 - len(found[name]), 1)
-    return found
 
 
 def _guano(chunks: dict[bytes, bytes]) -> datetime:

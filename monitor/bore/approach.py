@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Floats, Ints
+from monitor.arrays import Doubles, Floats, Ints
 from monitor.bore import sound
 from monitor.bore.sound import BANDS, LEVELS, SPECTRUM, TEXTURE, ZONE_LEVELS, ZONES
 
@@ -48,12 +48,15 @@ class Background:
         self._open: list[Floats] = []
         self._level: Floats | None = None
 
-    def follow(self, levels: Floats) -> Floats:
-        """For each window's levels, the background as it stood then."""
+    def follow(self, levels: Floats, places: Ints) -> Floats:
+        """For each window's levels, the background as it stood then.
+
+        Slots end at fixed `places` in the stream, so a task that joins a recording midway has the same ones.
+        """
         out = np.empty_like(levels)
-        for index, row in enumerate(levels):
+        for index, (row, place) in enumerate(zip(levels, places.tolist(), strict=True)):
             self._open.append(row)
-            if len(self._open) == self._per_slot:
+            if (place + 1) % self._per_slot == 0 and 2 * len(self._open) >= self._per_slot:
                 self._slots.append(np.mean(self._open, axis=0))
                 self._open = []
                 self._level = np.sort(self._slots, axis=0)[int(BACKGROUND_QUANTILE * len(self._slots))]
@@ -71,7 +74,7 @@ class ApproachFeatures:
         self._seen = 0
         self._background = Background(round(SLOT_S / hop_s))
 
-    def push(self, described: Floats) -> Approach:
+    def push(self, described: Floats, starts_s: Doubles) -> Approach:
         """Take the next rows of `sound.describe`."""
         history = np.concatenate([self._history, described])
         now = np.arange(len(self._history), len(history))
@@ -80,7 +83,9 @@ class ApproachFeatures:
         past = np.where(past < 0, -past % np.minimum(now + 1, round(OPENING_S / self._hop_s)), past)
         age_s = ((self._seen + 1 + np.arange(len(now))) * self._hop_s).astype(np.float32)
         self._history, self._seen = history[-self._lags[-1] :], self._seen + len(now)
-        background = self._background.follow(described[:, _ALL_LEVELS])
+        background = self._background.follow(
+            described[:, _ALL_LEVELS], np.rint(starts_s / self._hop_s).astype(np.int64)
+        )
         recent = history[past[:6], _ALL_LEVELS].mean(axis=0)
         rise = recent - background
         features = _features(history, past, recent[:, LEVELS], rise[:, LEVELS])

@@ -1,15 +1,21 @@
 """The bore task: windows in, events out."""
 
 import logging
+import math
 from typing import NamedTuple
 
-from monitor.audio.source import Source
+import numpy as np
+
+from monitor.bore.approach import MEMORY_S
 from monitor.bore.classifier import Classifier, Smoother, margins_of
-from monitor.bore.events import EventMachine, Phase
+from monitor.bore.events import OVER_ANYWAY_S, EventMachine, Phase
 from monitor.bore.tides import TideTable, TideWatch
+from monitor.clock import Clock
 from monitor.learn.modelfile import Model
 from monitor.task import Record, Verdict
 from monitor.windows import Windows
+
+STALE_S = 600.0  # after a gap this long, the background is learnt afresh
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +30,7 @@ class Reading(NamedTuple):
 
 class BoreDetector:
     name = "bore"
+    lead_in_s, piece_s, speed = 1.5 * MEMORY_S, 4 * 3600.0, 4000.0
 
     def __init__(
         self, model: Model, *, hop_s: float = 1.0, sensitivity: float = 0.5, tides: TideTable | None = None
@@ -32,13 +39,13 @@ class BoreDetector:
         self.threshold = self.classifier.rule.threshold(sensitivity)
         self.columns = ["start_s", "alert_s", "passage_s", "end_s", "score", *["expected", "predicted"] * bool(tides)]
 
-    def start(self, source: Source) -> "Listener":
-        if self._tides and source.started is None:
+    def start(self, name: str, clock: Clock) -> "Listener":
+        if self._tides and clock.origin is None:
             log.warning(
                 'The tide table is not used for "%s", whose time is unknown. Name files as in 20270321_140500.wav.',
-                source.name,
+                name,
             )
-        return Listener(self, TideWatch(self._tides, source.started) if self._tides and source.started else None)
+        return Listener(self, TideWatch(self._tides, clock) if self._tides and clock.origin is not None else None)
 
 
 class Listener:
@@ -46,15 +53,24 @@ class Listener:
         classifier = detector.classifier
         self.front, self.tides = classifier.method.features.front, tides
         self._classifier, self._threshold = classifier, detector.threshold
-        self._follow = classifier.method.follower(detector.hop_s)
-        self._smoother = Smoother(classifier.rule.smoothing_s, detector.hop_s)
         self._events = EventMachine(detector.threshold, classifier.rule.hold_s)
+        self._hop_s, self._heard_s = detector.hop_s, -math.inf
+        self._latest = np.empty(0, np.float32)  # features, which hold the background and the history
+
+    @property
+    def stirring_s(self) -> float | None:
+        return self._events.stirring_s
 
     def judge(self, windows: Windows) -> Verdict:
+        if windows.times_s[0, 0] - self._heard_s > STALE_S:
+            self._follow = self._classifier.method.follower(self._hop_s)
+            self._smoother = Smoother(self._classifier.rule.smoothing_s, self._hop_s)
+        self._heard_s = windows.times_s[-1, 1]
         method, events, verdict = self._classifier.method, self._events, Verdict([], [])
         described = method.describe(windows)
         audible, levels_db = method.audible(described), method.level_db(described).tolist()
-        features, eligible, readiness = self._follow(described[audible])
+        features, eligible, readiness = self._follow(described[audible], windows.times_s[audible, 0])
+        self._latest = features[-1:] if len(features) else self._latest
         smoothed = self._smoother.push(margins_of(self._classifier.machine, eligible, features[eligible]))
         scores = zip(map(self._classifier.rule.probability, smoothed), readiness, strict=True)
         for (start_s, end_s), heard, level_db in zip(windows.times_s.tolist(), audible, levels_db, strict=True):
@@ -69,6 +85,14 @@ class Listener:
                 verdict.readings.append(Reading(end_s, score, self._threshold, phase, alert_s))
             verdict.records.extend(self._with_tides(records, end_s))
         return verdict
+
+    def state(self) -> list[float]:
+        arrival = self.tides.next_arrival() if self.tides else None
+        return [*self._latest.ravel().tolist(), *self._events.state(), arrival.timestamp() if arrival else 0]
+
+    def idle(self, position_s: float, for_s: float) -> list[Record]:
+        """An event outlasts a short outage, so that it is not announced twice."""
+        return self._with_tides(self._events.close(position_s) if for_s > OVER_ANYWAY_S else [], position_s + for_s)
 
     def finish(self, end_s: float) -> list[Record]:
         return self._with_tides(self._events.close(end_s), end_s)

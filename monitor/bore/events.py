@@ -1,7 +1,7 @@
 """From a score a window to one event a bore: a state machine with hysteresis, and no I/O."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from enum import Enum
 
 from monitor.task import Record
@@ -49,8 +49,21 @@ class EventMachine:
             return Phase.QUIET
         return Phase.APPROACHING if self.event.passing_db is None else Phase.PASSING
 
+    @property
+    def stirring_s(self) -> float | None:
+        return self.event.start_s if self.event else self._rising_s
+
+    def state(self) -> list[float]:
+        flood = (self._flood_until_s, self._flood_low_db) if self._now_s < self._flood_until_s else ()
+        return [
+            value or 0.0
+            for value in (self._rising_s, self._held_s, *flood, *(astuple(self.event) if self.event else ()))
+        ]
+
     def step(self, start_s: float, end_s: float, score: float, level_db: float) -> list[Record]:
         """Take the next window."""
+        if start_s - self._now_s > LEVEL_S:  # what was building up before a long gap is over
+            self._rising_s, self._held_s = None, 0.0
         heard_s, self._now_s = min(end_s - self._now_s, end_s - start_s), end_s  # a gap is no evidence
         self._levels.append(((start_s + end_s) / 2, level_db))
         while self._levels[0][0] <= self._levels[-1][0] - LEVEL_S:

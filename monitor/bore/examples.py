@@ -57,7 +57,9 @@ class Example:
     @classmethod
     def of(cls, name: str, group: str, described: Described, method: Method) -> "Example":
         follow, rows = method.follower(HOP_S), described.rows
-        parts = (follow(rows[at : at + _BATCH]) for at in range(0, len(rows), _BATCH))
+        parts = (
+            follow(rows[at : at + _BATCH], described.times_s[at : at + _BATCH, 0]) for at in range(0, len(rows), _BATCH)
+        )
         eligible, features = zip(*((part.eligible, part.features[part.eligible]) for part in parts), strict=True)
         return cls(
             name,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Flags, Floats
+from monitor.arrays import Doubles, Flags, Floats
 from monitor.bore import approach, paper, sound
 from monitor.learn.modelfile import FeatureSet
 from monitor.windows import Windows
@@ -21,7 +21,7 @@ class Evidence(NamedTuple):
     ready: Flags  # enough has been heard to tell
 
 
-Follower = Callable[[Floats], Evidence]
+Follower = Callable[[Floats, Doubles], Evidence]  # of described windows, and their starts
 
 
 class Method(NamedTuple):
@@ -42,8 +42,8 @@ def _rumble_level_db(described: Floats) -> Floats:
 def _follow_approach(hop_s: float) -> Follower:
     history = approach.ApproachFeatures(hop_s)
 
-    def follow(described: Floats) -> Evidence:
-        features, rise_db, age_s = history.push(described)
+    def follow(described: Floats, starts_s: Doubles) -> Evidence:
+        features, rise_db, age_s = history.push(described, starts_s)
         return Evidence(features, (age_s >= WARM_UP_S) & (rise_db >= MIN_RISE_DB), age_s >= WARM_UP_S)
 
     return follow
@@ -53,8 +53,8 @@ def _follow_clips(hop_s: float) -> Follower:
     """Clips teach the sound alone. Once the background is known, that sound must also have risen over it."""
     history = approach.ApproachFeatures(hop_s)
 
-    def follow(described: Floats) -> Evidence:
-        _, rise_db, age_s = history.push(described)
+    def follow(described: Floats, starts_s: Doubles) -> Evidence:
+        _, rise_db, age_s = history.push(described, starts_s)
         features = np.hstack([approach.centred(described[:, sound.LEVELS]), described[:, sound.TEXTURE]])
         return Evidence(features, (age_s <= 2 * WARM_UP_S) | (rise_db >= MIN_RISE_DB), age_s > 0)
 
@@ -62,7 +62,7 @@ def _follow_clips(hop_s: float) -> Follower:
 
 
 def _follow_paper(hop_s: float) -> Follower:
-    return lambda described: Evidence(described[:, 1:], *np.ones((2, len(described)), np.bool_))
+    return lambda described, _: Evidence(described[:, 1:], *np.ones((2, len(described)), np.bool_))
 
 
 _CLIP_NAMES = [*(f"shape {band}" for band in sound.BANDS), *sound.TEXTURE_NAMES]

@@ -10,15 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.audio.file import FileSource, find_audio
+from monitor.audio.file import FileSource, find_audio, guess_length_s
 from monitor.audio.timestamps import recording_time
 from monitor.bore.arrivals import read_arrivals
+from monitor.bore.detector import BoreDetector
 from monitor.bore.examples import Bore, Described, Example, describe
 from monitor.bore.labels import Label, read_labels
-from monitor.bore.methods import Method
+from monitor.bore.methods import METHODS, Method
 from monitor.config import Config
 from monitor.errors import MonitorError
 from monitor.windows import windows_from
+from monitor.workers import Workers, stamp
 
 CLIP_S = 60.0  # a shorter file in bore/ or other/ is that sound throughout. A longer one in bore/ holds one bore.
 ARRIVAL_SLACK_S = 90.0  # a logged time is moved to the loudest moment this near
@@ -30,6 +32,7 @@ class Recording(NamedTuple):
     started: datetime | None
     labels: list[Label]  # of bores
     folder: str | None = None  # "bore" or "other"
+    mixed: bool = False  # it is a station's clip, whose channel has been chosen already
 
 
 class _Part(NamedTuple):
@@ -43,6 +46,7 @@ class Site:
     recordings: list[Recording]
     config: Config
     arrivals: list[datetime] = field(default_factory=list)
+    workers: Workers = field(default_factory=Workers)
     _notes: dict[str, bool] = field(default_factory=dict)  # and whether each is new
 
     @classmethod
@@ -138,13 +142,14 @@ class Site:
     def _runs(self, method: Method, advance: Callable[[int], None]) -> Iterator[list[_Part]]:
         """With arrival times, files that follow on within a day are one run, since a bore may straddle two."""
         run: list[_Part] = []
-        for recording in sorted(
+        ordered = sorted(
             self.recordings, key=lambda one: one.started.timestamp() if self.arrivals and one.started else 0
-        ):
-            described = describe(
-                windows_from(FileSource(recording.path), method.features.front, channel=self.config.audio.channel),
-                method,
-            )
+        )
+        name, revision = method.features.name, method.features.revision
+        items = [(one.path.absolute(), name, 0 if one.mixed else self.config.audio.channel) for one in ordered]
+        keys = [ascii((stamp(path), revision, rest)) for path, *rest in items]
+        costs_s = [0.002 + guess_length_s(one.path) / BoreDetector.speed for one in ordered]
+        for (described,), recording in zip(self.workers.map(_describe, items, costs_s, keys), ordered, strict=True):
             advance(1)
             if described is None:
                 self._note(f'"{recording.path}" is silent or shorter than 0.2 s, and is left out.')
@@ -179,6 +184,11 @@ class Site:
                     "which may flatter the model. Name clips RECORDING_NUMBER, or give each recording a subfolder."
                 )
         return groups
+
+
+def _describe(item: tuple[Path, str, int]) -> tuple[Described | None]:
+    path, name, channel = item
+    return (describe(windows_from(FileSource(path), METHODS[name].features.front, channel=channel), METHODS[name]),)
 
 
 def _class_of(file: Path, data: Path) -> str | None:

@@ -27,13 +27,24 @@ class Trained(NamedTuple):
     held_out: list[Doubles] | None  # each example's margins; None if the groups are too few to hold any out
 
 
-def train(examples: Sequence[Example], method: Method, shipped: Classifier, advance: Callable[[int], None]) -> Trained:
-    """With the shipped model's method it adds the site to what that model knows. Otherwise it starts afresh."""
+def train(
+    examples: Sequence[Example],
+    method: Method,
+    shipped: Classifier,
+    advance: Callable[[int], None],
+    *,
+    corrected: bool = False,
+) -> Trained:
+    """With the shipped model's method it adds the site to what that model knows. Otherwise it starts afresh.
+
+    `corrected` says that the examples hold false alarms, which are worth learning even without any bore.
+    """
     adapting = method is shipped.method
     taught = [set(example.labels()[example.eligible].tolist()) for example in examples]
-    if not any(example.bores for example in examples):
+    has_bores = any(example.bores for example in examples)
+    if not has_bores and not (adapting and corrected):
         raise MonitorError('No bore is labelled in these recordings. Label each "bore", or put clips in bore/.')
-    if not any(BORE in labels for labels in taught):
+    if has_bores and not any(BORE in labels for labels in taught):
         raise MonitorError(
             "No labelled bore rises over its background. Check the times, and record a minute or more before each."
         )

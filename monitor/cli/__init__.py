@@ -11,8 +11,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from monitor import __version__
-from monitor.cli import analyze, calibrate, demo, devices, doctor, evaluate, run, train
+from monitor.cli import analyze, calibrate, demo, devices, doctor, evaluate, events, hooks, report, review, run, train
 from monitor.cli.common import say
+from monitor.credentials import masked
 from monitor.errors import MonitorError, UsageError, suggest
 
 INTERRUPTED = 130
@@ -36,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"monitor {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command")
-    for module in (demo, run, analyze, train, evaluate, calibrate, devices, doctor):
+    for module in (demo, run, analyze, train, evaluate, events, review, report, calibrate, hooks, devices, doctor):
         command = commands.add_parser(
             module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
         )
@@ -54,7 +55,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             hint = (
                 suggest(unknown[0].split("=")[0], flags) if unknown[0].startswith("-") else "Keep all paths together."
             )
-            options.parser.error(f'"{unknown[0]}" was not expected. {hint}')
+            options.parser.error(f'"{masked(unknown[0])}" was not expected. {hint}')
         status: int = options.main(options)
         sys.stdout.flush()
     except MonitorError as error:

@@ -3,19 +3,17 @@
 import argparse
 import sys
 import threading
-import time
-from collections import Counter
 from pathlib import Path
 
 from monitor.cli import common
-from monitor.errors import MonitorError, UsageError
+from monitor.errors import UsageError
 
 MOST_PLOTTED = 16
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="an audio file, or a folder of them")
-    common.add_settings(parser)
+    common.add_settings(parser, *common.LISTENING)
     common.add_model(parser)
     parser.add_argument(
         "--format",
@@ -25,7 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="default: jsonl",
     )
     parser.add_argument("--continuous", action="store_true", help="the files are one recording, in order")
-    parser.add_argument("--jobs", type=int, default=1, metavar="N", help="files at a time (default: 1)")
+    common.add_workers(parser)
+    parser.add_argument("--resume", action="store_true", help="do not compute again what an earlier run finished")
+    parser.add_argument("--levels", action="store_true", help="also give each minute's sound levels")
     parser.add_argument(
         "--per",
         type=str.lower,
@@ -38,59 +38,46 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     config = common.read_settings(options)
-    if options.jobs < 1:
-        raise UsageError(f"--jobs cannot be {options.jobs}. Give 1 or more.")
+    common.one_thread()
 
-    from monitor import assemble, batch
+    from monitor import assemble, levels
     from monitor.audio.file import find_audio
+    from monitor.batch.analysis import Analysis
+    from monitor.batch.pieces import Piece, plan
     from monitor.cli.progress import progress
-    from monitor.emotion.norms import DIMENSIONS
-    from monitor.emotion.summary import Summary
+    from monitor.cli.tally import Tally
     from monitor.outputs import writers
-    from monitor.outputs.text import duration
 
     common.show_messages()
-    detector, began = assemble.detector(config, options.model), time.monotonic()
-    if detector.name != "emotion" and (options.plot or options.per != "window"):
+    model, scale = assemble.load_model(config, options.model), None
+    if model.task != "emotion" and (options.plot or options.per != "window"):
         raise UsageError("--per and --plot are for --task emotion. Leave them out.")
-    files = [file for path in options.paths for file in find_audio(path)]
-    recordings = [files] if options.continuous else [[file] for file in files]
-    if options.plot and (options.plot.suffix.lower() != ".png" or len(recordings) > MOST_PLOTTED):
+    if options.levels:
+        scale = (
+            levels.scale_of(config.store.path, str(options.paths[0]), config.audio.channel)
+            if len(options.paths) == 1
+            else levels.Scale()
+        )
+    analysis = Analysis(assemble.Recipe.of(model, config), config.audio.channel, scale, common.read_workers(options))
+    files, detector = [file for path in options.paths for file in find_audio(path)], analysis.reader.detector
+    several = len(files) > 1 and not options.continuous
+    if options.plot and (options.plot.suffix.lower() != ".png" or several * len(files) > MOST_PLOTTED):
         raise UsageError(f"--plot takes a .png file, and draws at most {MOST_PLOTTED} recordings.")
-    summary = None if options.per == "window" else Summary(config.audio.hop_s, per_file=options.per == "file")
-    columns = ["type", "source", "time", *detector.columns, *["windows"] * bool(summary)]
-    columns += ["file", "file_start_s"] * options.continuous
-    writer = writers.for_format(options.format, sys.stdout, columns, several=len(recordings) > 1)
-    counts: Counter[str] = Counter()
-    tracks: dict[str, list[list[float]]] = {}
-    heard_s, failures, stop = 0.0, 0, threading.Event()
-    with common.stop_signals(stop.set), progress("Analysing", len(recordings), with_stdout=True) as advance:
-        for step in batch.analyze(recordings, detector, config, options.jobs, stop):
-            if isinstance(step, MonitorError):
-                common.say(str(step))
-                failures += 1
-                advance(1)
-                continue
-            writer.write_records(summary.push(step.records) if summary else step.records)
-            if summary and step.last:
-                writer.write_records(summary.finish(step.source, step.position_s))
-            if options.plot:
-                pads = (record for record in step.records if record["type"] == "pad")
-                tracks.setdefault(step.source, []).extend(
-                    [pad[key] for key in ("start_s", "end_s", *DIMENSIONS)] for pad in pads
-                )
-            counts.update(record["type"] for record in step.records)
-            advance(step.last, duration(heard_s + step.position_s))
-            heard_s += step.position_s * step.last
-    if tracks:
+    tally = Tally(detector.name, options.per, config.audio.hop_s, plotted=bool(options.plot))
+    columns = ["type", "source", "time", *detector.columns, *["windows"] * (options.per != "window")]
+    columns += [*levels.COLUMNS * options.levels, *("file", "file_start_s") * options.continuous]
+    writer = writers.for_format(options.format, sys.stdout, columns, several=several)
+    pieces, stop = plan(files, options.continuous, detector, config), threading.Event()
+    total_s = sum(piece.cost_s for piece in pieces if isinstance(piece, Piece))
+    with common.stop_signals(stop.set), progress("Analysing", total_s, with_stdout=True) as advance:
+        for step, cost_s in analysis.steps(pieces, stop):
+            writer.write_records(tally.take(step))
+            advance(cost_s, tally.heard)
+    if tally.tracks:
         from monitor.outputs import plots
 
-        plots.pad_timelines(tracks, options.plot)
-    if heard_s:
-        found = f"{counts['bore']} bore(s)" if detector.name == "bore" else f"{counts['pad']} window(s) of speech"
-        gaps = f" and {counts['gap']} gap(s)" if counts["gap"] else ""
-        ending = "; interrupted" if stop.is_set() else f"; {failures} file(s) failed" if failures else ""
-        common.say(f"{found}{gaps} in {duration(heard_s)} of audio, in {time.monotonic() - began:.1f} s{ending}.")
+        plots.pad_timelines(tally.tracks, options.plot)
+    tally.tell(interrupted=stop.is_set())
     if stop.is_set():
         raise KeyboardInterrupt
-    return int(bool(failures))
+    return int(bool(tally.failures))

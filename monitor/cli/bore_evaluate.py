@@ -24,7 +24,7 @@ MOST_TIMELINES = 8
 
 
 def report(options: argparse.Namespace, config: Config, model: Model) -> None:
-    recordings = Site.read(options.data, config, options.arrivals)
+    recordings = bore_site.read_site(options, config)
     if options.paper:
         _compare(recordings, config, as_json=options.json)
         return

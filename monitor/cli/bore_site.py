@@ -1,5 +1,6 @@
 """What `train` and `evaluate` share for bores: reading a site's recordings, and tables of results."""
 
+import argparse
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,10 +10,28 @@ from monitor.bore.site import Site
 from monitor.cli import common
 from monitor.cli.progress import progress
 from monitor.cli.tables import percent, print_table
+from monitor.config import Config
+from monitor.errors import MonitorError, UsageError
+from monitor.store import database, reviews
+
+
+def read_site(options: argparse.Namespace, config: Config) -> Site:
+    site = Site.read(options.data, config, options.arrivals) if options.data else Site([], config)
+    site.workers = common.read_workers(options)
+    if options.reviewed:
+        if site.arrivals:
+            raise UsageError("--reviewed cannot be mixed with arrival times. Add those with `monitor review --missed`.")
+        with database.opened(config.store.path) as connection:
+            marked, without = reviews.recordings(connection, config.store.path)
+        if without:
+            common.say(f"{without} marked bore(s) have no clip, and are left out.")
+        if not marked:
+            raise MonitorError("No marked bore has a clip. Mark some with `monitor review`.")
+        site.recordings += marked
+    return site
 
 
 def read_examples(site: Site, method: Method) -> list[Example]:
-
     with progress("Reading", len(site.recordings)) as advance:
         examples = site.examples(method, advance)
     for note in site.take_notes():

@@ -8,7 +8,6 @@ from monitor.bore.classifier import Classifier
 from monitor.bore.evaluation import evaluate
 from monitor.bore.examples import Example
 from monitor.bore.methods import APPROACH, CLIPS, PAPER
-from monitor.bore.site import Site
 from monitor.cli import bore_site, common
 from monitor.cli.progress import progress
 from monitor.config import Config
@@ -18,7 +17,7 @@ ENOUGH_BORES, ENOUGH_HOURS, ENOUGH_CLIPS = 10, 24, 200
 
 
 def train(options: argparse.Namespace, config: Config) -> None:
-    recordings = Site.read(options.data, config, options.arrivals)
+    recordings = bore_site.read_site(options, config)
 
     shipped = Classifier.from_model(modelfile.load(modelfile.shipped_path("bore")))
     method = PAPER if options.preset == "paper" else CLIPS if recordings.has_bore_clips() else APPROACH
@@ -28,7 +27,7 @@ def train(options: argparse.Namespace, config: Config) -> None:
     contents = _contents(examples)
     common.say(f"Training on {contents}, in {groups} group(s).")
     with progress("Training", training.FOLDS + 1) as advance:
-        classifier, held_out = training.train(examples, method, shipped, advance)
+        classifier, held_out = training.train(examples, method, shipped, advance, corrected=options.reviewed)
     modelfile.save(classifier.to_model(f'Trained on {contents}, by the "{method.features.name}" method.'), options.out)
 
     summaries = {}

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import argparse
 import logging
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ from monitor.outputs.printable import printable
 
 if TYPE_CHECKING:
     from monitor.config import Config
+    from monitor.workers import Workers
 
 # flag: (setting, argparse's keywords)
 _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -28,34 +30,82 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     "--tides": ("bore.tides", {"type": Path, "metavar": "CSV", "help": "bore: predicted arrival times"}),
     "--profile": ("emotion.profile", {"metavar": "NAME", "help": "emotion: a speaker, from `monitor calibrate`"}),
     "--timezone": ("site.timezone", {"metavar": "ZONE", "help": "of times that carry none (default: this computer's)"}),
+    "--rate": ("stdin.rate_hz", {"type": int, "metavar": "HZ", "help": "of raw PCM on standard input"}),
+    "--channels": ("stdin.channels", {"type": int, "metavar": "N", "help": "of raw PCM (default: 1)"}),
+    "--encoding": ("stdin.encoding", {"metavar": "NAME", "help": "of raw PCM: s16le (default), s24le, f32le, ..."}),
 }
+LISTENING = ("--task", "--hop", "--channel", "--sensitivity", "--tides", "--profile", "--timezone")
+RAW = ("--rate", "--channels", "--encoding")
 
 
 def add_settings(parser: argparse.ArgumentParser, *flags: str) -> None:
-    """Add --config, and the named flags that override it, or all of them."""
+    """Add --config, and the named flags that override it."""
     parser.add_argument("--config", type=Path, metavar="FILE", help="settings (default: ./config.toml, if there)")
-    for flag in flags or _FLAGS:
+    for flag in flags:
         parser.add_argument(flag, **_FLAGS[flag][1])
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", type=Path, metavar="FILE", help="a trained model (default: the shipped one)")
+    parser.add_argument(
+        "--model", type=Path, metavar="FILE", help="a trained model, or whisper (default: the shipped one)"
+    )
+
+
+def whole(least: int, most: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not text.isdecimal() or not least <= int(text) <= most:
+            raise argparse.ArgumentTypeError(f'"{text}" is not a number from {least} to {most}')
+        return int(text)
+
+    return number
+
+
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--jobs", type=whole(1, 1024), metavar="N", help="processes (default: one for each core)")
+    parser.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler, whose workers see the same files")
+
+
+def read_workers(options: argparse.Namespace) -> Workers:
+    from monitor.workers import Workers
+
+    return Workers(options.jobs, options.cluster, options.resume)
+
+
+def one_thread() -> None:
+    """Call it before NumPy is imported. Idle BLAS and PyTorch threads cost time and memory, and a stream needs none."""
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
 
 
 def read_settings(options: argparse.Namespace) -> Config:
-    from monitor import config
+    from monitor import config_file
 
     given = {key: (flag, getattr(options, flag[2:], None)) for flag, (key, _) in _FLAGS.items()}
-    return config.load(options.config, {key: pair for key, pair in given.items() if pair[1] is not None})
+    return config_file.load(options.config, {key: pair for key, pair in given.items() if pair[1] is not None})
 
 
 def say(message: str) -> None:
-    print(f"monitor: {printable(message)}", file=sys.stderr, flush=True)
+    with suppress(OSError):  # a full disk under the log must not stop a station
+        print(f"monitor: {printable(message)}\n", end="", file=sys.stderr, flush=True)
 
 
 class _Sayer(logging.Handler):
+    def __init__(self, speak: Callable[[str], None] = say) -> None:
+        super().__init__()
+        self._speak = speak
+
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage())
+        self._speak(record.getMessage())
+
+
+@contextmanager
+def messages_to(speak: Callable[[str], None]) -> Iterator[None]:
+    logger = logging.getLogger("monitor")
+    before, logger.handlers = logger.handlers, [_Sayer(speak)]
+    try:
+        yield
+    finally:
+        logger.handlers = before
 
 
 def show_messages() -> None:
@@ -63,6 +113,7 @@ def show_messages() -> None:
     from monitor.dsp.jit import on_first_compile
 
     logging.getLogger("monitor").handlers = [_Sayer()]
+    logging.getLogger("monitor").setLevel(logging.INFO)
     on_first_compile(lambda: say("Compiling the signal processing. This takes a few seconds, and only once."))
 
 

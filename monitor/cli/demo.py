@@ -19,10 +19,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     from monitor import assemble, demo
+    from monitor.audio.pace import Pace
     from monitor.audio.playback import Playback
+    from monitor.audio.supply import Once
     from monitor.cli import live
+    from monitor.clock import Clock
     from monitor.config import Config
     from monitor.pipeline import Pipeline
+    from monitor.station.feed import Feed
+    from monitor.station.health import Health
 
     common.show_messages()
     common.say(
@@ -37,11 +42,12 @@ def main(options: argparse.Namespace) -> int:
         make_source, speed, note = acts[task]
         detector = assemble.detector(Config.model_validate({"task": task}))
         assemble.warm_up(detector)
-        programme.append((Pipeline(make_source() if headless else Playback(make_source(), speed), detector), note))
-    with common.stop_signals(stop.set), live.watching(headless, stop) as watch:
-        for pipeline, note in programme:
+        source = make_source() if headless else Playback(make_source(), Pace(0, 0.1 * speed), speed)
+        programme.append((Feed(Once(source), Pipeline(source.name, detector, Clock()), Health()), note))
+    with common.stop_signals(stop.set), live.watching(headless, stop, live.Logs()) as watch:
+        for feed, note in programme:
             if not stop.is_set():
-                watch([pipeline], note)
+                watch([feed], [], note)
     print(
         f"\nAll of that was synthetic. Now try your own microphone:\n\n    {_program()} run --task emotion\n",
         file=sys.stderr,

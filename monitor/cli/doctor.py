@@ -1,4 +1,4 @@
-"""Check the settings, models, PortAudio, device and signal, and say how to mend each."""
+"""Check the settings, models, store, hooks, sources and signal, and say how to mend each."""
 
 import argparse
 from collections.abc import Callable
@@ -10,13 +10,14 @@ from monitor.outputs.printable import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("sources", nargs="*", metavar="SOURCE", help="a device's name (default: the configured ones)")
-    common.add_settings(parser, "--channel")
+    parser.add_argument("sources", nargs="*", metavar="SOURCE", help="as for `run` (default: the configured ones)")
+    common.add_settings(parser, "--channel", *common.RAW)
 
 
 def main(options: argparse.Namespace) -> int:
     from monitor import checks
     from monitor.config import Config
+    from monitor.station.plans import plans
 
     common.show_messages()
     config, results = Config(), []
@@ -38,8 +39,12 @@ def main(options: argparse.Namespace) -> int:
     check("settings", settings)
     for task in ("bore", "emotion"):
         check(f"{task} model", partial(checks.model, task, config))
-    loaded = check("PortAudio", checks.library)
-    for name in options.sources or config.audio.sources:
-        found = check("device", partial(checks.device, name), possible=loaded)
-        check("signal", partial(checks.signal, name, config), possible=found)
+    check("store", partial(checks.store, config))
+    for hook in config.hooks:
+        check("hook", partial(checks.hook, hook, config))
+    chosen = plans(config, options.sources)
+    loaded = any(plan.kind == "device" for plan in chosen) and check("PortAudio", checks.library)
+    for plan in chosen:
+        found = check("source", partial(checks.device, plan), possible=loaded or plan.kind != "device")
+        check("signal", partial(checks.signal, plan), possible=found)
     return int(not all(results))

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from monitor import assemble, neural
 from monitor.audio.file import read_mono
-from monitor.cli.common import say
+from monitor.cli.common import read_workers, say
 from monitor.cli.progress import progress
 from monitor.cli.tables import percent, print_table
 from monitor.config import Config
@@ -21,8 +22,9 @@ from monitor.emotion.methods import METHODS, Method
 from monitor.emotion.norms import DIMENSIONS
 from monitor.emotion.scorer import OUTPUTS, Scorer
 from monitor.emotion.takes import Take
-from monitor.errors import MonitorError
+from monitor.errors import MonitorError, UsageError
 from monitor.learn import modelfile
+from monitor.neural import Schedule
 from monitor.outputs import plots
 from monitor.outputs.printable import printable
 from monitor.simulate.loops import RATE_HZ
@@ -34,16 +36,18 @@ ENOUGH_SPEAKERS, ENOUGH_CLIPS = 10, 300
 
 def train(options: argparse.Namespace, config: Config) -> None:
     name, clips = options.method or "default", read_corpus(options.data, options.scale, say)
-    takes, shipped, results = _cross_validate(options, config, clips, METHODS[name])
+    method = _method(name, options)
+    takes, shipped, held_out = _cross_validate(options, config, clips, method)
+    tested, results = [clips[index] for index in held_out], list(held_out.values())
     say("Fitting on all of the clips.")
-    scorer = training.fit(clips, takes, METHODS[name], shipped)
-    scorer = scorer if name == "default" else training.temper(scorer, clips, results)
+    scorer = training.fit(clips, takes, method, shipped)
+    scorer = scorer if name in ("default", "whisper") else training.temper(scorer, tested, results)
     speakers = len({clip.speaker for clip in clips})
     modelfile.save(scorer.to_model(f'Trained on {len(clips)} clips, by the "{name}" method.'), options.out)
 
     summaries = {
-        "new": summarise(clips, results),
-        "shipped": summarise(clips, [clip_result(shipped, its[0].tables) for its in takes]),
+        "new": summarise(tested, results),
+        "shipped": summarise(tested, [clip_result(shipped, takes[index][0].tables) for index in held_out]),
     }
     _print(summaries, as_json=options.json)
     _draw(summaries["new"], options.out.with_name(f"{options.out.stem}.confusion.png"))
@@ -53,17 +57,19 @@ def train(options: argparse.Namespace, config: Config) -> None:
         say(f"Nobody rated {' or '.join(unrated)}, so those are derived from the emotions or from the shipped model.")
 
 
-def evaluate(options: argparse.Namespace, config: Config, model: modelfile.Model) -> None:
+def evaluate(options: argparse.Namespace, config: Config) -> None:
     clips = read_corpus(options.data, options.scale, say)
     if options.paper:
         _compare(clips, config, as_json=options.json)
         return
     if options.method:
-        *_, results = _cross_validate(options, config, clips, METHODS[options.method])
+        *_, held_out = _cross_validate(options, config, clips, _method(options.method, options))
+        clips, results = [clips[index] for index in held_out], list(held_out.values())
     else:
-        scorer = Scorer.from_model(model)
+        scorer = Scorer.from_model(assemble.load_model(config, options.model))
         results = [
-            clip_result(scorer, its[0].tables) for its in _read(clips, scorer.reads("gate", *OUTPUTS), 0, config)
+            clip_result(scorer, its[0].tables)
+            for its in _read(clips, scorer.reads("gate", *OUTPUTS), 0, options, config)
         ]
         if unknown := sorted({clip.emotion for clip in clips} - {"", *scorer.classes}):
             say(f"The model lacks {', '.join(unknown)}, so those clips count for PAD only.")
@@ -77,26 +83,41 @@ def evaluate(options: argparse.Namespace, config: Config, model: modelfile.Model
     _draw(summary, options.out / "confusion.png")
 
 
-def _read(clips: list[Clip], sets: Iterable[str], copies: int, config: Config) -> list[list[Take]]:
+def _method(name: str, options: argparse.Namespace) -> Method:
+    method = METHODS[name]
+    if method.schedule is None:
+        if options.epochs or options.seed is not None:
+            raise UsageError(f"--epochs and --seed are for the neural methods, and {name} is none. Leave them out.")
+        return method
+    neural.require()
+    return method._replace(
+        schedule=Schedule(options.epochs or method.schedule.epochs, options.seed or 0, options.resume)
+    )
+
+
+def _read(
+    clips: list[Clip], sets: Iterable[str], copies: int, options: argparse.Namespace, config: Config
+) -> list[list[Take]]:
     say(f"Reading {len(clips)} clip(s).")
     with progress("Reading", len(clips)) as advance:
-        return training.read_takes(clips, sets, copies, config.audio.channel, advance)
+        return training.read_takes(clips, sets, copies, config.audio.channel, read_workers(options), advance)
 
 
 def _cross_validate(
     options: argparse.Namespace, config: Config, clips: list[Clip], method: Method
-) -> tuple[list[list[Take]], Scorer, list[Record | None]]:
+) -> tuple[list[list[Take]], Scorer, dict[int, Record | None]]:
     if len(clips) < training.MIN_CLIPS:
         raise MonitorError(f"{len(clips)} clip(s) are too few to learn from. Give at least {training.MIN_CLIPS}.")
     speakers = len({clip.speaker for clip in clips})
     if speakers == 1:
         say("Warning: there is one speaker, so the figures hold for that voice alone.")
     folds = min(options.folds or FOLDS, speakers if speakers > 1 else len(clips))
-    takes = _read(clips, method.sets, method.copies, config)
+    takes = _read(clips, method.sets, method.copies, options, config)
     shipped = Scorer.from_model(modelfile.load(modelfile.shipped_path("emotion")))
-    say(f"Validating in {folds} folds.")
-    with progress("Validating", folds) as advance:
-        return takes, shipped, training.cross_validate(clips, takes, method, shipped, folds, advance)
+    tried = 1 if method.schedule and not options.folds else folds  # a network takes long
+    say(f"Validating in {folds} folds." if tried == folds else f"Validating on one fold of {folds}.")
+    with progress("Validating", tried) as advance:
+        return takes, shipped, training.cross_validate(clips, takes, method, shipped, folds, advance, tried)
 
 
 def _print(summaries: Mapping[str, Mapping[str, Any]], *, as_json: bool) -> None:

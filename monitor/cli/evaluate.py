@@ -24,14 +24,15 @@ def main(options: argparse.Namespace) -> int:
     from monitor import assemble
 
     common.show_messages()
-    model = assemble.load_model(config, options.model)
-    labelled.check_flags(options, model.task)
-    if model.task == "bore":
+    config = labelled.with_task(options, config)
+    model = assemble.load_model(config, options.model) if options.model or config.task == "bore" else None
+    labelled.check_flags(options, model.task if model else config.task)
+    if model and model.task == "bore":
         from monitor.cli import bore_evaluate
 
         bore_evaluate.report(options, config, model)
     else:
         from monitor.cli import emotion_models
 
-        emotion_models.evaluate(options, config, model)
+        emotion_models.evaluate(options, config)
     return 0

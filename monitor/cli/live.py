@@ -1,48 +1,64 @@
 """What `run` and `demo` share: choosing between the dashboard and JSON lines."""
 
 import argparse
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple, TextIO
 
-from rich.console import Console
-
-from monitor import station
-from monitor.audio.portaudio import alsa_muted
+from monitor.cli import common
 from monitor.errors import MonitorError
-from monitor.outputs.dashboard import Dashboard
-from monitor.outputs.writers import JsonLines
-from monitor.pipeline import Pipeline
+from monitor.outputs.output import Output
+from monitor.outputs.writers import Log
+from monitor.station.feed import Feed
+from monitor.station.watch import watch
 
-Watch = Callable[[Sequence[Pipeline], str], list[MonitorError]]
+Watch = Callable[[Sequence[Feed], Sequence[Output], str], list[MonitorError]]
+
+
+class Logs(NamedTuple):
+    file: Path | None = None
+    levels: bool = False
+    vital: bool = True  # see `Log`
 
 
 def is_headless(options: argparse.Namespace) -> bool:
-    return bool(options.headless or not sys.stdout.isatty() or Console().is_dumb_terminal)
+    return bool(options.headless or not sys.stdout.isatty() or os.environ.get("TERM") in ("dumb", "unknown"))
 
 
 @contextmanager
-def watching(headless: bool, stop: threading.Event, log: Path | None = None) -> Iterator[Watch]:
-    """Yields a function that watches pipelines to their end, under a note, and returns their failures."""
+def watching(headless: bool, stop: threading.Event, logs: Logs) -> Iterator[Watch]:
+    """Yields a function that watches feeds to their end, with more outputs and a note, and returns their failures."""
     with ExitStack() as stack:
-        outputs: list[station.Output] = []
-        if log:
+        outputs, dashboard = list[Output](), None
+        if logs.file:
             try:
-                outputs.append(JsonLines(stack.enter_context(log.open("a", encoding="utf-8"))))
+                file = logs.file.open("a", encoding="utf-8")
             except OSError as error:
-                raise MonitorError(f'Cannot write "{log}": {error.strerror}. Choose another place.') from None
-        dashboard = None if headless else Dashboard(Console(), stop.set)
-        outputs.append(dashboard or JsonLines(sys.stdout))
-        if dashboard:
-            if sys.stderr.isatty():
-                stack.enter_context(alsa_muted())
+                raise MonitorError(f'Cannot write "{logs.file}": {error.strerror}. Choose another place.') from None
+            stack.callback(_close, file)
+            outputs.append(Log(file, levels=logs.levels))
+        if not headless:
+            from rich.console import Console
+
+            from monitor.outputs.dashboard import Dashboard
+
+            dashboard = Dashboard(Console(), stop.set)
             stack.enter_context(dashboard.on_screen())
+            stack.enter_context(common.messages_to(dashboard.warn))
+        outputs.append(dashboard or Log(sys.stdout, levels=logs.levels, vital=logs.vital))
 
-        def watch(pipelines: Sequence[Pipeline], note: str) -> list[MonitorError]:
+        def run(feeds: Sequence[Feed], more: Sequence[Output], note: str) -> list[MonitorError]:
             if dashboard:
-                dashboard.show(pipelines, note)
-            return station.watch(pipelines, outputs, stop)
+                dashboard.show([feed.pipeline for feed in feeds], note)
+            return watch(feeds, [*more, *outputs], stop)
 
-        yield watch
+        yield run
+
+
+def _close(file: TextIO) -> None:
+    with suppress(OSError):  # a full disk, which has been reported
+        file.close()

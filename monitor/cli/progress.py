@@ -5,27 +5,29 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-
 
 class Advance(Protocol):
-    def __call__(self, steps: int, detail: str = "", /) -> None: ...
+    def __call__(self, steps: float, detail: str = "", /) -> None: ...
 
 
 @contextmanager
-def progress(title: str, total: int, *, with_stdout: bool = False) -> Iterator[Advance]:
+def progress(title: str, total: float, *, with_stdout: bool = False) -> Iterator[Advance]:
     """`with_stdout` says that records are printed meanwhile: on one terminal, they would tear the bar."""
     if not sys.stderr.isatty() or (with_stdout and sys.stdout.isatty()):
         yield lambda steps, detail="": None
         return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
     columns = (
         title,
         BarColumn(),
-        MofNCompleteColumn(),
+        TaskProgressColumn(),
         TimeRemainingColumn(),
         TextColumn("{task.description}", markup=False),
     )
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    with Progress(
+        *columns, console=Console(stderr=True), speed_estimate_period=600, transient=True, redirect_stdout=False
+    ) as bar:
         task = bar.add_task("", total=total)
         yield lambda steps, detail="": bar.update(task, advance=steps, description=detail)

@@ -1,7 +1,8 @@
-"""Listen live to microphones, or play files in real time."""
+"""Listen live: to microphones, streams, folders, standard input, or files played in real time."""
 
 import argparse
 import threading
+from contextlib import ExitStack
 from pathlib import Path
 
 from monitor.cli import common
@@ -9,33 +10,37 @@ from monitor.cli import common
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "sources", nargs="*", metavar="SOURCE", help="a device's name or a file (default: the microphone)"
+        "sources",
+        nargs="*",
+        metavar="SOURCE",
+        help="a device, file, folder, URL, - or a name in [[sources]] (default: the settings', or the microphone)",
     )
-    common.add_settings(parser)
+    common.add_settings(parser, *common.LISTENING, *common.RAW)
     common.add_model(parser)
     parser.add_argument("--headless", action="store_true", help="print JSON lines, as without a terminal")
     parser.add_argument("--log", type=Path, metavar="FILE", help="also append the records to this file, as JSON lines")
+    parser.add_argument("--levels", action="store_true", help="also print each minute's sound levels")
 
 
 def main(options: argparse.Namespace) -> int:
     config = common.read_settings(options)
+    common.one_thread()
 
-    from monitor import assemble
     from monitor.cli import live
+    from monitor.station import building
+    from monitor.station.plans import plans
 
     common.show_messages()
-    detector, stop = assemble.detector(config, options.model), threading.Event()
-    with common.stop_signals(stop.set):
-        # Devices open first: what they hear while the kernels compile waits in their ring buffers.
-        sources = [assemble.live_source(name, config) for name in options.sources or config.audio.sources]
-        pipelines = [assemble.pipeline(source, detector, config) for source in sources]
-        assemble.warm_up(detector)
-        headless = live.is_headless(options)
-        with live.watching(headless, stop, options.log) as watch:
-            if headless:
-                names = ", ".join(source.name for source in sources)
-                common.say(f"Listening to {names} for {detector.name}. Ctrl-C stops.")
-            failures = watch(pipelines, "")
+    chosen, headless, stop = plans(config, options.sources, options.model), live.is_headless(options), threading.Event()
+    with common.stop_signals(stop.set), ExitStack() as stack:
+        feeds = stack.enter_context(building.feeds(chosen, config, shown=not headless))
+        kept = stack.enter_context(building.keeping(chosen, feeds, config))
+        logs = live.Logs(options.log, options.levels, vital=not config.hooks)
+        watch = stack.enter_context(live.watching(headless, stop, logs))
+        if headless:
+            names = ", ".join(f"{feed.pipeline.name} for {feed.pipeline.detector.name}" for feed in feeds)
+            common.say(f"Listening to {names}. Ctrl-C stops.")
+        failures = watch(feeds, kept, "")
     for failure in failures:
         common.say(str(failure))
-    return int(bool(failures))
+    return max((failure.exit_status for failure in failures), default=0)

@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    config = common.read_settings(options)
+    config = labelled.with_task(options, common.read_settings(options))
     labelled.check_flags(options, config.task)
     _check_destination(options.out)
     common.show_messages()

@@ -70,6 +70,16 @@ def load(_: Any, rows: Any, row: Any) -> Any:
 
 
 @intrinsic
+def load_at(_: Any, values: Any, index: Any) -> Any:
+    """values[index : index + LANES]"""
+
+    def emit(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
+        return builder.load(_pointer(context, builder, call.args[0], *arguments), align=4)
+
+    return _VEC(values, types.intp), emit
+
+
+@intrinsic
 def store(_: Any, rows: Any, row: Any, value: Any) -> Any:
     """rows[row] = value"""
 

@@ -89,7 +89,10 @@ class VoiceModel(BaseEstimator):  # type: ignore[misc]
         gains = np.sqrt(np.ones(len(deviation)) if self.weights is None else np.asarray(self.weights)) / deviation
         rows = np.random.default_rng(0).permutation(len(features))[:20_000]
         sample = features[rows] * gains
-        pca = PCA(min(self.n_components, *sample.shape), svd_solver="covariance_eigh").fit(sample)
+        solver = "covariance_eigh" if sample.shape[1] < 2500 else "randomized"
+        pca = PCA(min(self.n_components, *sample.shape), svd_solver=solver, iterated_power=2, random_state=0).fit(
+            sample
+        )
         axes = pca.components_.T
         if groups is not None:
             axes = axes @ _discount(pca.transform(sample), targets[rows], np.asarray(groups)[rows])

@@ -9,7 +9,7 @@ import numpy as np
 from monitor import neural
 from monitor.arrays import Doubles, Floats
 from monitor.dsp.frames import FrontEnd
-from monitor.emotion import contours, features, fpfmn, raw, teager
+from monitor.emotion import contours, features, fpfmn, raw, teager, whisper
 from monitor.learn.modelfile import FeatureSet
 from monitor.windows import Windows
 
@@ -19,6 +19,8 @@ Tables = dict[str, Floats]  # by feature set or stage, one row a window
 class Input(NamedTuple):
     features: FeatureSet
     describe: Callable[[Windows], Floats]
+    speed: float = 2000.0  # roughly, in times real time, with the stages that read it
+    prepare: Callable[[], object] = int  # fetches and loads what it needs, or says what is missing
 
     def table(self, windows: Windows) -> Floats:
         """(windows, features), even of no windows."""
@@ -31,10 +33,13 @@ INPUTS = {
         Input(FeatureSet("voice", 1, features.FRONT, features.NAMES), features.describe),
         Input(FeatureSet("contours", 1, features.FRONT, contours.NAMES), contours.describe),
         Input(FeatureSet("loudness", 1, features.FRONT, ["loudness"]), contours.loudness),
-        Input(FeatureSet("fpfmn", 1, fpfmn.FRONT, fpfmn.NAMES), fpfmn.describe),
-        Input(FeatureSet("teager", 1, teager.FRONT, teager.NAMES), teager.describe),
-        Input(FeatureSet("waveform", 1, teager.FRONT, range(neural.WAVEFORM_WIDTH)), raw.waveforms),
-        Input(FeatureSet("pictures", 1, features.FRONT, range(neural.PICTURE_WIDTH)), raw.pictures),
+        Input(FeatureSet("fpfmn", 1, fpfmn.FRONT, fpfmn.NAMES), fpfmn.describe, 300),
+        Input(FeatureSet("teager", 1, teager.FRONT, teager.NAMES), teager.describe, 70),
+        Input(FeatureSet("waveform", 1, teager.FRONT, range(neural.WAVEFORM_WIDTH)), raw.waveforms, 100),
+        Input(FeatureSet("pictures", 1, features.FRONT, range(neural.PICTURE_WIDTH)), raw.pictures, 100),
+        Input(
+            FeatureSet("whisper-small", 1, teager.FRONT, range(whisper.WIDTH)), whisper.describe, 15, whisper.encoder
+        ),
     )
 }
 PROFILED = ("voice", "contours", "loudness")  # each also has a "NAME shift": itself less the speaker's profile

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from monitor.arrays import Doubles, Floats, Ints
-from monitor.emotion import contours, features
+from monitor.emotion import contours, features, whisper
 from monitor.emotion.estimators import VoiceModel
 from monitor.emotion.inputs import Tables
 from monitor.emotion.norms import DIMENSIONS, WORD_PAD
@@ -21,6 +21,16 @@ from monitor.neural import CLASSIFIERS, TRACKERS, Schedule
 
 VOICE_SETS = ("voice", "contours")
 VOICE_WEIGHTS = np.concatenate([np.full(len(features.NAMES), 1 / len(features.NAMES)), contours.WEIGHTS])
+WHISPER_SETS = ("whisper-small", *VOICE_SETS)
+PROSODY = 0.15  # the voice sets' weight in the kernel, against 1 for Whisper's
+
+
+def voice_model(sets: tuple[str, ...]) -> VoiceModel:
+    """For VOICE_SETS or WHISPER_SETS."""
+    if sets == VOICE_SETS:
+        return VoiceModel(VOICE_WEIGHTS)
+    weights = np.full(whisper.WIDTH, 1 / whisper.WIDTH), PROSODY * VOICE_WEIGHTS / VOICE_WEIGHTS.sum()
+    return VoiceModel(np.concatenate(weights), n_components=384)
 
 
 class Lessons(NamedTuple):
@@ -53,12 +63,12 @@ class Method(NamedTuple):
     schedule: Schedule | None = None  # of a neural network. `fit` takes it after the lessons
 
 
-def _default(lessons: Lessons) -> Network:
+def _default(lessons: Lessons, sets: tuple[str, ...] = VOICE_SETS) -> Network:
     _, places, counts = np.unique(lessons.emotions, return_inverse=True, return_counts=True)
-    model = VoiceModel(VOICE_WEIGHTS).fit(
-        lessons.table(*VOICE_SETS), lessons.emotions, lessons.pad, counts[places] ** -0.75, lessons.speakers
+    model = voice_model(sets).fit(
+        lessons.table(*sets), lessons.emotions, lessons.pad, counts[places] ** -0.75, lessons.speakers
     )
-    return model.network("", *VOICE_SETS)
+    return model.network("", *sets)
 
 
 def _fpfmn(
@@ -119,6 +129,7 @@ METHODS = {
     "svm-both": Method(("fpfmn",), 0, partial(_fpfmn, source="both")),
     "fcm": Method((*VOICE_SETS, "teager"), 0, partial(_teager, cognitive=True)),
     "backprop": Method((*VOICE_SETS, "teager"), 0, partial(_teager, cognitive=False)),
+    "whisper": Method(WHISPER_SETS, 1, partial(_default, sets=WHISPER_SETS)),
     **{kind: Method((*VOICE_SETS, "waveform"), 0, partial(_waveform, kind), Schedule(28)) for kind in CLASSIFIERS},
     **{kind: Method((*VOICE_SETS, "pictures"), 0, partial(_pictures, kind), Schedule(30)) for kind in TRACKERS},
 }

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.arrays import Doubles
-from monitor.audio.source import Source
+from monitor.clock import Clock
+from monitor.emotion import features
 from monitor.emotion.inputs import INPUTS, Tables, front_for
 from monitor.emotion.norms import DIMENSIONS
 from monitor.emotion.scorer import CALIBRATED, OUTPUTS, Scorer
@@ -18,7 +19,7 @@ from monitor.windows import Windows
 
 SMOOTHING_S = 0.9  # two thirds of a change shows after 1 s, and the track forgets across a silence
 FULL_SPEECH_S = 0.6  # of voice. A window with less, at the edge of an utterance, moves the track less.
-_VOICED = INPUTS["voice"].features.names.index("voiced seconds")
+_VOICED = features.NAMES.index("voiced seconds")
 
 
 class Reading(NamedTuple):
@@ -51,18 +52,25 @@ class Track:
 
 class EmotionDetector:
     name = "emotion"
+    lead_in_s, piece_s = 60.0, 1200.0
 
     def __init__(self, model: Model, profile: Tables | None = None) -> None:
         self.scorer, self.profile = Scorer.from_model(model), profile
         if profile and not self.scorer.takes_profiles:
             raise MonitorError(f'"{model.origin}" takes no profile. Use the shipped model, or leave out the profile.')
+        reads = self.scorer.reads(*OUTPUTS)
+        self.speed = 1 / sum(1 / INPUTS[name].speed for name in reads)
+        for name in reads:
+            INPUTS[name].prepare()
         self.columns = ["start_s", "end_s", *DIMENSIONS, "emotion", *(f"p_{name}" for name in self.scorer.classes)]
 
-    def start(self, source: Source) -> "Tracker":
+    def start(self, name: str, clock: Clock) -> "Tracker":
         return Tracker(self.scorer.started(), self.profile)
 
 
 class Tracker:
+    stirring_s: float | None = None
+
     def __init__(self, scorer: Scorer, profile: Tables | None) -> None:
         self._scorer, self._profile, self._track = scorer, profile, Track()
         self._first = {"voice", *scorer.reads("gate")}
@@ -82,6 +90,13 @@ class Tracker:
             records[end_s] = {"type": "pad", "start_s": start_s, "end_s": end_s, **fields}
         readings = [Reading(end_s, records.get(end_s)) for end_s in windows.times_s[:, 1].tolist()]
         return Verdict(list(records.values()), readings)
+
+    def state(self) -> list[float]:
+        """The track forgets within seconds."""
+        return []
+
+    def idle(self, position_s: float, for_s: float) -> list[Record]:
+        return []
 
     def finish(self, end_s: float) -> list[Record]:
         return []

@@ -5,11 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
-import platformdirs
-from joblib import Memory
 from scipy import optimize, special
 
-from monitor.audio.file import read_mono
+from monitor.audio.file import guess_length_s, read_mono
 from monitor.emotion.corpus import Clip
 from monitor.emotion.evaluation import clip_result
 from monitor.emotion.inputs import INPUTS
@@ -23,35 +21,43 @@ from monitor.learn.folds import deal
 from monitor.learn.stages import Stage
 from monitor.simulate.loops import RATE_HZ
 from monitor.task import Record
+from monitor.workers import Workers, stamp
 
 MIN_CLIPS = 12
 MOST_WINDOWS = 120_000  # learnt from; with the LSSVM's centres, this bounds memory
 MOST_ALTERED_CLIPS = 12_000  # a larger corpus has variety enough without simulated rooms
-CACHE_BYTES = 2 << 30
+MOST_WAVEFORM_CLIPS = 25_000
 
 Advance = Callable[[int], None]
 
 
-def _read(path: Path, stamp: object, names: list[str], copies: int, channel: int) -> list[Take]:
-    """`stamp` is there for the cache: whatever else would change the result."""
+def _read(item: tuple[Path, list[str], int, int]) -> list[Take]:
+    path, names, copies, channel = item
     samples = read_mono(path, RATE_HZ, channel)
     return list(takes_of(zlib.crc32(samples.tobytes()), samples, names, copies))
 
 
 def read_takes(
-    clips: Sequence[Clip], sets: Iterable[str], copies: int, channel: int, advance: Advance
+    clips: Sequence[Clip], sets: Iterable[str], copies: int, channel: int, workers: Workers, advance: Advance
 ) -> list[list[Take]]:
-    """Each clip's takes, through a cache in the user's cache folder."""
+    """Each clip's takes."""
     names = sorted({*VOICE_SETS, *sets})  # the shipped model reads those
     copies = copies if len(clips) <= MOST_ALTERED_CLIPS else 0
-    revisions = [INPUTS[name].features.revision for name in names]
-    memory, takes = Memory(platformdirs.user_cache_path("monitor"), verbose=0), []
-    read = memory.cache(_read)
-    for clip in clips:
-        status = clip.path.stat()
-        takes.append(read(clip.path.resolve(), (status.st_size, status.st_mtime_ns, revisions), names, copies, channel))
+    if "waveform" in names and len(clips) > MOST_WAVEFORM_CLIPS:
+        raise MonitorError(f"A waveform network takes {MOST_WAVEFORM_CLIPS} clips at most, all in memory. Give fewer.")
+    for name in names:
+        INPUTS[name].prepare()
+    revisions, slowness = (
+        [INPUTS[name].features.revision for name in names],
+        sum(1 / INPUTS[name].speed for name in names),
+    )
+    items = [(clip.path.absolute(), names, copies, channel) for clip in clips]
+    keys = [ascii((stamp(path), revisions, rest)) for path, *rest in items]
+    costs_s = [(0.003 + guess_length_s(clip.path) * slowness) * (1 + copies) for clip in clips]
+    takes = []
+    for its in workers.map(_read, items, costs_s, keys):
+        takes.append(its)
         advance(1)
-    memory.reduce_size(CACHE_BYTES)
     return takes
 
 
@@ -98,17 +104,18 @@ def cross_validate(
     shipped: Scorer,
     folds: int,
     advance: Advance,
-) -> list[Record | None]:
-    """Each clip's result, by speaker."""
+    tried: int | None = None,
+) -> dict[int, Record | None]:
+    """Each clip's result, by speaker, from all the folds or only the first `tried`."""
     places, results = deal([clip.speaker for clip in clips], len(clips), folds), dict[int, Record | None]()
-    for fold in np.unique(places):
+    for fold in np.unique(places)[:tried]:
         rest = np.flatnonzero(places != fold).tolist()
         scorer = fit([clips[index] for index in rest], [takes[index] for index in rest], method, shipped)
         results |= {
             index: clip_result(scorer, takes[index][0].tables) for index in np.flatnonzero(places == fold).tolist()
         }
         advance(1)
-    return [results[index] for index in range(len(clips))]
+    return dict(sorted(results.items()))
 
 
 def temper(scorer: Scorer, clips: Sequence[Clip], results: Sequence[Record | None]) -> Scorer:

@@ -4,6 +4,7 @@ import json
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -68,6 +69,7 @@ class Model:
     settings: dict[str, Any]  # the task's own: classes, thresholds
     about: str
     origin: str = field(default="the model", compare=False)  # for messages
+    checksum: int = field(default=0, compare=False)  # of its arrays, once it has been saved and loaded
 
     def feature_sets(self, known: Iterable[FeatureSet]) -> list[FeatureSet]:
         """Those that the model learnt on. Anything less than an exact match is refused."""
@@ -146,7 +148,7 @@ def load(path: Path) -> Model:
         raise MonitorError(f'Cannot read the model "{path}": {error.strerror or error}. Check the path.') from None
     except (safetensors.SafetensorError, KeyError, RecursionError, TypeError, ValueError):
         raise _damaged(path) from None
-    return Model(header.task, header.features, network, header.settings, header.about, str(path))
+    return Model(header.task, header.features, network, header.settings, header.about, str(path), header.checksum)
 
 
 def is_model(path: Path) -> bool:
@@ -156,7 +158,7 @@ def is_model(path: Path) -> bool:
 
 
 def _checksum(arrays: dict[str, Floats]) -> int:
-    return zlib.crc32(b"".join(arrays[name].tobytes() for name in sorted(arrays)))
+    return reduce(lambda check, name: zlib.crc32(arrays[name].data, check), sorted(arrays), 0)
 
 
 def _damaged(path: object) -> MonitorError:

@@ -18,6 +18,7 @@ TRACKERS = ("convlstm", "cnn-lstm", "cnn-gru")  # picture rows, in order, to PAD
 class Schedule(NamedTuple):
     epochs: int  # at most
     seed: int = 0
+    resume: bool = True
 
 
 def require() -> None:

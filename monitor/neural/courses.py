@@ -34,7 +34,7 @@ def _on(net: nn.Module, values: Any) -> Tensor:
     return torch.as_tensor(values, device=next(net.parameters()).device)
 
 
-class Classes:
+class Classes(Course):
     """Each waveform row is an example, and every class weighs the same."""
 
     def __init__(self, rows: Floats, places: Ints, speakers: NDArray[Any]) -> None:
@@ -59,7 +59,7 @@ class Classes:
         return (losses * _on(net, self._weights[places])).mean()
 
 
-class Tracks:
+class Tracks(Course):
     """Each clip's picture rows are an example. Half begin in another's last state, so the net learns to forget."""
 
     def __init__(self, rows: Floats, pad: Doubles, clips: Ints, speakers: NDArray[Any]) -> None:

@@ -39,8 +39,9 @@ def _fit(kind: str, n_outputs: int, course: Course, schedule: Schedule) -> Float
     net = nets.build(kind, n_outputs).to(device)
     optimiser = torch.optim.AdamW(net.parameters(), weight_decay=WEIGHT_DECAY)
     held = deal(course.speakers, len(course.lengths), HELD_OUT) == 0
-    checkpoint = Checkpoint((kind, n_outputs, schedule), (*course.arrays, held))
-    checkpoint.resume(net, optimiser)
+    checkpoint = Checkpoint((kind, n_outputs, schedule.epochs, schedule.seed), (*course.arrays, held))
+    if schedule.resume:
+        checkpoint.resume(net, optimiser)
     if checkpoint.losses:
         log.info("%s: resuming after epoch %d.", kind, len(checkpoint.losses))
     for epoch in range(len(checkpoint.losses), schedule.epochs):

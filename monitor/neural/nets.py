@@ -30,7 +30,7 @@ def fill(net: nn.Module, weights: Floats) -> None:
     sizes = [tensor.numel() for tensor in _tensors(net)]
     if weights.shape != (sum(sizes),):
         raise ValueError("the weights do not fit the network")
-    for tensor, part in zip(_tensors(net), torch.tensor(weights).split(sizes), strict=True):
+    for tensor, part in zip(_tensors(net), torch.split(torch.tensor(weights), sizes), strict=True):
         tensor.copy_(part.view(tensor.shape))
 
 

@@ -61,7 +61,7 @@ class PictureNet(nn.Module):
         self.cells, self.flat = nn.ModuleList(), None
         if kind == "convlstm":
             self.cells.extend(map(_ConvLstmCell, (TRUNK[-1], *FILTERS), FILTERS))
-            self._shapes = [(2 * filters, *MAP) for filters in FILTERS]
+            self._shapes: list[tuple[int, ...]] = [(2 * filters, *MAP) for filters in FILTERS]
             width = FILTERS[-1] * -(-MAP[0] // POOL) * -(-MAP[1] // POOL)
         else:
             layer = nn.LSTM if kind == "cnn-lstm" else nn.GRU

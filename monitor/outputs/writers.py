@@ -2,18 +2,23 @@
 
 import csv
 import json
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterable, Sequence
 from typing import TextIO
 
+from monitor.outputs.output import Output
 from monitor.outputs.printable import printable
+from monitor.outputs.text import line
 from monitor.pipeline import Update
 from monitor.task import Record
+
+log = logging.getLogger(__name__)
 
 SPANS = ("bore", "pad")  # the records that make labels
 
 
-class Writer:
-    """Flushes each record, so that a reader at the end of a pipe has it at once."""
+class Writer(Output):
+    """Flushes each batch of records, so that a reader at the end of a pipe has it at once."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
@@ -21,13 +26,11 @@ class Writer:
     def write(self, update: Update) -> None:
         self.write_records(update.records)
 
-    def write_records(self, records: Sequence[Record]) -> None:
-        for record in records:
-            self._write(record)
-            self._stream.flush()
-
-    def tick(self) -> None:
-        """A writer has nothing to do between records."""
+    def write_records(self, records: Iterable[Record]) -> int:
+        """Returns their number."""
+        count = sum(1 for _ in map(self._write, records))
+        self._stream.flush()
+        return count
 
     def _write(self, record: Record) -> None:
         raise NotImplementedError
@@ -38,6 +41,11 @@ class JsonLines(Writer):
         self._stream.write(json.dumps(record, allow_nan=False) + "\n")
 
 
+class Text(Writer):
+    def _write(self, record: Record) -> None:
+        self._stream.write(line(record) + "\n")
+
+
 class Csv(Writer):
     def __init__(self, stream: TextIO, columns: Sequence[str]) -> None:
         super().__init__(stream)
@@ -46,6 +54,7 @@ class Csv(Writer):
 
     def _write(self, record: Record) -> None:
         cells = record | {f"p_{name}": value for name, value in record.get("probabilities", {}).items()}
+        cells |= {f"hz_{hz}": value for hz, value in record.get("thirds", {}).items()}
         self._table.writerow(_cell(cells.get(column, "")) for column in self._columns)
 
 
@@ -80,11 +89,32 @@ class Raven(Writer):
             print(*map(_cell, (*row, _label(record), score)), sep="\t", file=self._stream)
 
 
+class Log(JsonLines):
+    """A station's JSON lines. If they cannot be written, it goes on listening and alerting."""
+
+    def __init__(self, stream: TextIO, *, levels: bool, vital: bool = False) -> None:
+        """The reader of a `vital` stream is the run's only purpose, so when that leaves, the run ends."""
+        super().__init__(stream)
+        self._levels, self._vital, self._failed = levels, vital, False
+
+    def write(self, update: Update) -> None:
+        try:
+            self.write_records([record for record in update.records if self._levels or record["type"] != "level"])
+        except OSError as error:
+            if self._vital and isinstance(error, BrokenPipeError):
+                raise
+            if not self._failed:
+                log.warning("Cannot write records to %s: %s. Listening goes on.", self._stream.name, error.strerror)
+            self._failed = True
+
+
 def for_format(name: str, stream: TextIO, columns: Sequence[str], *, several: bool) -> Writer:
     """`several` says that the records come from more than one source."""
     match name:
         case "csv":
             return Csv(stream, columns)
+        case "text":
+            return Text(stream)
         case "audacity":
             return Audacity(stream, name_sources=several)
         case "raven":

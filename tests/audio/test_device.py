@@ -1,72 +1,55 @@
 """The command, through the real PortAudio, listening to a PulseAudio null sink of its own."""
 
-import ctypes.util
 import json
 import os
-import shutil
 import signal
 import subprocess
 import tempfile
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from tests.support import MONITOR, Result, detect, mean_pad, of_type, speech, wait_for, write
+from tests.servers import APPEND, lines, need, stop
+from tests.support import MONITOR, Result, detect, mean_pad, speech, wait_for, write
 
 
 @pytest.fixture
-def server(monkeypatch):
-    if not (shutil.which("pulseaudio") and ctypes.util.find_library("portaudio")):
-        (pytest.fail if os.environ.get("MONITOR_TEST_DEVICES") else pytest.skip)(
-            "PulseAudio or PortAudio is not installed"
-        )
+def start_server(monkeypatch, processes):
+    need("pulseaudio")
     with tempfile.TemporaryDirectory() as folder:  # short, as a socket's path must be
-        settings = {
-            "HOME": folder,
-            "XDG_RUNTIME_DIR": folder,
-            "PULSE_SERVER": f"unix:{folder}/s",
-            "PULSE_SOURCE": "mic.monitor",
-        }
-        for name, value in settings.items():
-            monkeypatch.setenv(name, value)
-        process = subprocess.Popen([
-            "pulseaudio", "-n", "--daemonize=no", "--exit-idle-time=-1", "--use-pid-file=no", "--disable-shm=yes",
-            "-L", f"module-native-protocol-unix socket={folder}/s auth-anonymous=1",
-            "-L", "module-null-sink sink_name=mic rate=16000 channels=1 format=s16le norewinds=1",
-        ], stderr=subprocess.DEVNULL)  # fmt: skip
-        try:
-            wait_for(
-                lambda: (
-                    "mic" in subprocess.run(["pactl", "list", "short", "sinks"], capture_output=True, text=True).stdout
-                )
-            )
-            yield process
-        finally:
-            process.kill()
-            process.wait()
+        monkeypatch.setenv("XDG_RUNTIME_DIR", folder)
+        monkeypatch.setenv("HOME", folder)
+        monkeypatch.setenv("PULSE_SERVER", f"unix:{folder}/s")
+        monkeypatch.setenv("PULSE_SOURCE", "mic.monitor")
+
+        def start():
+            Path(folder, "s").unlink(missing_ok=True)
+            process = processes.start(
+                "pulseaudio", "-n", "--daemonize=no", "--exit-idle-time=-1", "--use-pid-file=no", "--disable-shm=yes",
+                "-L", f"module-native-protocol-unix socket={folder}/s auth-anonymous=1",
+                "-L", "module-null-sink sink_name=mic rate=16000 channels=1 format=s16le norewinds=1",
+            )  # fmt: skip
+            wait_for(lambda: b"mic" in subprocess.run(["pactl", "list", "short", "sinks"], capture_output=True).stdout)
+            return process
+
+        yield start
+        processes.close()
 
 
 @pytest.fixture
-def listen(server):
-    processes = []
-
-    def start(*arguments):
-        with Path("out").open("w") as out, Path("err").open("w") as err:
-            processes.append(subprocess.Popen([*MONITOR, "run", "pulse", *arguments], stdout=out, stderr=err))
-        wait_for(lambda: "Listening" in Path("err").read_text() or processes[-1].poll() is not None)
-        assert processes[-1].poll() is None, Path("err").read_text()
-        return processes[-1]
-
-    yield start
-    for process in processes:
-        process.kill()
-        process.wait()
+def server(start_server):
+    return start_server()
 
 
-def printed(kind=None):
-    return of_type([json.loads(line) for line in Path("out").read_text().split("\n")[:-1]], kind)
+@pytest.fixture
+def listen(server, processes):
+    return partial(processes.station, "pulse")
+
+
+printed = partial(lines, "out")
 
 
 def play(samples):
@@ -93,20 +76,39 @@ def test_speech_into_a_microphone_gives_pad_records(listen):
 @pytest.mark.parametrize(("buffer_s", "stall_s"), [(2, 6), (60, 15)], ids=["our ring", "the server's queue"])
 def test_an_overrun_is_reported_as_a_gap(listen, buffer_s, stall_s):
     Path("config.toml").write_text(f"[audio]\nbuffer_s = {buffer_s}\n")
-    process = listen("--task", "bore")
-    process.send_signal(signal.SIGSTOP)
+    process = listen("--task", "bore", start_new_session=True)
+    os.killpg(process.pid, signal.SIGSTOP)
     time.sleep(stall_s)
-    process.send_signal(signal.SIGCONT)
+    os.killpg(process.pid, signal.SIGCONT)
     assert wait_for(lambda: printed("gap"))[0]["end_s"] > 1
 
 
 @pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
-def test_a_dead_sound_server_does_not_go_unnoticed(server, listen, fate):
-    process = listen("--task", "bore")
+def test_a_dead_sound_server_is_reported_and_reconnected(server, start_server, listen, fate):
+    Path("config.toml").write_text("[[hooks]]\ncommand = " + json.dumps([*APPEND, "alerts"]))
+    process = listen(write("other.wav", [*speech()] * 5), "--task", "emotion")
     server.send_signal(fate)
-    assert process.wait(60) == 1
-    assert len(printed("source_lost")) == 1
-    assert "stopped delivering audio" in Path("err").read_text().splitlines()[-1]
+    wait_for(lambda: lines("alerts", "source_lost"))
+    start_server() if fate == signal.SIGKILL else server.send_signal(signal.SIGCONT)
+    wait_for(lambda: lines("alerts", "source_restored"))
+    began = datetime.now(UTC)
+    play(speech()[: 6 * 16000]).wait()
+    heard = wait_for(lambda: [pad for pad in printed("pad") if pad["source"] == "pulse"])
+    stop(process)
+    assert began - timedelta(seconds=2) < datetime.fromisoformat(heard[0]["time"]) < datetime.now(UTC)
+    assert [alert["type"] for alert in lines("alerts") if alert["type"] != "heartbeat"] == [
+        "source_lost",
+        "source_restored",
+    ]
+    assert {record["type"] for record in printed() if record["source"] == "other.wav"} == {"pad"}
+
+
+def test_a_missing_device_is_waited_for_when_a_hook_can_tell(start_server, processes):
+    Path("config.toml").write_text("[[hooks]]\ncommand = " + json.dumps([*APPEND, "alerts"]))
+    processes.station("pulse", "--task", "bore")
+    assert "No input device" in wait_for(lambda: lines("alerts", "source_lost"))[0]["reason"]
+    start_server()
+    wait_for(lambda: lines("alerts", "source_restored"))
 
 
 def test_devices_and_doctor(server):

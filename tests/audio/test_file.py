@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 import soxr
 
-from monitor.audio.file import FileSource, JoinedFiles, find_audio
-from monitor.errors import MonitorError
+from monitor.audio.file import FileSource, find_audio
 from tests.support import detect, mean_pad, noise, samples_of, speech, write
 
 
@@ -78,6 +77,6 @@ def test_a_folder_is_read_in_natural_order_without_sidecars():
     assert list(map(str, find_audio(Path()))) == ["2.WAV", "10.wav", "b/1.flac"]
 
 
-def test_files_that_differ_cannot_be_joined():
-    with pytest.raises(MonitorError, match="not one recording"):
-        list(JoinedFiles([write("a.wav", noise(1)), write("b.wav", noise(1), 8000)]).blocks())
+def test_files_that_differ_cannot_be_joined(cli):
+    result = cli("analyze", write("a.wav", noise(1)), write("b.wav", noise(1), 8000), "--task", "bore", "--continuous")
+    assert (result.status, "not one recording" in result.err) == (1, True)

@@ -12,16 +12,11 @@ from tests.support import MONITOR, Result, of_type, speech, wait_for, write
 pty, termios = pytest.importorskip("pty"), pytest.importorskip("termios")
 pyte = pytest.importorskip("pyte")
 
-WITHOUT_PORTAUDIO = """
-import ctypes.util, sys
-ctypes.util.find_library = lambda name: None
-from monitor.cli import main
-sys.exit(main())
-"""
-
 
 def without_portaudio(*arguments):
-    done = subprocess.run([sys.executable, "-c", WITHOUT_PORTAUDIO, *arguments], capture_output=True, text=True)
+    Path("sitecustomize.py").write_text("import ctypes.util\nctypes.util.find_library = lambda name: None")
+    environment = os.environ | {"PYTHONPATH": str(Path.cwd())}
+    done = subprocess.run([*MONITOR, *arguments], capture_output=True, text=True, env=environment)
     return Result(done.returncode, done.stdout, done.stderr)
 
 
@@ -48,7 +43,7 @@ def test_missing_portaudio_is_explained():
     for arguments in (["devices"], ["run", "--task", "bore"]):
         assert without_portaudio(*arguments).refused(1, "PortAudio", "libportaudio2")
     doctor = without_portaudio("doctor")
-    assert [line.split()[0] for line in doctor.out.splitlines()] == ["ok", "ok", "ok", "FAIL", "skip", "skip"]
+    assert [line.split()[0] for line in doctor.out.splitlines()] == ["ok", "ok", "ok", "ok", "FAIL", "skip", "skip"]
     assert doctor.status == 1
 
 

@@ -11,16 +11,17 @@ from monitor.bore.detector import BoreDetector
 from monitor.bore.tides import TideTable
 from monitor.learn import modelfile
 from monitor.outputs.dashboard import Dashboard
-from monitor.pipeline import Pipeline
+from monitor.pipeline import replay
 from tests.support import bore, detector, noise, speech
 
 
-def screens(pipeline, size=(80, 24), every=1):
+def screens(updates, size=(80, 24), every=1):
     console = Console(file=io.StringIO(), width=size[0], height=size[1], force_terminal=True, color_system="truecolor")
     dashboard = Dashboard(console, on_quit=lambda: None)
-    dashboard.show([pipeline])
     found = []
-    for count, update in enumerate(pipeline.updates()):
+    for count, update in enumerate(updates):
+        if not count:
+            dashboard.show([update.pipeline])
         dashboard.write(update)
         if count % every == 0 or update.last:
             lines = console.render_lines(dashboard.render(), console.options.update(height=size[1]))
@@ -29,7 +30,7 @@ def screens(pipeline, size=(80, 24), every=1):
 
 
 def playing(task, samples, name="test"):
-    return Pipeline(ArraySource(name, samples, 16000, 16000), detector(task))
+    return replay(ArraySource(name, samples, 16000, 16000), detector(task))
 
 
 def test_the_banner_follows_the_bore():
@@ -79,5 +80,5 @@ def test_the_next_predicted_bore_is_shown():
     tides = TideTable([source.started.timestamp() + hours * 3600 for hours in (-9, 2.5, 15)], 1800)
     assert (
         "Mar 21 14:30"
-        in screens(Pipeline(source, BoreDetector(modelfile.load(modelfile.shipped_path("bore")), tides=tides)))[0]
+        in screens(replay(source, BoreDetector(modelfile.load(modelfile.shipped_path("bore")), tides=tides)))[0]
     )

@@ -30,6 +30,11 @@ def panels(view: SourceView, spectrogram: Panel, height: int) -> list[Layout]:
     ]
 
 
+def brief(view: SourceView) -> tuple[str, str]:
+    phase = view.readings[-1].phase if view.readings else Phase.LEARNING
+    return f" {phase.value} ", _BANNERS[phase][1]
+
+
 def _draw_banner(view: SourceView, canvas: Canvas) -> None:
     latest: Reading | None = view.readings[-1] if view.readings else None
     words, style = _BANNERS[latest.phase if latest else Phase.LEARNING]

@@ -30,6 +30,13 @@ def panels(view: SourceView, spectrogram: Panel, height: int) -> list[Layout]:
     return [row, Layout(spectrogram, ratio=6)]
 
 
+def brief(view: SourceView) -> tuple[str, str]:
+    pad = view.readings[-1].pad if view.readings else None
+    return (
+        (printable(pad["emotion"])[:12], _CLASS_COLOURS.get(pad["emotion"], "magenta")) if pad else ("no speech", FAINT)
+    )
+
+
 def _place(value: float, cells: int) -> int:
     """The cell of a value from −1 to 1."""
     return round((value + 1) / 2 * (cells - 1))

@@ -1,6 +1,5 @@
 """The whole screen: which source it shows, its header and events, and the terminal's state."""
 
-import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,6 +16,7 @@ from monitor.outputs.dashboard import bore, emotion, sound
 from monitor.outputs.dashboard.canvas import FAINT, Canvas, Drawing, framed
 from monitor.outputs.dashboard.keys import keyboard
 from monitor.outputs.dashboard.view import SourceView
+from monitor.outputs.output import Output
 from monitor.outputs.printable import printable
 from monitor.outputs.text import duration, sentence, when
 from monitor.pipeline import Pipeline, Update
@@ -24,11 +24,19 @@ from monitor.task import Record
 
 FRAME_S = 0.2
 _TASKS = {"bore": bore, "emotion": emotion}
-_EVENT_STYLES = {"bore_alert": "bold #ffb000", "bore": "bright_red", "gap": "yellow", "pad": "none"}
+_EVENT_STYLES = {
+    "bore_alert": "bold #ffb000",
+    "bore": "bright_red",
+    "gap": "yellow",
+    "source_restored": "green",
+    "pad": "none",
+}
 
 
-class Dashboard:
-    """An output that shows one source at a time, and the events of all. A bore alert brings its source up."""
+class Dashboard(Output):
+    """Shows a line for every source, one of them in full, and the events of all. A bore alert brings its source up."""
+
+    wants_audio, tick_s = True, FRAME_S
 
     def __init__(self, console: Console, on_quit: Callable[[], None]) -> None:
         self._console, self._on_quit = console, on_quit
@@ -39,10 +47,10 @@ class Dashboard:
         self._emotions: dict[str, tuple[str, float]] = {}  # each source's last emotion, and when
         self._live = Live(console=console, screen=True, auto_refresh=False)
         self._keys: Callable[[], str] = str
-        self._drawn = 0.0
 
     def show(self, pipelines: Sequence[Pipeline], note: str = "") -> None:
         self._views = [SourceView(pipeline, _TASKS[pipeline.detector.name].COLUMN_S) for pipeline in pipelines]
+        self._places = {pipeline: index for index, pipeline in enumerate(pipelines)}
         self._shown, self._note = 0, note
 
     @contextmanager
@@ -54,10 +62,10 @@ class Dashboard:
             self._console.print(Text(f"{when(record)}  {printable(record['source'])}  {sentence(record)}"))
 
     def write(self, update: Update) -> None:
-        index = [view.pipeline for view in self._views].index(update.pipeline)
+        index = self._places[update.pipeline]
         self._views[index].take(update)
         for record in update.records:
-            if record["type"] != "pad" or self._is_news(record):
+            if record["type"] != "level" and (record["type"] != "pad" or self._is_news(record)):
                 self._events.append(record)
             if record["type"] == "bore_alert":
                 self._shown = index
@@ -68,15 +76,20 @@ class Dashboard:
                 self._on_quit()
             elif key == "\t":
                 self._shown = (self._shown + 1) % len(self._views)
-        if time.monotonic() - self._drawn >= FRAME_S:
-            self._drawn = time.monotonic()
-            self._live.update(self.render(), refresh=True)
+        self._live.update(self.render(), refresh=True)
+
+    def warn(self, words: str) -> None:
+        """Any thread may call it."""
+        self._events.append(
+            {"type": "warning", "source": "monitor", "time": datetime.now().isoformat(), "reason": words}
+        )
 
     def render(self) -> RenderableType:
         view, (_, height) = self._views[self._shown], self._console.size
         colour = self._console.color_system in ("256", "truecolor") and not self._console.no_color
-        screen = Layout()
+        screen, listed = Layout(), min(len(self._views), max(2, height // 6))
         screen.split_column(
+            Layout(Drawing(self._draw_sources), size=listed, visible=listed > 1),
             Layout(self._header(view), size=1),
             Layout(Drawing(partial(sound.draw_meter, view)), size=1),
             *_TASKS[view.pipeline.detector.name].panels(view, sound.spectrogram(view, colour), height),
@@ -93,13 +106,13 @@ class Dashboard:
 
     def _header(self, view: SourceView) -> Table:
         health, colour = view.health()
-        now = view.pipeline.clock(view.position_s) or datetime.now()
+        now = (None if view.trouble else view.pipeline.clock.time(view.position_s)) or datetime.now()
         header = Table.grid(padding=(0, 1), expand=True)
         for ratio in (None, 1, None):
             header.add_column(ratio=ratio, no_wrap=True)
         header.add_row(
             Text(f" monitor · {view.pipeline.detector.name} ", "bold bright_white on #0f6f80"),
-            Text(printable(view.pipeline.source.name), "bold"),
+            Text(printable(view.pipeline.name), "bold"),
             Text.assemble((f"● {health}", colour), (f"  {duration(view.position_s)}  ", FAINT), f"{now:%H:%M:%S} "),
         )
         return header
@@ -107,15 +120,30 @@ class Dashboard:
     def _footer(self) -> Text:
         footer = Text.assemble((" q", "bold"), (" quit  ", FAINT), no_wrap=True, overflow="ellipsis")
         if len(self._views) > 1:
-            footer.append("tab", "bold").append(" next source ", FAINT)
-            for index, view in enumerate(self._views):
-                footer.append(f" {index + 1} ", view.health()[1] + " reverse" * (index == self._shown))
+            well = sum(not view.deafness for view in self._views)
+            footer.append("tab", "bold").append(" next source  ", FAINT)
+            footer.append(
+                f"{well} of {len(self._views)} hearing ", "green" if well == len(self._views) else "bright_red"
+            )
         return footer.append(self._note, "bold yellow")
+
+    def _draw_sources(self, canvas: Canvas) -> None:
+        """If they do not all fit, those in trouble come first."""
+        shown = self._views[self._shown]
+        views = self._views
+        if len(views) > canvas.height:
+            views = sorted(views, key=lambda view: (view is not shown, not view.deafness))
+        for y, view in zip(range(canvas.height), views, strict=False):
+            (health, colour), task, x = view.health(), view.pipeline.detector.name, max(canvas.width - 54, 12)
+            canvas.put(0, y, f"{'▶' if view is shown else ' '} {printable(view.pipeline.name)}", "bold")
+            canvas.put(x, y, f" {task:8}{max(view.level_db, -99):4.0f} dBFS".ljust(54), FAINT)
+            canvas.put(x + 20, y, *(_TASKS[task].brief(view) if not view.deafness else ("", FAINT)))
+            canvas.put(x + 33, y, f"● {health}", colour)
 
     def _draw_events(self, canvas: Canvas) -> None:
         if not self._events:
             canvas.put(1, 0, "none yet", FAINT)
-        for y, record in zip(range(canvas.height), reversed(self._events), strict=False):
+        for y, record in zip(range(canvas.height), reversed(list(self._events)), strict=False):
             stamp = f"{when(record):>6}  "
             source = f"  ({printable(record['source'])})" if len(self._views) > 1 else ""
             canvas.put(1, y, stamp, FAINT)

@@ -15,7 +15,7 @@ from monitor.windows import Heard
 
 COLUMNS = 512  # of history: wider than a terminal
 HOLD_S = 2.0  # how long a peak or a clipping warning stays
-STALE_S = 2.0
+STALE_S = 3.0
 GAP_WARNING_S = 60.0
 
 
@@ -26,7 +26,8 @@ class SourceView:
         self.level_db = self.peak_db = -np.inf
         self.spectrogram: deque[Floats] = deque(maxlen=COLUMNS)  # band levels in dB
         self.readings: deque[Any] = deque(maxlen=10 * COLUMNS)
-        self.ended = self.lost = False
+        self.ended = False
+        self.trouble: str | None = None
         self._frames = np.empty((0, pipeline.task.front.n_mels), np.float32)  # short of a column
         self._gaps = 0
         self._gap_s = self._clipped_s = self._peak_s = -np.inf
@@ -34,12 +35,13 @@ class SourceView:
         self._updated = time.monotonic()
 
     def take(self, update: Update) -> None:
-        self.position_s, self.ended = update.position_s, update.last
+        self.position_s, self.ended, self.trouble = update.position_s, update.last, update.trouble
         self.readings += update.readings
+        self._updated = time.monotonic() if update.waiting else self._updated
         for heard in update.heard:
             self._hear(heard)
         for record in update.records:
-            self.lost |= record["type"] == "source_lost"
+            self.trouble = record["state"] if record["type"] == "source_lost" else self.trouble
             if record["type"] == "gap":
                 self._gaps, self._gap_s = self._gaps + 1, self.position_s
 
@@ -50,8 +52,8 @@ class SourceView:
     @property
     def deafness(self) -> str | None:
         """Why nothing can be detected just now, if so."""
-        if self.lost or self.ended:
-            return "source lost" if self.lost else "ended"
+        if self.trouble or self.ended:
+            return {"deaf": "deaf", "disconnected": "source lost"}.get(self.trouble or "", "ended")
         if time.monotonic() - self._updated > STALE_S:
             return "no audio"
         silent_s = self.position_s - self._sound_s

@@ -1,0 +1,1 @@
+"""Recordings at full speed: cut into pieces, spread over workers, and put back in order."""

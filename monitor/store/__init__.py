@@ -1,0 +1,1 @@
+"""What a station keeps: events, levels and the outbox in SQLite, and clips beside it. See docs/store.md."""

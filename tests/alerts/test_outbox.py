@@ -1,0 +1,103 @@
+import time
+from contextlib import contextmanager
+
+import pytest
+
+from monitor import config_file
+from monitor.alerts import courier, outbox
+from monitor.alerts.senders import Sender
+from monitor.errors import MonitorError
+from monitor.outputs.status import Status
+from monitor.outputs.text import message
+from monitor.pipeline import Update
+from monitor.station import keeper
+from tests.servers import settings
+from tests.support import wait_for
+
+
+class Fussy(Sender):
+    def __init__(self):
+        self.got, self.refused, self.accepts = [], [], lambda alert: True
+
+    def send(self, alert, clip):
+        if not self.accepts(alert):
+            self.refused.append(alert)
+            raise MonitorError("no")
+        self.got.append(alert)
+
+
+@pytest.fixture
+def sender(monkeypatch):
+    fussy = Fussy()
+    monkeypatch.setattr(outbox, "sender_for", lambda *_: fussy)
+    monkeypatch.setattr(courier, "FIRST_RETRY_S", 0.01)
+    monkeypatch.setattr(courier, "LAST_RETRY_S", 0.05)
+    monkeypatch.setattr(keeper, "SETTLING_S", 0)
+    return fussy
+
+
+class Source:
+    name, key, posix = "bank", "key", staticmethod(float)
+
+
+@contextmanager
+def station(text="", **hook):
+    settings(text, hooks=[{"command": ["x"], "on": ["bore_alert", "gap", "source_lost", "source_restored"]} | hook])
+    kept = keeper.Keeper(config_file.load(), {"bank": Status("bore", "dBFS")})
+
+    def tell(kind, at_s, ago_s=0):
+        record = {"type": kind, "source": "bank", "start_s": at_s, "score": 1}
+        kept.write(Update(Source, at_s, [record], raised=time.time() - ago_s))
+
+    kept.tell = tell
+    yield kept
+    kept.close()
+
+
+def order(sender):
+    return [alert["start_s"] for alert in sender.got]
+
+
+def test_after_an_outage_a_bore_goes_first_and_the_rest_keep_their_order(sender):
+    sender.accepts = lambda alert: False
+    with station() as kept:
+        for at_s, kind in enumerate(["source_lost", "source_restored", "gap", "bore_alert", "source_lost"]):
+            kept.tell(kind, at_s, ago_s=700)
+    sender.accepts = lambda alert: True
+    with station():
+        wait_for(lambda: len(sender.got) == 5)
+    assert order(sender) == [3, 0, 1, 2, 4]
+    assert message(sender.got[0])[0].startswith("LATE by 11:")
+
+
+def test_alerts_that_always_fail_hold_up_no_other(sender):
+    sender.accepts = lambda alert: alert["start_s"] > 2
+    with station() as kept:
+        for at_s in range(6):
+            kept.tell("gap", at_s)
+        wait_for(lambda: sorted(order(sender)) == [3, 4, 5])
+        assert wait_for(lambda: sum(kept.outbox.waiting().values()) == 3)
+
+
+def test_a_cooldown_outlasts_a_restart_and_an_expired_alert_is_dropped(sender):
+    for at_s, ago_s in enumerate([5000, 50, 40, 0]):
+        with station(cooldown_s=45, expire_s=600) as kept:
+            kept.tell("bore_alert", at_s, ago_s)
+    assert order(sender) == [1, 3]
+
+
+@pytest.mark.parametrize(("flaps", "last"), [(5, [4]), (6, [])])
+def test_a_cooldown_never_leaves_a_hook_with_the_wrong_state(sender, flaps, last):
+    with station(cooldown_s=100) as kept:
+        for at_s in range(flaps):
+            kept.tell("source_restored" if at_s % 2 else "source_lost", at_s, ago_s=150 - at_s)
+        kept.tick()
+    assert order(sender) == [0, 1, *last]
+
+
+def test_the_heartbeat_comes_once_a_day_across_restarts(sender):
+    for _ in range(2):
+        with station('[site]\nheartbeat_at = "00:00"', on=["heartbeat"]) as kept:
+            kept.tick()
+            kept.tick()
+    assert [alert["sources"]["bank"]["health"] for alert in sender.got] == ["listening"]

@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import signal
+
+from monitor.dsp import levels
+from monitor.dsp.mono import Downmix
+from tests.servers import settings
+from tests.support import noise, pcm, piped, wav_header, write
+
+# IEC 61672-1: Hz, A, C, and the class 1 tolerance below and above.
+WEIGHTINGS = [
+    (31.5, -39.4, -3.0, 1.5, 1.5), (63, -26.2, -0.8, 1, 1), (125, -16.1, -0.2, 1, 1), (1000, 0, 0, 0.7, 0.7),
+    (4000, 1.0, -0.8, 1, 1), (8000, -1.1, -3.0, 2.5, 1.5),
+]  # fmt: skip
+
+
+def tone(hz, seconds, rate_hz=16000, db=-20):
+    return (10 ** (db / 20) * 2**0.5 * np.sin(2 * np.pi * hz * np.arange(int(seconds * rate_hz)) / rate_hz)).astype("f")
+
+
+def metered(samples, rate_hz, block=1 << 30):
+    downmix, meter = Downmix(rate_hz, 1), levels.Meter(rate_hz)
+    return [
+        one for at in range(0, len(samples), block) for one in meter.push(downmix.push(samples[at : at + block, None]))
+    ]
+
+
+@pytest.mark.parametrize("rate_hz", [8000, 16000, 22050, 32000, 44100, 48000, 96000, 384000])
+def test_the_weightings_are_within_class_1(rate_hz):
+    for hz, a, c, below, above in (row for row in WEIGHTINGS if row[0] < rate_hz / 2):
+        found = 10 * np.log10(metered(tone(hz, 2.1, rate_hz), rate_hz)[1].powers) + 20
+        assert all(-below <= error <= above for error in found[:3] - [a, c, 0])
+        if (band := levels.THIRDS_HZ.index(hz)) + 1 < len(found[levels.THIRDS]):
+            thirds = found[levels.THIRDS]
+            assert thirds[band] == pytest.approx(0, abs=0.4)
+            assert max(thirds[band - 1], thirds[band + 1]) < -13
+
+
+@given(st.integers(50, 40_000))
+def test_the_filters_equal_scipy_at_any_block_size(block):
+    samples = noise(2)
+    mono = Downmix(16000, 1).push(samples[:, None]).samples
+    expected = [np.mean(signal.sosfilt(sections, mono)[16000:] ** 2) for sections in levels.design(16000)]
+    np.testing.assert_allclose(metered(samples, 16000, block)[1].powers, expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize(("burst_s", "response_db"), [(0.2, -1.0), (0.002, -18.0)])
+def test_the_fast_weighting_meets_the_standard_s_tone_bursts(burst_s, response_db):
+    second = metered(np.pad(tone(4000, burst_s, 48000), (9000, 48000)), 48000)[0]
+    assert 10 * np.log10(second.fast_most) + 20 - 1.0 == pytest.approx(response_db, abs=0.5)
+
+
+def test_minutes_follow_the_clock_and_calibration_turns_them_into_db(cli):
+    sound = np.concatenate([tone(1000, 30), tone(1000, 12, db=-10), tone(1000, 48, db=-40)])
+    name = write("20270321_140030Z.wav", sound)
+    first, second = cli("analyze", name, "--task", "bore", "--levels").records("level")
+    assert (first["end_s"], second["time"][14:19], second["unit"]) == (30, "01:00", "dBFS")
+    wanted = {"laeq": -17.0, "lzeq": -17.0, "lafmax": -10, "l10": -10, "l90": -40}
+    assert {key: second[key] for key in wanted} == pytest.approx(wanted, abs=0.1)
+
+    settings(sources=[{"name": "bank", "source": "-", "task": "bore"}])
+    assert "full scale is 124.0" in cli("calibrate", write("tone.wav", np.append(noise(2), tone(1000, 6, db=-30)))).err
+    levels = piped(wav_header() + pcm(tone(1000, 5)), "--levels", source="bank").records("level")
+    assert (levels[-1]["laeq"], levels[-1]["unit"]) == (pytest.approx(104, abs=0.1), "dB")
+
+
+@pytest.mark.parametrize(
+    ("sound", "words"),
+    [(noise(9), "no pure tone"), (noise(9) * 0, "no pure tone"), (tone(1000, 9, db=3).clip(-1, 1), "clipping"),
+     (tone(1000, 2), "shorter"), (tone(1000, 9) * np.geomspace(1, 0.1, 144_000), "steady")],
+)  # fmt: skip
+def test_a_bad_tone_is_refused(cli, sound, words):
+    assert cli("calibrate", "--tone", write("a.wav", sound)).refused(1, words)
