@@ -16,8 +16,7 @@ lint: .venv/has-dev
 	$(BIN)/mypy
 
 bench: .venv/has-bench
-	$(BIN)/python -m benchmarks.front_end
-	$(BIN)/python -m benchmarks.pipeline
+	for name in front_end parts tasks live scaling; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 models: .venv/has-core
 	$(BIN)/python -m models.recipes.bore $(DATA)

@@ -1,7 +1,6 @@
 """Time `monitor.mfcc` beside its peers on one core, and print a Markdown table."""
 
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import auvux.dsp
@@ -11,6 +10,7 @@ import python_speech_features
 from threadpoolctl import threadpool_limits
 
 import monitor
+from benchmarks.support import best_times
 
 # seconds, rate_hz, frame_length, hop_length, n_fft, dtype
 CASES = [
@@ -18,26 +18,16 @@ CASES = [
     (2, 16000, 400, 160, 512, "float32"),
     (2, 16000, 400, 160, 512, "int16"),
     (0.1, 16000, 400, 160, 512, "float32"),
+    (0.1, 48000, 2048, 512, 2048, "int16"),
+    (2, 44100, 1024, 256, 1024, "float32"),
+    (2, 48000, 2048, 512, 2048, "float32"),
     (300, 48000, 256, 80, 256, "float32"),
     (300, 16000, 400, 160, 400, "float32"),
-    (300, 16000, 400, 160, 512, "float32"),
     (300, 22050, 1024, 256, 1024, "float32"),
     (300, 44100, 1103, 441, 2048, "float32"),
-    (300, 48000, 2048, 512, 2048, "float32"),
-    (300, 48000, 4096, 1024, 4096, "float32"),
+    (3600, 16000, 400, 160, 512, "int16"),
+    (3600, 16000, 2048, 512, 2048, "float32"),
 ]
-
-
-def best_times(calls: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
-    """Each call's least time in seconds. They take turns, so that a busy moment slows all alike."""
-    best = dict.fromkeys(calls, np.inf)
-    for _ in range(rounds):
-        for name, call in calls.items():
-            until = time.perf_counter() + 0.05
-            while (start := time.perf_counter()) < until:
-                call()
-                best[name] = min(best[name], time.perf_counter() - start)
-    return best
 
 
 def contenders(samples: Any, rate_hz: int, frame: int, hop: int, n_fft: int) -> dict[str, Callable[[], object]]:
@@ -64,8 +54,9 @@ def main() -> None:
     for seconds, rate_hz, frame, hop, n_fft, dtype in CASES:
         samples = np.random.default_rng(0).normal(0, 3000, int(seconds * rate_hz)).astype(dtype)
         with threadpool_limits(1):
-            ours, *peers = best_times(contenders(samples, rate_hz, frame, hop, n_fft)).values()
-        ratios = " | ".join(f"{peer / ours:.1f}x" for peer in peers)
+            calls = list(contenders(samples, rate_hz, frame, hop, n_fft).items())
+            ours, *peers = best_times(dict(calls[: 2 if seconds > 300 else 4]), 5 if seconds < 300 else 3).values()
+        ratios = " | ".join([f"{peer / ours:.1f}x" for peer in peers] + ["–"] * (3 - len(peers)))
         size = f"{frame} / {hop} / {n_fft}"
         print(f"| {seconds} s, {rate_hz / 1000:g} kHz, {dtype} | {size} | {ours * 1e3:.3g} ms | {ratios} |")
 

@@ -105,7 +105,8 @@ def pipeline(
 
 def warm_up(detector: Detector) -> None:
     """Compile or load every kernel now, and not when the first window is due."""
-    noise = np.random.default_rng(0).normal(0, 0.1, 3 * 24_000).astype(np.float32)
+    noise = np.random.default_rng(0).normal(0, 0.01, 20 * 24_000).astype(np.float32)
+    noise[-3 * 24_000 :] *= 10  # only a rise reaches the SVM
     pipeline = Pipeline("noise", detector, Clock(time.time()), observers=[lambda update: []])
     for _ in pipeline.play(ArraySource("noise", noise, 24_000)):
         pass

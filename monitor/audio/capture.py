@@ -13,12 +13,14 @@ from monitor.errors import MonitorError
 
 STALL_S = 6.0  # a frozen source still claims to be there: only the lack of samples shows it
 OPENING_S = 20.0
+MOST_DRIFT = 0.005
 
 
 class Capture:
     """It captures from the moment it is made. Once `wait` has returned, it is also a `Source`."""
 
     remedy = ""  # for when it stops delivering
+    burst_s = 3.0  # of buffered audio that it may send at once on connecting
     started: datetime | None = None
 
     def __init__(self, name: str, pace: Pace, buffer_s: float) -> None:
@@ -61,12 +63,15 @@ class Capture:
 
     def _deliver_all(self, blocks: Iterable[Block]) -> None:
         """For a source that can be kept waiting. Audio that comes late moves the clock, and is not taken for a gap."""
-        losses, slipped = LossCounter(self.rate_hz), 0
+        losses, slipped, earliest_s = LossCounter(self.rate_hz), 0, None
         for block in blocks:
             if self._stopped:
                 return
             slipped += losses.missing_before(block.start + len(block.samples) - self._position, steady_clock(), False)
-            self._deliver(block, losses.origin_s + slipped / self.rate_hz, wait=True)
+            earliest_s = losses.origin_s - self.burst_s if earliest_s is None else earliest_s
+            # What comes faster than any drift or buffer explains is a recording, and its times run on ahead.
+            floor_s = earliest_s - MOST_DRIFT * block.start / self.rate_hz
+            self._deliver(block, max(losses.origin_s + slipped / self.rate_hz, floor_s), wait=True)
 
     def read(self, timeout_s: float) -> Block | None:
         """The next samples, or None after the timeout. `EOFError` once it has ended and all are read."""

@@ -12,6 +12,7 @@ from monitor.errors import MonitorError
 
 TIMESTAMP_SLACK_S = 0.05  # containers round their timestamps; a larger jump is lost audio
 MAX_MISSING_S = 24 * 3600
+_PLAIN = {"flt": ("f4", 0.0), "s16": ("i2", 2.0**-15), "s32": ("i4", 2.0**-31)}  # NumPy scales these the faster
 
 
 def frames_of(container: av.container.InputContainer) -> Iterator[av.AudioFrame]:
@@ -64,9 +65,17 @@ class Gatherer:
             yield Block(start, self._drain())
 
     def _drain(self) -> Floats:
-        (frame,) = self._converter.resample(self._fifo.read())
-        values = np.frombuffer(memoryview(frame.planes[0]), np.float32, frame.samples * self.channels)
-        return values.reshape(-1, self.channels)
+        frame = self._fifo.read()
+        assert frame
+        if frame.format.name not in _PLAIN:
+            (frame,) = self._converter.resample(frame)
+        kind, scale = _PLAIN[frame.format.name]
+        values = np.frombuffer(memoryview(frame.planes[0]), kind, frame.samples * self.channels)
+        return (
+            np.multiply(values, scale, dtype=np.float32).reshape(-1, self.channels)
+            if scale
+            else values.reshape(-1, self.channels)
+        )
 
 
 def peek(frames: Iterator[av.AudioFrame]) -> tuple[av.AudioFrame | None, Iterator[av.AudioFrame]]:

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import av
 import numpy as np
-import soxr
 
 from monitor.arrays import Floats
 from monitor.audio import wave
@@ -30,7 +29,7 @@ MAX_CLIP_S = 600  # of a file that is read whole
 RUN_UP_S = 0.5  # decoded ahead of a seek's target, for codecs whose frames depend on earlier ones
 OPTIONS = {
     "protocol_whitelist": "file",  # no playlist may open the network
-    "max_size": str(1 << 16),  # bytes in a WAV packet
+    "max_size": str(1 << 18),  # bytes in a WAV packet
     "max_probe_packets": "1",  # else FFmpeg searches megabytes of a WAV for disguised surround sound
     "analyzeduration": "100000",  # microseconds
 }
@@ -104,6 +103,8 @@ def guess_length_s(path: Path) -> float:
 
 def read_mono(path: Path, rate_hz: int, channel: int = 0, most_s: float = MAX_CLIP_S) -> Floats:
     """The whole of a short file at this rate, its channels mixed as the pipeline mixes them."""
+    import soxr
+
     source, parts = FileSource(path), []
     for start, samples in source.blocks():
         if start + len(samples) > most_s * source.rate_hz:

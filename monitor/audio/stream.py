@@ -26,6 +26,7 @@ class Stream(Capture):
     """The address may hold a password, so only `name` is ever shown."""
 
     remedy = "Check the recorder, the network, the address and the password."
+    burst_s = 30.0
 
     def __init__(self, name: str, address: str, pace: Pace, buffer_s: float, timeout_s: float) -> None:
         self._address, self._timeout_s = address, timeout_s

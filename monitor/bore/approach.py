@@ -4,11 +4,12 @@ Every feature is a difference of levels or a texture, so gain does not matter, a
 """
 
 from collections import deque
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Doubles, Floats, Ints
+from monitor.arrays import Doubles, Flags, Floats, Ints
 from monitor.bore import sound
 from monitor.bore.sound import BANDS, LEVELS, SPECTRUM, TEXTURE, ZONE_LEVELS, ZONES
 
@@ -34,9 +35,10 @@ NAMES = [
 
 
 class Approach(NamedTuple):
-    features: Floats  # (windows, len(NAMES))
+    features: Callable[[Flags], Floats]  # of the chosen windows: (windows, len(NAMES)). Most are never needed
     rise_db: Floats  # over the background, in the zone that has risen most
     age_s: Floats  # of the history that they rest on
+    background: Floats  # (windows, levels)
 
 
 class Background:
@@ -88,8 +90,13 @@ class ApproachFeatures:
         )
         recent = history[past[:6], _ALL_LEVELS].mean(axis=0)
         rise = recent - background
-        features = _features(history, past, recent[:, LEVELS], rise[:, LEVELS])
-        return Approach(features, rise[:, ZONE_LEVELS].max(axis=1), age_s)
+
+        def features(chosen: Flags) -> Floats:
+            if not chosen.any():
+                return np.empty((0, len(NAMES)), np.float32)
+            return _features(history, past[:, chosen], recent[chosen, LEVELS], rise[chosen, LEVELS])
+
+        return Approach(features, rise[:, ZONE_LEVELS].max(axis=1), age_s, background)
 
 
 def _squash(db: Floats, knee_db: float) -> Floats:

@@ -58,7 +58,8 @@ class Classifier:
 def margins_of(machine: KernelMachine, eligible: Flags, features: Floats) -> Doubles:
     """A margin for every window, given the features of the eligible ones."""
     margins = np.full(len(eligible), FLOOR)
-    margins[eligible] = np.maximum(machine(features)[:, 0], FLOOR)
+    if len(features):
+        margins[eligible] = np.maximum(machine(features)[:, 0], FLOOR)
     return margins
 
 

@@ -55,7 +55,7 @@ class Listener:
         self._classifier, self._threshold = classifier, detector.threshold
         self._events = EventMachine(detector.threshold, classifier.rule.hold_s)
         self._hop_s, self._heard_s = detector.hop_s, -math.inf
-        self._latest = np.empty(0, np.float32)  # features, which hold the background and the history
+        self._background = np.empty(0, np.float32)
 
     @property
     def stirring_s(self) -> float | None:
@@ -69,9 +69,9 @@ class Listener:
         method, events, verdict = self._classifier.method, self._events, Verdict([], [])
         described = method.describe(windows)
         audible, levels_db = method.audible(described), method.level_db(described).tolist()
-        features, eligible, readiness = self._follow(described[audible], windows.times_s[audible, 0])
-        self._latest = features[-1:] if len(features) else self._latest
-        smoothed = self._smoother.push(margins_of(self._classifier.machine, eligible, features[eligible]))
+        features, eligible, readiness, background = self._follow(described[audible], windows.times_s[audible, 0])
+        self._background = background[-1] if len(background) else self._background
+        smoothed = self._smoother.push(margins_of(self._classifier.machine, eligible, features))
         scores = zip(map(self._classifier.rule.probability, smoothed), readiness, strict=True)
         for (start_s, end_s), heard, level_db in zip(windows.times_s.tolist(), audible, levels_db, strict=True):
             records = []
@@ -88,7 +88,7 @@ class Listener:
 
     def state(self) -> list[float]:
         arrival = self.tides.next_arrival() if self.tides else None
-        return [*self._latest.ravel().tolist(), *self._events.state(), arrival.timestamp() if arrival else 0]
+        return [*self._background.tolist(), *self._events.state(), arrival.timestamp() if arrival else 0]
 
     def idle(self, position_s: float, for_s: float) -> list[Record]:
         """An event outlasts a short outage, so that it is not announced twice."""

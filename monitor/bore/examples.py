@@ -52,6 +52,7 @@ class Example:
     features: Floats  # of the eligible windows
     bores: list[Bore] = field(default_factory=list)
     is_clip: bool = False  # all of it is one class, and it is too short to hold an event
+    is_false_alarm: bool = False  # somebody marked it so
     files: list[tuple[float, Path]] = field(default_factory=list)  # each with the second at which it begins
 
     @classmethod
@@ -60,7 +61,7 @@ class Example:
         parts = (
             follow(rows[at : at + _BATCH], described.times_s[at : at + _BATCH, 0]) for at in range(0, len(rows), _BATCH)
         )
-        eligible, features = zip(*((part.eligible, part.features[part.eligible]) for part in parts), strict=True)
+        eligible, features = zip(*((part.eligible, part.features) for part in parts), strict=True)
         return cls(
             name,
             group,

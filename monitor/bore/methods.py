@@ -16,9 +16,10 @@ WARM_UP_S = 15.0
 
 
 class Evidence(NamedTuple):
-    features: Floats
+    features: Floats  # of the eligible windows
     eligible: Flags  # may be a bore
     ready: Flags  # enough has been heard to tell
+    background: Floats  # as it stood at each window
 
 
 Follower = Callable[[Floats, Doubles], Evidence]  # of described windows, and their starts
@@ -43,8 +44,9 @@ def _follow_approach(hop_s: float) -> Follower:
     history = approach.ApproachFeatures(hop_s)
 
     def follow(described: Floats, starts_s: Doubles) -> Evidence:
-        features, rise_db, age_s = history.push(described, starts_s)
-        return Evidence(features, (age_s >= WARM_UP_S) & (rise_db >= MIN_RISE_DB), age_s >= WARM_UP_S)
+        features, rise_db, age_s, background = history.push(described, starts_s)
+        eligible = (age_s >= WARM_UP_S) & (rise_db >= MIN_RISE_DB)
+        return Evidence(features(eligible), eligible, age_s >= WARM_UP_S, background)
 
     return follow
 
@@ -54,15 +56,20 @@ def _follow_clips(hop_s: float) -> Follower:
     history = approach.ApproachFeatures(hop_s)
 
     def follow(described: Floats, starts_s: Doubles) -> Evidence:
-        _, rise_db, age_s = history.push(described, starts_s)
+        _, rise_db, age_s, background = history.push(described, starts_s)
         features = np.hstack([approach.centred(described[:, sound.LEVELS]), described[:, sound.TEXTURE]])
-        return Evidence(features, (age_s <= 2 * WARM_UP_S) | (rise_db >= MIN_RISE_DB), age_s > 0)
+        eligible = (age_s <= 2 * WARM_UP_S) | (rise_db >= MIN_RISE_DB)
+        return Evidence(features[eligible], eligible, age_s > 0, background)
 
     return follow
 
 
 def _follow_paper(hop_s: float) -> Follower:
-    return lambda described, _: Evidence(described[:, 1:], *np.ones((2, len(described)), np.bool_))
+    def follow(described: Floats, starts_s: Doubles) -> Evidence:
+        every = np.ones(len(described), np.bool_)
+        return Evidence(described[:, 1:], every, every, described[:, :0])
+
+    return follow
 
 
 _CLIP_NAMES = [*(f"shape {band}" for band in sound.BANDS), *sound.TEXTURE_NAMES]

@@ -32,7 +32,7 @@ class Recording(NamedTuple):
     started: datetime | None
     labels: list[Label]  # of bores
     folder: str | None = None  # "bore" or "other"
-    mixed: bool = False  # it is a station's clip, whose channel has been chosen already
+    reviewed: bool = False  # it is a station's clip, whose channel has been chosen already
 
 
 class _Part(NamedTuple):
@@ -105,6 +105,7 @@ class Site:
                 [(part.offset_s, part.recording.path) for part in run],
                 float(described.times_s[-1, 1]),
             )
+            example.is_false_alarm = first.reviewed and not first.labels
             example.is_clip = bool(first.folder) and end_s < CLIP_S
             if first.folder == "bore":
                 example.bores = [
@@ -146,7 +147,7 @@ class Site:
             self.recordings, key=lambda one: one.started.timestamp() if self.arrivals and one.started else 0
         )
         name, revision = method.features.name, method.features.revision
-        items = [(one.path.absolute(), name, 0 if one.mixed else self.config.audio.channel) for one in ordered]
+        items = [(one.path.absolute(), name, 0 if one.reviewed else self.config.audio.channel) for one in ordered]
         keys = [ascii((stamp(path), revision, rest)) for path, *rest in items]
         costs_s = [0.002 + guess_length_s(one.path) / BoreDetector.speed for one in ordered]
         for (described,), recording in zip(self.workers.map(_describe, items, costs_s, keys), ordered, strict=True):

@@ -27,22 +27,12 @@ class Trained(NamedTuple):
     held_out: list[Doubles] | None  # each example's margins; None if the groups are too few to hold any out
 
 
-def train(
-    examples: Sequence[Example],
-    method: Method,
-    shipped: Classifier,
-    advance: Callable[[int], None],
-    *,
-    corrected: bool = False,
-) -> Trained:
-    """With the shipped model's method it adds the site to what that model knows. Otherwise it starts afresh.
-
-    `corrected` says that the examples hold false alarms, which are worth learning even without any bore.
-    """
+def train(examples: Sequence[Example], method: Method, shipped: Classifier, advance: Callable[[int], None]) -> Trained:
+    """With the shipped model's method it adds the site to what that model knows. Otherwise it starts afresh."""
     adapting = method is shipped.method
     taught = [set(example.labels()[example.eligible].tolist()) for example in examples]
     has_bores = any(example.bores for example in examples)
-    if not has_bores and not (adapting and corrected):
+    if not has_bores and not (adapting and any(example.is_false_alarm for example in examples)):
         raise MonitorError('No bore is labelled in these recordings. Label each "bore", or put clips in bore/.')
     if has_bores and not any(BORE in labels for labels in taught):
         raise MonitorError(
@@ -52,10 +42,10 @@ def train(
         raise MonitorError("These recordings hold nothing but bores. Add other sounds of the site, in other/.")
 
     def fit(chosen: Sequence[Example]) -> KernelMachine:
-        features, labels = _windows(chosen, shipped.machine if adapting else None)
+        features, labels, mistaken = _windows(chosen, shipped.machine if adapting else None)
         advance(1)
         if adapting:
-            return extend_svm(shipped.machine, features, labels, c=C, weight=SITE_WEIGHT)
+            return extend_svm(shipped.machine, features, labels, c=C, weight=SITE_WEIGHT, stressed=mistaken)
         if method is PAPER:
             return fit_svm(features, labels, c=paper.C, gamma=1)
         return fit_svm(features, labels, c=C, gamma=GAMMA, balanced=True)
@@ -102,8 +92,11 @@ def calibrate(examples: Sequence[Example], margins: Sequence[Doubles], smoothing
     return float(np.clip(slope, 1, 6)), float(np.clip(offset, -6, 6))  # a few well-parted clips would give certainty
 
 
-def _windows(examples: Sequence[Example], known: KernelMachine | None) -> tuple[Floats, Flags]:
-    """At most MOST_WINDOWS of each class: those that `known` finds hardest, or else a random choice."""
+def _windows(examples: Sequence[Example], known: KernelMachine | None) -> tuple[Floats, Flags, Flags]:
+    """At most MOST_WINDOWS of each class: those that `known` finds hardest, or else a random choice.
+
+    It gives their features, whether each is a bore, and whether it is of a false alarm.
+    """
     features = np.concatenate([example.features for example in examples])
     labels = np.concatenate([example.labels()[example.eligible] for example in examples])
     chosen = []
@@ -112,4 +105,5 @@ def _windows(examples: Sequence[Example], known: KernelMachine | None) -> tuple[
         if known is not None and len(rows) > MOST_WINDOWS:
             rows = rows[np.argsort(sign * known(features[rows])[:, 0])]
         chosen += rows[:MOST_WINDOWS].tolist()
-    return features[chosen], labels[chosen] == BORE
+    mistaken = np.repeat([one.is_false_alarm for one in examples], [len(one.features) for one in examples])
+    return features[chosen], labels[chosen] == BORE, mistaken[chosen]

@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     config = common.read_settings(options)
-    common.one_thread()
+    common.start_lean()
 
     from monitor import assemble, levels
     from monitor.audio.file import find_audio

@@ -27,7 +27,7 @@ def train(options: argparse.Namespace, config: Config) -> None:
     contents = _contents(examples)
     common.say(f"Training on {contents}, in {groups} group(s).")
     with progress("Training", training.FOLDS + 1) as advance:
-        classifier, held_out = training.train(examples, method, shipped, advance, corrected=options.reviewed)
+        classifier, held_out = training.train(examples, method, shipped, advance)
     modelfile.save(classifier.to_model(f'Trained on {contents}, by the "{method.features.name}" method.'), options.out)
 
     summaries = {}

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     config = common.read_settings(options)
-    common.one_thread()
+    common.start_lean()
 
     from monitor.cli import live
     from monitor.station import building

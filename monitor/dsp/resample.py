@@ -1,7 +1,7 @@
 """A streaming polyphase resampler that holds nothing back.
 
 soxr keeps up to 37 ms of a stream, so a window could not be judged until the block after its last. This filter is
-causal instead: the sound comes out 1.5 ms late, and every output is there as soon as its input is.
+causal instead: the sound comes out 1 ms late, and every output is there as soon as its input is.
 """
 
 import math
@@ -13,8 +13,8 @@ from monitor.arrays import Floats
 from monitor.dsp.jit import kernel
 from monitor.dsp.simd import LANES, load, load_at, new_rows, splat, store, transpose
 
-SPAN = 48  # of the filter, in samples at the lower rate. It is flat to 7/8 of that Nyquist, and 90 dB down at 9/8
-BETA = 9.0
+SPAN = 32  # of the filter, in samples at the lower rate. It is flat to 7/8 of that Nyquist, and 65 dB down at 9/8
+BETA = 6.6
 MOST_PHASES = 1024  # an odd rate has thousands, and takes the nearest of these
 
 
@@ -41,11 +41,16 @@ class Resampler:
         self._next = 0  # the next output's place after the tail, in 1/up of an input sample
 
     def push(self, samples: Floats) -> Floats:
-        joined = np.concatenate([self._tail, samples])
-        out = np.empty(max(-((self._next - len(samples) * self._up) // self._down), 0), np.float32)
-        _convolve(joined, self._filters, self._next, self._up, self._down, out)
-        self._next += len(out) * self._down - len(samples) * self._up
-        self._tail = joined[len(samples) :].copy()
+        up, down, kept = self._up, self._down, len(self._tail)
+        head = np.concatenate([self._tail, samples[:kept]])  # only the outputs that reach into the tail need a copy
+        early, count = (max(-((self._next - length * up) // down), 0) for length in (len(head) - kept, len(samples)))
+        out = np.empty(count, np.float32)
+        _convolve(head, self._filters, self._next, up, down, out[:early])
+        _convolve(
+            np.ascontiguousarray(samples), self._filters, self._next + early * down - kept * up, up, down, out[early:]
+        )
+        self._next += count * down - len(samples) * up
+        self._tail = (head if len(samples) < kept else samples)[-kept:].copy()
         return out
 
 
@@ -53,19 +58,31 @@ class Resampler:
 def _convolve(samples: Floats, filters: Floats, place: int, up: int, down: int, out: Floats) -> None:
     """Each output's products are summed in the lanes of a vector, and a transpose then sums LANES outputs at once."""
     phases, rows = len(filters), filters.shape[1] // LANES
-    sums, turned = new_rows(LANES), new_rows(LANES)
+    sums, turned, places = new_rows(LANES), new_rows(LANES), np.empty(2 * LANES, np.int64)
     at, phase, whole, part, scale = place // up, place % up, down // up, down % up, -(-(phases << 32) // up)
     for first in range(0, len(out), LANES):
         count = min(LANES, len(out) - first)
-        for index in range(count):
-            total, row = splat(0.0), (phase * scale >> 32) * rows
+        for index in range(LANES):  # lanes past the end repeat the last output
+            places[index], places[LANES + index] = at, (phase * scale >> 32) * rows
+            if first + index + 1 < len(out):
+                at, phase = at + whole, phase + part
+                if phase >= up:
+                    at, phase = at + 1, phase - up
+        for index in range(0, LANES, 4):  # four sums at a time keep the multipliers busy
+            a = b = c = d = splat(0.0)
+            i, j = index, LANES + index
+            pa, pb, pc, pd = places[i], places[i + 1], places[i + 2], places[i + 3]
+            ra, rb, rc, rd = places[j], places[j + 1], places[j + 2], places[j + 3]
             for tap in range(rows):
-                total = total + load_at(samples, at + tap * LANES) * load(filters, row + tap)
-            store(sums, index, total)
-            at, phase = at + whole, phase + part
-            if phase >= up:
-                at, phase = at + 1, phase - up
-        transpose(sums, 0, LANES, count - 1, turned, 0)
+                a = a + load_at(samples, pa + tap * LANES) * load(filters, ra + tap)
+                b = b + load_at(samples, pb + tap * LANES) * load(filters, rb + tap)
+                c = c + load_at(samples, pc + tap * LANES) * load(filters, rc + tap)
+                d = d + load_at(samples, pd + tap * LANES) * load(filters, rd + tap)
+            store(sums, index, a)
+            store(sums, index + 1, b)
+            store(sums, index + 2, c)
+            store(sums, index + 3, d)
+        transpose(sums, 0, LANES, LANES - 1, turned, 0)
         total = load(turned, 0)
         for lane in range(1, LANES):
             total = total + load(turned, lane)

@@ -4,10 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from python_speech_features import get_filterbanks
-from scipy.fft import dct
 
-from monitor.arrays import Floats, Ints
+from monitor.arrays import Doubles, Floats, Ints
 from monitor.dsp import fft
 from monitor.dsp.jit import helper
 from monitor.dsp.simd import LANES, if_less, load, log, prefetch, splat, store, transpose
@@ -22,13 +20,28 @@ class MelTables(NamedTuple):
     cosines: Floats  # (n_coefficients, n_mels)
 
 
+def filter_bank(n_mels: int, n_fft: int, rate_hz: float, low_hz: float, high_hz: float | None) -> Doubles:
+    """python_speech_features' triangles, whose corners lie on whole bins. Importing it would load much of SciPy."""
+    mels = np.linspace(*(2595 * np.log10(1 + hz / 700) for hz in (low_hz, high_hz or rate_hz / 2)), n_mels + 2)
+    corners = np.floor((n_fft + 1) * (700 * (10 ** (mels / 2595) - 1)) / rate_hz)[:, None]
+    (low, peak, high), bins = (corners[:-2], corners[1:-1], corners[2:]), np.arange(n_fft // 2 + 1)
+    rising, falling = (bins - low) / np.maximum(peak - low, 1), (high - bins) / np.maximum(high - peak, 1)
+    return np.asarray(np.where(bins < peak, rising, falling).clip(min=0))
+
+
+def dct_matrix(size: int) -> Doubles:
+    """Of the orthonormal DCT-II."""
+    cosines = np.cos(np.pi * np.outer(np.arange(size), np.arange(size) + 0.5) / size)
+    return np.asarray(cosines / np.linalg.norm(cosines, axis=1, keepdims=True))
+
+
 def mel_tables(
     rate_hz: float, n_fft: int, n_mels: int, n_coefficients: int, low_hz: float = 0, high_hz: float | None = None
 ) -> MelTables:
-    bank = get_filterbanks(n_mels, n_fft, rate_hz, low_hz, high_hz) / (4 * n_fft)  # `power` gives four times
+    bank = filter_bank(n_mels, n_fft, rate_hz, low_hz, high_hz) / (4 * n_fft)  # `power` gives four times
     first = (bank > 0).argmax(axis=1)
     bins = np.column_stack([first, first + (bank > 0).sum(axis=1)]).astype(np.int64)
-    cosines = dct(np.eye(n_mels), axis=0, norm="ortho")[:n_coefficients]
+    cosines = dct_matrix(n_mels)[:n_coefficients]
     return MelTables(bins, bank[bank > 0].astype(np.float32), np.ascontiguousarray(cosines, np.float32))
 
 

@@ -4,12 +4,12 @@ The spectrum is taken about its own mean, so the microphone's colour drops out a
 """
 
 import numpy as np
-from scipy.fft import dct
 
 from monitor.arrays import Doubles, Floats
 from monitor.dsp.frames import DB
 from monitor.dsp.pitch import VOICED
 from monitor.dsp.rbf import affine
+from monitor.dsp.spectrum import dct_matrix
 from monitor.emotion.features import FRONT
 from monitor.windows import Windows
 
@@ -19,7 +19,7 @@ STRIDES, TAPS, GESTURES = (2, 6), 5, 192  # a gesture is a pattern over TAPS fra
 _BANDS, _RIPPLES = 20, (0, 3, 6, 9, 13, 18, 24, 31)
 _DEEMPHASIS = np.geomspace(8, 0.1, FRONT.n_mels)
 _PAIRS = np.triu_indices(16)
-_COSINES = dct(np.eye(_BANDS), axis=0, norm="ortho")
+_COSINES = dct_matrix(_BANDS)
 
 # Each group's size, and its weight in the kernel against 1 for all of `features`.
 GROUPS = {
@@ -39,7 +39,7 @@ def _gestures(seed: int) -> Floats:
     mixtures = random.normal(size=(GESTURES, TAPS, 15)) * (random.rand(GESTURES, TAPS, 15) < 0.08)
     mixtures[:, 0, 0] += 1e-3
     mixtures /= np.linalg.norm(mixtures, axis=(1, 2), keepdims=True)
-    in_time = dct(np.eye(TAPS), axis=0, norm="ortho") * np.array([1, 1.5, 2, 2, 1.5])[:, None]
+    in_time = dct_matrix(TAPS) * np.array([1, 1.5, 2, 2, 1.5])[:, None]
     across = np.zeros((15, _BANDS + 3))  # fine detail is fainter in speech, and is turned up
     across[:12, :_BANDS], across[12:, _BANDS:] = _COSINES[:12] * np.arange(1, 13)[:, None] ** 0.8 / 4, 0.7 * np.eye(3)
     patterns = np.einsum("gtc,tk,cf->kfg", mixtures, in_time, across, optimize=True)

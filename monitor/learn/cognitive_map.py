@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from monitor.arrays import Doubles, Floats
+from monitor.dsp.settling import columns, settle
 from monitor.learn import stages
 from monitor.learn.classifiers import StagedClassifier
-from monitor.learn.stages import CognitiveMap, Network, Stage, settle
+from monitor.learn.stages import CognitiveMap, Network, Stage
 
 MOST_ROWS = 2000  # that each chromosome is judged on
 SPREAD = 2.5  # deviations of a feature that span a node's states from 0 to 1
@@ -49,14 +50,17 @@ class FuzzyCognitiveMap(StagedClassifier):
         nodes = np.pad(self.scaling_(features[rows]).clip(-1, 1), ((0, 0), (0, 1)), constant_values=1)
         wanted, links = np.eye(count, dtype=np.float32)[places[rows]] * 2 - 1, self._links()
         shares = 1 / (count * np.bincount(places[rows])[places[rows]])  # each class counts alike
+        nodes, wanted, shares = columns(nodes), columns(wanted), np.tile(columns(shares[:, None])[0], count)
 
         def fitness(chromosomes: Floats) -> Doubles:
-            drive = nodes @ chromosomes.reshape(len(chromosomes), -1, count)
-            states = settle(drive.reshape(-1, count), links).reshape(drive.shape)
-            return np.asarray(1 / (1 + self.a * np.einsum("prc,r->p", (states - wanted) ** 2, shares) / count))
+            states = (chromosomes.reshape(-1, len(nodes)) @ nodes).reshape(len(chromosomes), count, -1)
+            settle(states, links)
+            errors = np.square(np.subtract(states, wanted, out=states), out=states).reshape(len(states), -1) @ shares
+            return np.asarray(1 / (1 + self.a * errors / count), np.float64)
 
-        best, self.fitness_ = evolve(fitness, nodes.shape[1] * count, self.population, self.generations, rng)
-        self.map_ = CognitiveMap(best.reshape(-1, count)[:-1], best[-count:], links)
+        best, self.fitness_ = evolve(fitness, len(nodes) * count, self.population, self.generations, rng)
+        weights = np.ascontiguousarray(best.reshape(count, -1).T)
+        self.map_ = CognitiveMap(weights[:-1], weights[-1], links)
         return self
 
     def _links(self) -> Floats:
@@ -77,8 +81,9 @@ def evolve(
     for generation in range(generations):
         pool = pool[np.argsort(-fitness(pool))]
         mothers, fathers = pool[rng.integers(population, size=(3, 2, population - ELITE)).min(axis=0)]
-        children = mothers + rng.uniform(-BLEND, 1 + BLEND, mothers.shape) * (fathers - mothers)
-        mutations = rng.normal(0, 0.3 * (1.1 - generation / generations), children.shape)
-        pool[ELITE:] = (children + mutations * (rng.random(children.shape) < MUTATION_RATE)).clip(-1, 1)
+        blends, chances = rng.random((2, *mothers.shape), np.float32)
+        children, mutated = mothers + (blends * (1 + 2 * BLEND) - BLEND) * (fathers - mothers), chances < MUTATION_RATE
+        children[mutated] += rng.normal(0, 0.3 * (1.1 - generation / generations), np.count_nonzero(mutated))
+        pool[ELITE:] = children.clip(-1, 1)
     scores = fitness(pool)
     return pool[scores.argmax()], float(scores.max())

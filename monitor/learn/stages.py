@@ -10,10 +10,9 @@ from numpy.typing import ArrayLike
 
 from monitor import neural
 from monitor.arrays import Doubles, Floats
+from monitor.dsp import settling
 from monitor.dsp.rbf import affine
 from monitor.learn.machine import KernelMachine
-
-SETTLING_STEPS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,15 +49,9 @@ class CognitiveMap(Linear):
             raise ValueError("the links of a cognitive map do not fit its classes")
 
     def __call__(self, inputs: Floats) -> Floats:
-        return settle(super().__call__(inputs.clip(-1, 1)), self.links)
-
-
-def settle(drive: Floats, links: Floats) -> Floats:
-    """The class nodes' states, from rest. A node's links add up to under a half, so each step halves the error."""
-    states, nothing = np.tanh(drive), np.zeros(len(links), np.float32)
-    for _ in range(SETTLING_STEPS):
-        states = np.tanh(drive + affine(states, links, nothing))
-    return np.asarray(states)
+        states = settling.columns(super().__call__(inputs.clip(-1, 1)))
+        settling.settle(states[None], self.links)
+        return states.T[: len(inputs)]
 
 
 def linear(weights: ArrayLike, bias: ArrayLike = 0.0) -> Linear:

@@ -21,12 +21,17 @@ def fit_svm(
     return KernelMachine.from_svc(svc.fit((features - mean) / scale, labels), mean, scale)
 
 
-def extend_svm(known: KernelMachine, features: Floats, labels: Flags, *, c: float, weight: float) -> KernelMachine:
-    """Fit again on new rows together with a fitted SVM's support vectors, which are all that it kept of its data."""
+def extend_svm(
+    known: KernelMachine, features: Floats, labels: Flags, *, c: float, weight: float, stressed: Flags | bool = False
+) -> KernelMachine:
+    """Fit again on new rows together with a fitted SVM's support vectors, which are all that it kept of its data.
+
+    `stressed` rows have their full weight, whatever their class.
+    """
     points = np.concatenate([known.centres, (features - known.mean) / known.scale])
     # Most of any recording is negative. Weighed alike, those rows would push the boundary into the positives.
     balance = min(1, labels.sum() / max(np.sum(~labels), 1)) if labels.any() else 0.1
-    weights = np.concatenate([np.ones(len(known.centres)), weight * np.where(labels, 1, balance)])
+    weights = np.concatenate([np.ones(len(known.centres)), weight * np.where(labels | stressed, 1, balance)])
     svc = SVC(C=c, gamma=1.0, cache_size=1000).fit(points, np.concatenate([known.weights[:, 0] > 0, labels]), weights)
     return KernelMachine.from_svc(svc, known.mean, known.scale)
 

@@ -16,9 +16,10 @@ STEPS = (
             verdict TEXT CHECK (verdict IN ('right', 'wrong', 'missed')), note TEXT)""",
         "CREATE INDEX events_by_time ON events (time)",
         """CREATE TABLE levels (
-            time REAL NOT NULL, source TEXT NOT NULL, length_s REAL NOT NULL, heard_s REAL NOT NULL, unit TEXT NOT NULL,
-            laeq REAL, lceq REAL, lzeq REAL, lafmax REAL, l10 REAL, l90 REAL, thirds TEXT,
-            PRIMARY KEY (time, source))""",
+            id TEXT PRIMARY KEY, time REAL NOT NULL, source TEXT NOT NULL, length_s REAL NOT NULL,
+            heard_s REAL NOT NULL, unit TEXT NOT NULL, laeq REAL, lceq REAL, lzeq REAL, lafmax REAL, l10 REAL, l90 REAL,
+            thirds TEXT)""",
+        "CREATE INDEX levels_by_time ON levels (time)",
         """CREATE TABLE outbox (
             id TEXT NOT NULL, hook TEXT NOT NULL, topic TEXT NOT NULL, raised REAL NOT NULL, record TEXT,
             PRIMARY KEY (id, hook))""",

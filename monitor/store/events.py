@@ -21,12 +21,19 @@ def event_id(key: str, record: Record) -> str:
     """The same for the same record of the same timeline, so that hearing it twice stores it once."""
     kind = "bore" if record["type"] in BORES else record["type"]
     text = json.dumps([key, kind, moment_s(record), record.get("rule"), record.get("state")])
-    return hashlib.blake2s(text.encode(), digest_size=6).hexdigest()
+    return hashlib.blake2s(text.encode(), digest_size=12 if kind in ("level", "pad") else 6).hexdigest()
 
 
 def statement(identity: str, posix: float, record: Record, verdict: str | None = None) -> Statement:
     if record["type"] == "level":
-        head = round(posix, 3), record["source"], record["end_s"] - record["start_s"], record["heard_s"], record["unit"]
+        head = (
+            identity,
+            posix,
+            record["source"],
+            round(record["end_s"] - record["start_s"], 3),
+            record["heard_s"],
+            record["unit"],
+        )
         values = *head, *(record[name] for name in MEASURES), json.dumps(record["thirds"], separators=(",", ":"))
         return f"REPLACE INTO levels VALUES ({', '.join('?' * len(values))})", values
     return (

@@ -103,5 +103,5 @@ def recordings(database: sqlite3.Connection, store: Path) -> tuple[list[Recordin
                 shift_s = at_s - record["alert_s"]
                 end_s = record.get("passage_s", record["alert_s"] + SAME_S) + 10
                 labels = [Label(max(record["start_s"] + shift_s, 0), end_s + shift_s, "bore")]
-            found.append(Recording(clip.path, datetime.fromtimestamp(clip.began, UTC), labels, mixed=True))
+            found.append(Recording(clip.path, datetime.fromtimestamp(clip.began, UTC), labels, reviewed=True))
     return found, len(rows) - len(found)

@@ -80,7 +80,9 @@ def probe_features():
         described = np.concatenate(
             [method.describe(found) for found in windows_of(samples, 16000, method.features.front)]
         )
-        rows[f"{name} {method.features.revision}"] = method.follower(1.0)(described).features[-1]
+        rows[f"{name} {method.features.revision}"] = method.follower(1.0)(
+            described, np.arange(len(described))
+        ).features[-1]
     return rows
 
 

@@ -65,9 +65,9 @@ def test_training_learns_from_the_marks(cli, heard, monkeypatch):
         alerts = cli("analyze", event["clip"], "--model", "m").records("bore")
         return alerts[0]["passage_s"] - alerts[0]["alert_s"] if alerts else 0
 
-    as_wrong = warning_s()
+    assert warning_s() == 0
     assert cli("review", event["id"], "right", "--note", "seen").status == 0
-    assert as_wrong + 10 < warning_s()
+    assert warning_s() > 40
     assert cli("events").records()[0]["note"] == "seen"
     assert cli("review", "feed", "right").refused(1, "no event")
 

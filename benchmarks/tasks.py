@@ -1,22 +1,16 @@
-"""Time both tasks through the library, the command line and live, on one core, and print a Markdown table."""
+"""Time both tasks through the library and the command line, on one core."""
 
 import importlib.util
-import os
-import subprocess
-import sys
-import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 import auvux.dsp
 import numpy as np
 import soundfile
-import soxr
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from benchmarks.front_end import best_times
+from benchmarks.support import RATE_HZ, best_times, command, scratch, table, write_looped
 from monitor import assemble, demo
 from monitor.audio.file import FileSource, read_mono
 from monitor.audio.source import Source
@@ -26,14 +20,6 @@ from monitor.emotion.methods import VOICE_SETS
 from monitor.pipeline import replay
 from monitor.task import Detector
 from monitor.windows import windows_of
-
-RATE_HZ = 48_000
-
-
-def write_looped(path: Path, source: Source, seconds: int) -> Path:
-    samples = soxr.resample(np.concatenate([block.samples[:, 0] for block in source.blocks()]), source.rate_hz, RATE_HZ)
-    soundfile.write(path, np.resize(samples, seconds * RATE_HZ), RATE_HZ)
-    return path
 
 
 def drain(source: Source, detector: Detector) -> None:
@@ -76,58 +62,35 @@ def against_egemaps(folder: Path) -> str:
     return "\n".join(["| 30 s of speech | real time | against eGeMAPS |", "|---|---|---|", *rows])
 
 
-def command(*arguments: object, **environment: str) -> float:
-    began = time.perf_counter()
-    subprocess.run(
-        [sys.executable, "-m", "monitor", *map(str, arguments)],
-        check=True,
-        capture_output=True,
-        env=os.environ | environment,
-    )
-    return time.perf_counter() - began
-
-
-def live_load(path: Path, task: str, seconds: int = 20) -> str:
-    """Linux only: the share of a core and the memory of a headless run, once it has started."""
-    arguments = [sys.executable, "-m", "monitor", "run", str(path), "--task", task]
-    with subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        readings = []
-        for wait_s in (4, seconds):
-            time.sleep(wait_s)
-            readings.append(Path(f"/proc/{process.pid}/stat").read_text().split())
-        process.terminate()
-    before, after = (sum(map(int, fields[13:15])) / os.sysconf("SC_CLK_TCK") for fields in readings)
-    megabytes = int(readings[1][23]) * os.sysconf("SC_PAGESIZE") / 1e6
-    return f"{(after - before) / seconds:.1%} of a core, {megabytes:.0f} MB"
-
-
 def measure(task: str, make: Callable[[], Source], folder: Path) -> dict[str, str]:
     rng, detector = np.random.default_rng(0), assemble.detector(Config.model_validate({"task": task}))
     svc = SVC().fit(rng.normal(size=(500, 36)), rng.random(500) < 0.5)
     short, long, hour = (write_looped(folder / f"{seconds}.wav", make(), seconds) for seconds in (5, 600, 3600))
     assemble.warm_up(detector)
     calls = {"ours": lambda: drain(FileSource(long), detector), "script": lambda: script(long, svc)}
-    ours, theirs = best_times(calls).values()
-    first_s = command("analyze", short, "--task", task, NUMBA_CACHE_DIR=str(folder / task))
+    ours, theirs = best_times(calls, 3).values()
+
+    def analyze(path: Path, runs: int, **environment: str) -> str:
+        return (
+            f"{min(command('analyze', path, '--task', task, '--jobs', 1, **environment)[0] for _ in range(runs)):.2f} s"
+        )
+
     return {
         "in one process, 10 minutes": f"{600 / ours:,.0f}x real time",
         "the same against a script": f"{theirs / ours:.1f}x" if task == "bore" else "–",
-        "`analyze`, 5 s": f"{min(command('analyze', short, '--task', task) for _ in range(3)):.2f} s",
-        "`analyze`, 1 hour": f"{min(command('analyze', hour, '--task', task) for _ in range(3)):.2f} s",
-        "`analyze`, 5 s, first run ever": f"{first_s:.1f} s",
-        "`run --headless`": live_load(long, task) if sys.platform == "linux" else "–",
+        "`analyze`, 5 s": analyze(short, 3),
+        "`analyze`, 1 hour": analyze(hour, 1),
+        "`analyze`, 5 s, first run ever": analyze(short, 1, NUMBA_CACHE_DIR=str(folder / task)),
     }
 
 
 def main() -> None:
     auvux.dsp.set_num_threads(1)
-    with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
-        bore, emotion = measure("bore", demo.bore, Path(folder)), measure("emotion", demo.speech, Path(folder))
-        print(against_egemaps(Path(folder)), end="\n\n")
-    print("| 48 kHz 16-bit WAV | bore | emotion |\n|---|---|---|")
-    for name in bore:
-        print(f"| {name} | {bore[name]} | {emotion[name]} |")
-    print(f"\n`monitor --help` takes {min(command('--help') for _ in range(3)):.2f} s.")
+    with scratch() as folder, threadpool_limits(1):
+        bore, emotion = measure("bore", demo.bore, folder), measure("emotion", demo.speech, folder)
+        table("48 kHz 16-bit WAV | bore | emotion", {name: f"{bore[name]} | {emotion[name]}" for name in bore})
+        print(against_egemaps(folder), end="\n\n")
+        print(f"`monitor --help` takes {min(command('--help')[0] for _ in range(3)):.2f} s.\n")
 
 
 if __name__ == "__main__":
