@@ -135,8 +135,9 @@ def a_day(hours: int = 24) -> str:
             sizes.append(memory_mb(process.pid))
         process.stdin.close()
         process.wait()
+    first_mb, last_mb = np.median(sizes[: hours // 4]), np.median(sizes[-hours // 4 :])
     bores, clips = Path("day.jsonl").read_text().count('"bore"'), len(list(Path("day/clips").glob("*.flac")))
-    return f"{sizes[2]:.0f} MB after 3 hours, {sizes[-1]:.0f} MB after {hours}; {bores} bores, {clips} clips"
+    return f"{first_mb:.0f} MB in the first quarter, {last_mb:.0f} MB in the last; {bores} bores, {clips} clips"
 
 
 def main() -> None:

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 from monitor.errors import MonitorError
 
 if TYPE_CHECKING:
+    from monitor.api import Block, Detector, Output, Update, analyze, run
     from monitor.dsp.mfcc import delta, mfcc
 
-__all__ = ["MonitorError", "delta", "mfcc"]
+__all__ = ["Block", "Detector", "MonitorError", "Output", "Update", "analyze", "delta", "mfcc", "run"]
 __version__ = "0.1.0"
 
 
@@ -16,5 +17,6 @@ def __getattr__(name: str) -> object:
     """Import Numba on first use, so that `monitor --help` does not wait for it."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    globals()[name] = value = getattr(import_module("monitor.dsp.mfcc"), name)
+    module = import_module("monitor.dsp.mfcc" if name in ("delta", "mfcc") else "monitor.api")
+    globals()[name] = value = getattr(module, name)
     return value

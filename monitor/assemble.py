@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from monitor.audio.file import FileSource
+from monitor.audio.file import BLOCK_VALUES, FileSource
 from monitor.audio.source import ArraySource
 from monitor.audio.timestamps import recording_time
 from monitor.bore.approach import SLOT_S
@@ -91,8 +91,8 @@ class Recipe:
         return EmotionDetector(self.model, self.profile)
 
 
-def recording(path: Path, config: Config) -> FileSource:
-    source = FileSource(path)
+def recording(path: Path, config: Config, block_values: int = BLOCK_VALUES) -> FileSource:
+    source = FileSource(path, block_values=block_values)
     source.started = recording_time(path, config.site.timezone)
     return source
 

@@ -61,7 +61,9 @@ def _path(value: object, info: ValidationInfo) -> object:
         return value
     if not isinstance(value, str):
         raise ValueError("it should be a path in quotes.")
-    return (info.context or Path()) / Path(value).expanduser()
+    if re.search(r"[\x00-\x1f]", value):
+        raise ValueError("in double quotes, a backslash begins an escape. Put Windows paths in 'single quotes'.")
+    return (info.context or Path()) / os.path.expanduser(value.replace("\\", "/"))  # noqa: PTH111 (never raises)
 
 
 def _listed(value: object) -> object:
@@ -78,12 +80,12 @@ def _with_secrets(value: str, info: ValidationInfo) -> str:
 
 def _perhaps_path(value: str, info: ValidationInfo) -> str:
     """A source or a program is a path only if it looks like one, or is there."""
-    folder, value = info.context or Path(), _with_secrets(value, info)
+    value = _with_secrets(value, info)
     if value in ("", "-") or "://" in value or REFERENCE.match(value):
         return value
-    if re.match(r"(~|\.\.?)[/\\]|.*[/\\]$", value) or os.path.exists(folder / value):  # noqa: PTH110 (never raises)
-        return str((folder / Path(value).expanduser()).absolute())
-    return value
+    path = Path(str(_path(value, info)))
+    is_path = re.match(r"(~|\.\.?)[/\\]|.*[/\\]$", value) or os.path.exists(path)  # noqa: PTH110 (never raises)
+    return str(path.absolute()) if is_path else value
 
 
 def _program(command: list[str], info: ValidationInfo) -> list[str]:

@@ -31,8 +31,11 @@ def load(path: Path | None = None, flags: Mapping[str, tuple[str, object]] | Non
             raise UsageError(
                 f"{path} is not valid TOML: {error}. Put text in quotes, and Windows paths in 'single quotes'."
             ) from None
-    config = _validate(table, f"{path}: ", {}, path.parent if path else Path())
-    for key, (flag, value) in (flags or {}).items():
+    return overridden(_validate(table, f"{path}: ", {}, path.parent if path else Path()), flags or {})
+
+
+def overridden(config: Config, flags: Mapping[str, tuple[str, object]]) -> Config:
+    for key, (flag, value) in flags.items():
         section, _, name = key.rpartition(".")
         given = _validate({section: {name: value}} if section else {name: value}, "", {key: flag}, Path())
         config = config.changed(key, getattr(getattr(given, section) if section else given, name))

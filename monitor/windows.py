@@ -79,7 +79,7 @@ class Windower:
 
     def push(self, block: Block) -> Iterator[Piece]:
         while block.start > self._received:
-            count = min(block.start - self._received, 4 * self._rate_hz)
+            count = min(block.start - self._received, (1 << 19) // self._channels)
             yield from self._advance(np.full((count, self._channels), np.nan, np.float32), last=False)
         yield from self._advance(block.samples[:, self._columns], last=False)
 

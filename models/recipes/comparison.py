@@ -6,12 +6,13 @@ python -m models.recipes.comparison DATA [METHOD...]
 import logging
 import sys
 import time
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from models.recipes import speech_windows
+from models.recipes import speech_windows, whisper_states
 from models.recipes.data import FOLDS, cached
 from monitor.emotion import training
 from monitor.emotion.corpus import Clip
@@ -19,12 +20,20 @@ from monitor.emotion.evaluation import clip_result, summarise
 from monitor.emotion.methods import METHODS
 from monitor.emotion.norms import DIMENSIONS
 from monitor.emotion.scorer import Scorer
+from monitor.emotion.takes import Take
 from monitor.learn import modelfile
 from monitor.neural import CLASSIFIERS, TRACKERS
 from monitor.workers import Workers
 
 CLASSES = ("angry", "happy", "neutral", "sad")
 MODELS = Path(".cache/comparison")
+
+
+def _whisper_takes(data: Path) -> dict[tuple[str, str], list[Take]]:
+    rows, found = speech_windows.clips(data), defaultdict(list)
+    for take in (take for fold in range(FOLDS) for take in whisper_states.takes(data, fold) if take.copy < 2):
+        found[rows[take.clip]["corpus"], rows[take.clip]["file"]].append(take)
+    return found
 
 
 @cached
@@ -40,7 +49,11 @@ def measure(data: Path, name: str, corpus: str) -> dict[str, Any]:
         for row in rows
     ]  # fmt: skip
     method, shipped = METHODS[name], Scorer.from_model(modelfile.load(modelfile.shipped_path("emotion")))
-    takes = training.read_takes(clips, method.sets, method.copies, 0, Workers(1), lambda _: None)
+    if name == "whisper":  # its features take long, and the shipped model's recipe has them
+        found = _whisper_takes(data)
+        takes = [found[corpus, row["file"]] for row in rows]
+    else:
+        takes = training.read_takes(clips, method.sets, method.copies, 0, Workers(1), lambda _: None)
     results, began, folds = dict[int, Any](), time.process_time(), range(FOLDS if corpus == "emodb" else 1)
     for fold in folds:
         rest = [index for index, row in enumerate(rows) if row["fold"] != str(fold)]
@@ -63,7 +76,7 @@ def main(data: Path, names: list[str]) -> None:
     for name in names or METHODS:
         cells = [name, "–", "–", "–", "–"]
         if name not in TRACKERS:
-            classes = measure(data, name, "cremad")
+            classes = measure(data, "lssvm" if name.endswith("lssvm") else name, "cremad")  # they share one SVM
             cells[1:3] = (f"{100 * classes[key]:.1f}" for key in ("accuracy", "uar"))
         if name not in (*CLASSIFIERS, "fcm", "backprop", "svm-pad", "svm-both"):  # those have another's PAD
             pad = measure(data, name, "emodb")

@@ -1,5 +1,6 @@
 """Audio files, decoded a few seconds at a time."""
 
+import glob
 import logging
 import os
 import re
@@ -45,7 +46,16 @@ class FileSource(Recording):
 
     length: int | None = None
 
-    def __init__(self, path: str | os.PathLike[str], skip: int = 0, *, growing: bool = False, name: str = "") -> None:
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        skip: int = 0,
+        *,
+        growing: bool = False,
+        name: str = "",
+        block_values: int = BLOCK_VALUES,
+    ) -> None:
+        self._block_values = block_values
         self._path, self.name, self._growing = Path(path), name or os.fspath(path), growing
         blocks = self._decode(skip)
         first = next(blocks, None)
@@ -86,7 +96,7 @@ class FileSource(Recording):
                 landed, frames = peek(frames_of(container))
                 start = round(((landed.time or 0) - gatherer.origin_s) * self.rate_hz) if landed else 0
         end = 0
-        for block in gatherer.blocks(frames, lambda at: at + BLOCK_VALUES // self.channels, start):
+        for block in gatherer.blocks(frames, lambda at: at + self._block_values // self.channels, start):
             if (end := block.start + len(block.samples)) > skip:
                 yield Block(max(block.start, skip), block.samples[max(skip - block.start, 0) :])
         return end
@@ -133,6 +143,8 @@ def natural(path: object) -> str:
 
 def find_audio(path: Path) -> list[Path]:
     """The path itself, or the audio files below a folder, in natural order."""
+    if not path.exists() and (matches := glob.glob(str(path))):  # noqa: PTH207 (Windows' shells expand no wildcard)
+        return [file for match in sorted(matches, key=natural) for file in find_audio(Path(match))]
     if not path.is_dir():
         return [path]
     if not (found := sorted(map(Path, audio_below(path)), key=natural)):

@@ -11,7 +11,21 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from monitor import __version__
-from monitor.cli import analyze, calibrate, demo, devices, doctor, evaluate, events, hooks, report, review, run, train
+from monitor.cli import (
+    analyze,
+    calibrate,
+    completion,
+    demo,
+    devices,
+    doctor,
+    evaluate,
+    events,
+    hooks,
+    report,
+    review,
+    run,
+    train,
+)
 from monitor.cli.common import say
 from monitor.credentials import masked
 from monitor.errors import MonitorError, UsageError, suggest
@@ -37,14 +51,32 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"monitor {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command")
-    for module in (demo, run, analyze, train, evaluate, events, review, report, calibrate, hooks, devices, doctor):
+    for module in (
+        demo,
+        run,
+        analyze,
+        train,
+        evaluate,
+        events,
+        review,
+        report,
+        calibrate,
+        hooks,
+        devices,
+        doctor,
+        completion,
+    ):
         command = commands.add_parser(
             module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
         )
         module.add_arguments(command)
         command.set_defaults(main=module.main, parser=command)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
+    if "_ARGCOMPLETE" in os.environ:
+        import argcomplete
+
+        argcomplete.autocomplete(parser)
     try:
         options, unknown = parser.parse_known_args(arguments)
         if options.command is None:

@@ -38,7 +38,7 @@ _OWNERS = {
 }
 
 
-def add_arguments(parser: argparse.ArgumentParser, method_help: str) -> None:
+def add_arguments(parser: argparse.ArgumentParser, method_help: str, *method_aliases: str) -> None:
     parser.add_argument(
         "data", nargs="?", type=Path, metavar="DATA", help="labelled audio: a folder, or for emotion a CSV of files"
     )
@@ -47,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser, method_help: str) -> None:
     parser.add_argument("--arrivals", type=Path, metavar="CSV", help="bore: arrival times, in place of labels")
     parser.add_argument(
         "--method",
+        *method_aliases,
         type=str.lower,
         choices=METHODS,
         metavar="NAME",

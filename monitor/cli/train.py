@@ -8,7 +8,7 @@ from monitor.errors import UsageError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    labelled.add_arguments(parser, "what to train")
+    labelled.add_arguments(parser, "what to train", "--model")
     parser.add_argument(
         "--preset", type=str.lower, choices=("default", "paper"), help="bore: paper is the recipe of Wang et al. (2016)"
     )

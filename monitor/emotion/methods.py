@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +15,15 @@ from monitor.emotion.norms import DIMENSIONS, WORD_PAD
 from monitor.errors import MonitorError
 from monitor.learn.classifiers import BackPropagationNet, PadSVM
 from monitor.learn.cognitive_map import FuzzyCognitiveMap
+from monitor.learn.folds import deal
 from monitor.learn.grey import GraPcaLssvm
 from monitor.learn.stages import Network, Neural, Stage, needed
 from monitor.neural import CLASSIFIERS, TRACKERS, Schedule
 
+if TYPE_CHECKING:
+    from monitor.neural.courses import Course
+
+HELD_OUT = 10  # one speaker in so many decides when a network stops learning
 VOICE_SETS = ("voice", "contours")
 VOICE_WEIGHTS = np.concatenate([np.full(len(features.NAMES), 1 / len(features.NAMES)), contours.WEIGHTS])
 WHISPER_SETS = ("whisper-small", *VOICE_SETS)
@@ -99,23 +104,30 @@ def _teager(lessons: Lessons, *, cognitive: bool) -> Network:
     return network
 
 
+def _learn(kind: str, n_outputs: int, course: "Course", schedule: Schedule) -> Neural:
+    from monitor.neural import fitting
+
+    held = deal(course.speakers, len(course.lengths), HELD_OUT) == 0
+    return Neural(kind, fitting.fit(kind, n_outputs, course, held, schedule), np.zeros(n_outputs, np.float32))
+
+
 def _waveform(kind: str, lessons: Lessons, schedule: Schedule) -> Network:
-    from monitor.neural import courses, fitting
+    from monitor.neural import courses
 
     if not (classed := lessons.with_classes()):
         raise MonitorError(f"{kind} learns classes, and these clips have fewer than two. Label them with emotions.")
     classes, places = np.unique(classed.emotions, return_inverse=True)
     course = courses.Classes(classed.tables["waveform"], places.astype(np.int64), classed.speakers)
-    net = Neural(kind, fitting.fit(kind, len(classes), course, schedule), np.zeros(len(classes), np.float32))
+    net = _learn(kind, len(classes), course, schedule)
     return _default_pad(lessons) | {"logits": Stage(net, ("waveform",))}
 
 
 def _pictures(kind: str, lessons: Lessons, schedule: Schedule) -> Network:
     """The paper has no classes, so those come from the default method."""
-    from monitor.neural import courses, fitting
+    from monitor.neural import courses
 
     course = courses.Tracks(lessons.tables["pictures"], lessons.pad, lessons.takes, lessons.speakers)
-    net = Neural(kind, fitting.fit(kind, len(DIMENSIONS), course, schedule), np.zeros(len(DIMENSIONS), np.float32))
+    net = _learn(kind, len(DIMENSIONS), course, schedule)
     return needed(_default(lessons), "logits") | {"pad": Stage(net, ("pictures",))}
 
 

@@ -14,6 +14,8 @@ from monitor.dsp import settling
 from monitor.dsp.rbf import affine
 from monitor.learn.machine import KernelMachine
 
+MOST_OUTPUTS = 10_000
+
 
 @dataclass(frozen=True, eq=False)
 class Linear:
@@ -78,6 +80,8 @@ class Neural:
         neural.require()
         from monitor.neural import nets
 
+        if self.outputs.ndim != 1 or not 0 < len(self.outputs) <= MOST_OUTPUTS:
+            raise ValueError("a network has too many outputs, or none")
         if self._net is None:
             object.__setattr__(self, "_net", nets.restore(self.kind, len(self.outputs), self.weights))
 

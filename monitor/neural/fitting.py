@@ -9,36 +9,33 @@ import torch
 from numpy.random import Generator
 from torch import nn
 
-from monitor.arrays import Floats, Ints
-from monitor.learn.folds import deal
+from monitor.arrays import Flags, Floats, Ints
 from monitor.neural import Schedule, nets
 from monitor.neural.checkpoints import Checkpoint
 from monitor.neural.courses import Course
 
 BATCH, RATE, WEIGHT_DECAY = 16, 2e-3, 0.02
-HELD_OUT = 10  # one speaker in so many
 PATIENCE = 0.5  # of the epochs, without a new best
 CALIBRATION_BATCHES = 20
 
 log = logging.getLogger(__name__)
 
 
-def fit(kind: str, n_outputs: int, course: Course, schedule: Schedule) -> Floats:
-    """The weights of the epoch that did best on the held-out speakers."""
+def fit(kind: str, n_outputs: int, course: Course, held: Flags, schedule: Schedule) -> Floats:
+    """The weights of the epoch that did best on the examples that are `held` out."""
     torch.set_flush_denormal(True)  # gradients fade into subnormal numbers, which are slow
     try:
-        return _fit(kind, n_outputs, course, schedule)
+        return _fit(kind, n_outputs, course, held, schedule)
     finally:
         torch.set_flush_denormal(False)
 
 
-def _fit(kind: str, n_outputs: int, course: Course, schedule: Schedule) -> Floats:
+def _fit(kind: str, n_outputs: int, course: Course, held: Flags, schedule: Schedule) -> Floats:
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     halved = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     torch.manual_seed(schedule.seed)
     net = nets.build(kind, n_outputs).to(device)
     optimiser = torch.optim.AdamW(net.parameters(), weight_decay=WEIGHT_DECAY)
-    held = deal(course.speakers, len(course.lengths), HELD_OUT) == 0
     checkpoint = Checkpoint((kind, n_outputs, schedule.epochs, schedule.seed), (*course.arrays, held))
     if schedule.resume:
         checkpoint.resume(net, optimiser)

@@ -36,6 +36,8 @@ from monitor.windows import WINDOW_S
 
 SHOWN_BLOCK_S, HEADLESS_BLOCK_S = 0.25, 1.0
 
+PLAYED_BLOCK_VALUES = 1 << 16
+
 log = logging.getLogger(__name__)
 
 
@@ -107,8 +109,10 @@ def _feed(plan: Plan, detector: Detector, pace: Pace) -> Feed:
     observers += (Watcher(rule, scale) for rule in config.rules if _applies(rule.sources, plan))
     pipeline = partial(assemble.pipeline, plan.name, detector=detector, config=config, observers=observers)
     zone = config.site.timezone
+    if plan.given:
+        return Feed(Once(plan.given), pipeline(Clock.of(plan.given.started)), health)
     if plan.kind == "file":
-        source = assemble.recording(Path(plan.source), config)
+        source = assemble.recording(Path(plan.source), config, PLAYED_BLOCK_VALUES)
         select_channels(source, config.audio.channel)
         return Feed(Once(Playback(source, pace)), pipeline(Clock.of(source.started)), health)
     if plan.kind == "folder":

@@ -17,7 +17,7 @@ from monitor.config import Source as Entry
 from monitor.credentials import REFERENCE, masked, reveal
 from monitor.errors import UsageError
 
-Kind = Literal["device", "file", "folder", "stream", "pipe"]
+Kind = Literal["device", "file", "folder", "stream", "pipe", "program"]
 
 
 def kind_of(source: str) -> Kind:
@@ -42,6 +42,7 @@ class Plan:
     model: Path | None
     timeout_s: float | None
     deaf_after_s: float | None
+    given: Source | None = None  # by a program, through the library
 
     def connect(self, pace: Pace) -> Capture:
         """For a device, a stream or the pipe."""
@@ -81,16 +82,23 @@ class Plan:
         return capture
 
 
-def plans(config: Config, chosen: Sequence[str] = (), model: Path | None = None) -> list[Plan]:
+def plans(config: Config, chosen: Sequence[str | Source] = (), model: Path | None = None) -> list[Plan]:
     """`chosen` are sources, or the names of `[[sources]]`. Without any, those of the settings."""
     named = {entry.name.casefold(): entry for entry in config.sources if entry.name}
-    entries = [named.get(word.casefold()) or Entry.model_construct(source=word) for word in chosen]
+    given = {index: one for index, one in enumerate(chosen) if not isinstance(one, str)}
+    entries = [
+        named.get(one.casefold()) or Entry.model_construct(source=one)
+        if isinstance(one, str)
+        else Entry.model_construct(source="", name=one.name)
+        for one in chosen
+    ]
     entries = entries or config.sources or [Entry.model_construct(source=word) for word in config.audio.sources]
     if sum(entry.source == "-" for entry in entries) > 1:
         raise UsageError("Standard input can be only one source. Give - once.")
     found, seen = [], Counter[str]()
-    for entry in entries:
-        kind, own = kind_of(entry.source), config
+    for index, entry in enumerate(entries):
+        kind: Kind = "program" if index in given else kind_of(entry.source)
+        own = config
         name = entry.name or {"pipe": "stdin", "stream": masked(entry.source)}.get(kind, entry.source)
         seen[name] += 1
         for key in ("task", "audio.channel", "bore.sensitivity", "bore.tides", "emotion.profile"):
@@ -100,5 +108,7 @@ def plans(config: Config, chosen: Sequence[str] = (), model: Path | None = None)
             own = own.changed("task", None)
         its_model = entry.model or (None if entry.task else model)
         name += f" ({seen[name]})" * (seen[name] > 1)
-        found.append(Plan(name, entry.source, kind, own, its_model, entry.timeout_s, entry.deaf_after_s))
+        found.append(
+            Plan(name, entry.source, kind, own, its_model, entry.timeout_s, entry.deaf_after_s, given.get(index))
+        )
     return found

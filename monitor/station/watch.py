@@ -9,6 +9,7 @@ from monitor.outputs.output import Output
 from monitor.station import systemd
 from monitor.station.feed import Feed
 from monitor.station.lanes import Lane
+from monitor.station.memory import Housekeeper
 
 TICK_S = 0.25
 HUNG_S = 60.0  # a feed shows life every few seconds, even while its source is lost
@@ -39,13 +40,18 @@ def watch(feeds: Sequence[Feed], outputs: Sequence[Output], stop: threading.Even
             crash(error)
 
     threads = {threading.Thread(target=work, args=(feed,), daemon=True): feed for feed in feeds}
+    housekeeper, watchdog = Housekeeper(), systemd.Watchdog()
     for thread in threads:
         thread.start()
-    watchdog = systemd.Watchdog()
-    while (running := [thread for thread in threads if thread.is_alive()]) and not stop.is_set():
-        if all(time.monotonic() - threads[thread].stirred < HUNG_S for thread in running):
-            watchdog.feed()
-        running[0].join(TICK_S)
+    try:
+        while (running := [thread for thread in threads if thread.is_alive()]) and not stop.is_set():
+            if all(time.monotonic() - threads[thread].stirred < HUNG_S for thread in running):
+                watchdog.feed()
+            housekeeper.tidy()
+            running[0].join(TICK_S)
+    except KeyboardInterrupt as error:  # in a program that uses the library
+        crash(error)
+    housekeeper.close()
     systemd.notify("STOPPING=1")
     for feed in feeds:
         feed.supply.stop()

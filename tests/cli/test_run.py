@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -83,3 +84,14 @@ def test_leaving_the_dashboard_restores_the_terminal_and_flushes(how):
     assert b"\x1b[2J" not in written  # clearing between frames is what flickers
     pads = of_type(map(json.loads, Path("log").read_text().splitlines()), "pad")
     assert pads[-1]["end_s"] >= 3  # the last window, which was not yet whole
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="bash is not installed")
+def test_bash_completes_commands_flags_and_choices():
+    script = """eval "$(monitor completion bash)"
+    for line in "monitor ana" "monitor run --ta" "monitor analyze a.wav --format ra"; do
+      COMP_LINE=$line COMP_POINT=${#line} COMP_TYPE=9 _python_argcomplete monitor 2>/dev/null; echo ${COMPREPLY[@]}
+    done"""
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run(["bash", "-c", script], capture_output=True, text=True, env=environment)
+    assert done.stdout.split() == ["analyze", "--task", "raven"]

@@ -1,6 +1,7 @@
 import json
 import pickle
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -75,7 +76,11 @@ def probe_features():
     hiss = np.random.RandomState(0).normal(size=len(times_s))  # this generator's stream never changes
     samples = (0.01 * hiss + 0.2 * buzz * (times_s / 120) ** 3).astype(np.float32)
     windows = next(windows_of(samples[-32000:], 16000, inputs.front_for(inputs.INPUTS)))
-    rows = {f"{name} {one.features.revision}": one.table(windows)[0] for name, one in inputs.INPUTS.items()}
+    rows = {
+        f"{name} {one.features.revision}": one.table(windows)[0][:: 101 if isinstance(one.features.names, range) else 1]
+        for name, one in inputs.INPUTS.items()
+        if name != "whisper-small" or find_spec("torch")
+    }
     for name, method in methods.METHODS.items():
         described = np.concatenate(
             [method.describe(found) for found in windows_of(samples, 16000, method.features.front)]

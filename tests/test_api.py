@@ -1,0 +1,64 @@
+import threading
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import monitor
+from tests.support import bore, detect, noise, speech, untimed, write
+
+SOUND = (speech()[:100_000] * 32768).round().astype(np.int16)
+
+
+def test_a_file_and_its_samples_in_any_type(cli):
+    records = monitor.analyze(write("a.wav", SOUND), "emotion", hop_s=0.5)
+    assert records == cli("analyze", "a.wav", "--task", "emotion", "--hop", 0.5).records()
+    for samples in (SOUND, SOUND / 32768, SOUND.astype(np.int32)[:, None] << 16, (SOUND / 32768).tolist()):
+        assert untimed(monitor.analyze(samples, "emotion", rate_hz=16000, hop_s=0.5)) == untimed(records)
+
+
+@settings(max_examples=8)
+@given(st.lists(st.integers(0, len(SOUND)), max_size=9))
+def test_pushing_blocks_of_any_size(cuts):
+    detector = monitor.Detector("emotion", rate_hz=16000)
+    records = [record for block in np.split(SOUND, sorted(cuts)) for record in detector.push(block)]
+    assert untimed(records + detector.finish()) == untimed(detect("emotion", SOUND / np.float32(32768)))
+
+
+def test_lost_samples_are_a_gap_at_the_true_time():
+    detector = monitor.Detector("bore", rate_hz=16000, started=datetime(2027, 3, 21, tzinfo=UTC))
+    (gap,) = detector.push(noise(3)) + detector.push(noise(3), lost=8000)
+    assert (gap["end_s"], gap["time"]) == (3.5, "2027-03-21T00:00:03.000+00:00")
+
+
+@pytest.mark.parametrize(
+    ("samples", "options", "words"),
+    [(SOUND, {}, "rate_hz"), (SOUND, {"rate_hz": 4000}, "4000"), (SOUND[None], {"rate_hz": 16000}, "channels"),
+     (SOUND.astype(int), {"rate_hz": 16000}, "int64"), (SOUND, {"rate_hz": 16000, "hop": 1}, "hop_s"),
+     (SOUND, {"rate_hz": 16000, "sensitivity": 7}, "range"), ("none.wav", {}, "none.wav")],
+)  # fmt: skip
+def test_mistakes(samples, options, words):
+    with pytest.raises(monitor.MonitorError, match=words):
+        monitor.analyze(samples, "bore", **options)
+
+
+def test_an_endless_source_of_ones_own_is_stopped_by_an_output_of_ones_own():
+    stop, types = threading.Event(), []
+
+    class River:
+        name, rate_hz, channels = "river", 16000, 1
+
+        def blocks(self):
+            for start in range(0, 1 << 40, 16000):
+                yield monitor.Block(start, bore().take(range(start, start + 16000), mode="wrap"))
+
+    class Siren(monitor.Output):
+        def write(self, update):
+            types.extend(record["type"] for record in update.records if record["type"] != "level")
+            if types:
+                stop.set()
+
+    monitor.run(River(), outputs=[Siren()], task="bore", stop=stop)
+    assert types[:2] == ["bore_alert", "bore"]
