@@ -17,8 +17,8 @@ from monitor.learn.machine import KernelMachine
 GENERATIONS = 100
 
 
-def versus(ours: float, theirs: float, peer: str) -> str:
-    return f"{ours * 1e3:.3g} ms | {peer} | {theirs / ours:.1f}x"
+def versus(times: dict[str, float], peer: str) -> str:
+    return f"{times['ours'] * 1e3:.3g} ms | {peer} | {times['theirs'] / times['ours']:.1f}x"
 
 
 def svm(rows: int) -> tuple[str, str]:
@@ -28,7 +28,7 @@ def svm(rows: int) -> tuple[str, str]:
     machine = KernelMachine.from_svc(svc, np.zeros(width, np.float32), np.ones(width, np.float32))
     np.testing.assert_array_equal(machine(points[rows:])[:, 0] > 0, svc.predict(points[rows:]))
     times = best_times({"ours": lambda: machine(points[-1:]) > 0, "theirs": lambda: svc.predict(points[-1:])})
-    return f"one window, {len(svc.support_):,} support vectors", versus(*times.values(), peer="scikit-learn")
+    return f"one window, {len(svc.support_):,} support vectors", versus(times, peer="scikit-learn")
 
 
 def meter(seconds: int) -> tuple[str, str]:
@@ -38,7 +38,7 @@ def meter(seconds: int) -> tuple[str, str]:
         "ours": lambda: levels.Meter(RATE_HZ).push(mono),
         "theirs": lambda: [np.mean(signal.sosfilt(sections, mono.samples) ** 2) for sections in filters],
     }
-    return f"levels and third octaves, {seconds} s", versus(*best_times(calls, 3).values(), peer="scipy `sosfilt`")
+    return f"levels and third octaves, {seconds} s", versus(best_times(calls, 3), peer="scipy `sosfilt`")
 
 
 def fuzzy_map(rows: int) -> tuple[str, str]:
@@ -68,7 +68,7 @@ def fuzzy_map(rows: int) -> tuple[str, str]:
         ).run()  # fmt: skip
 
     times = best_times({"ours": lambda: model.fit(features, labels), "theirs": search}, 2)
-    return f"cognitive map, {rows:,} examples, {GENERATIONS} generations", versus(*times.values(), peer="PyGAD")
+    return f"cognitive map, {rows:,} examples, {GENERATIONS} generations", versus(times, peer="PyGAD")
 
 
 def main() -> None:

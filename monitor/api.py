@@ -25,7 +25,8 @@ from monitor.task import Record
 __all__ = ["Block", "Detector", "Output", "Update", "analyze", "run"]
 
 _SETTINGS = {
-    "hop_s": "audio", "channel": "audio", "sensitivity": "bore", "tides": "bore", "profile": "emotion", "timezone": "site",
+    "hop_s": "audio", "channel": "audio", "sensitivity": "bore", "tides": "bore",
+    "profile": "emotion", "timezone": "site",
 }  # fmt: skip
 _BLOCK_VALUES = 1 << 19
 

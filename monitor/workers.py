@@ -10,7 +10,7 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -162,7 +162,7 @@ class Workers:
         """Here or elsewhere, and through the cache."""
         cache = Cache("features")
         known = [self.resume and cache.has(key) for key in keys]
-        rest, rest_s = ([one for one, has in zip(column, known, strict=True) if not has] for column in (items, costs_s))
+        rest, rest_s = (list(compress(items, missing := [not has for has in known])), list(compress(costs_s, missing)))
         elsewhere = self.are_needed(rest_s)
         with closing(self.spread(function, rest, rest_s) if elsewhere else (function(item) for item in rest)) as fresh:
             for item, key, has in zip(items, keys, known, strict=True):

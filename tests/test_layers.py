@@ -5,9 +5,9 @@ import ast
 from tests.support import ROOT
 
 # Each may import only those before it.
-LAYERS = """errors arrays clock files credentials config config_file workers dsp audio windows task neural learn simulate
-bore emotion estimators demo pipeline levels assemble store outputs alerts batch station checks api cli __init__
-__main__""".split()  # noqa: SIM905
+LAYERS = """errors arrays clock files credentials config config_file workers dsp audio windows task neural learn
+simulate bore emotion estimators demo pipeline levels assemble store outputs alerts batch station checks api cli
+__init__ __main__""".split()  # noqa: SIM905
 
 
 def test_no_module_imports_a_later_layer():

@@ -80,7 +80,9 @@ class Study:
                 if self.corpora.rows[take.clip]["corpus"] == corpus and take.copy <= METHODS["whisper"].copies:
                     by_clip[take.clip].append(take)
             clips = [self.corpora.clips[clip] for clip in by_clip]
-            found = training.cross_validate(clips, [*by_clip.values()], METHODS["whisper"], self.shipped, folds, abs)
+            found = training.cross_validate(
+                clips, [*by_clip.values()], METHODS["whisper"], self.shipped, folds, lambda _: None
+            )
             summary = summarise(clips, list(found.values()))
             print(corpus, {key: summary[key] for key in ("uar", "accuracy", *DIMENSIONS) if key in summary}, flush=True)
 

@@ -16,7 +16,7 @@ OPTIONS = {
     "allowed_media_types": "audio",
     "tls_verify": "1",
     "ignore_length": "1",  # a WAV header cannot know how long a stream will last
-    "max_size": "8000",  # bytes in a WAV packet. At the usual rates it divides a second, so no window waits for the next
+    "max_size": "8000",  # bytes in a WAV packet. At most rates it divides a second, so no window waits for the next
     "max_probe_packets": "1",
     "analyzeduration": "100000",
 }

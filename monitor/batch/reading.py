@@ -1,5 +1,6 @@
 """One recording through the pipeline, from any of its pieces on."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field, replace
@@ -49,8 +50,8 @@ class Reader:
 
         try:
             first = _open(recording, 0, 0)
-            skip = max(cuts[0] - round(min(lead_s * first.rate_hz, cuts[0])), recording.starts[0]) if leading else 0
-            skip = -(-skip // recording.grid) * recording.grid
+            lead = math.ceil(lead_s * first.rate_hz / recording.grid) * recording.grid
+            skip = max(cuts[0] - lead, -(-recording.starts[0] // recording.grid) * recording.grid) if leading else 0
             observers = [Minutes(self.scale)] if self.scale else []
             clock = Clock.of(recording.started)
             fresh = Pipeline(

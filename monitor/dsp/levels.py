@@ -77,7 +77,7 @@ def design(rate_hz: int) -> Doubles:
 
 
 class Meter:
-    """Takes a stream's `Mono` in order. Its seconds are counted from the stream's start."""
+    """Takes a stream's `Mono` in order. Its seconds are counted from second 0, wherever it joins."""
 
     def __init__(self, rate_hz: int, start_s: float = 0.0) -> None:
         sections, self._step = design(rate_hz), round(rate_hz * SLICE_S)
@@ -85,7 +85,9 @@ class Meter:
         self._bank = np.zeros((N_SECTIONS, 8, N_FILTERS))  # six coefficients, and two states
         self._bank[:, :6, : len(sections)] = sections.transpose(1, 2, 0)
         self._fast, self._decay = np.zeros(1), math.exp(-1 / (FAST_S * rate_hz))
-        self._rows = np.empty((0, N_FILTERS + 4))  # of the open second, a slice each: see `_filter`
+        # Of the open second, a slice each: see `_filter`. Those before the start count as lost, and as empty.
+        self._rows = np.zeros((round(start_s * rate_hz / self._step) % SLICES, N_FILTERS + 4))
+        self._rows[:, -1] = np.nan
         self._done = 0  # samples in earlier seconds
 
     def push(self, mono: Mono, *, last: bool = False) -> list[Second]:

@@ -22,7 +22,8 @@ class MelTables(NamedTuple):
 
 def filter_bank(n_mels: int, n_fft: int, rate_hz: float, low_hz: float, high_hz: float | None) -> Doubles:
     """python_speech_features' triangles, whose corners lie on whole bins. Importing it would load much of SciPy."""
-    mels = np.linspace(*(2595 * np.log10(1 + hz / 700) for hz in (low_hz, high_hz or rate_hz / 2)), n_mels + 2)
+    low_mel, high_mel = (2595 * np.log10(1 + hz / 700) for hz in (low_hz, high_hz or rate_hz / 2))
+    mels = np.linspace(low_mel, high_mel, n_mels + 2)
     corners = np.floor((n_fft + 1) * (700 * (10 ** (mels / 2595) - 1)) / rate_hz)[:, None]
     (low, peak, high), bins = (corners[:-2], corners[1:-1], corners[2:]), np.arange(n_fft // 2 + 1)
     rising, falling = (bins - low) / np.maximum(peak - low, 1), (high - bins) / np.maximum(high - peak, 1)

@@ -52,7 +52,7 @@ class Track:
 
 class EmotionDetector:
     name = "emotion"
-    lead_in_s, piece_s = 60.0, 1200.0
+    lead_in_s, piece_s = 70.0, 1200.0  # a `level` record spans a minute
 
     def __init__(self, model: Model, profile: Tables | None = None) -> None:
         self.scorer, self.profile = Scorer.from_model(model), profile

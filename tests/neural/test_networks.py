@@ -116,7 +116,13 @@ def test_a_network_through_every_command(cli, method):
 
 
 def test_the_core_never_imports_torch_and_says_how_to_get_it():
-    program = "import sys; sys.modules['torch'] = None; from monitor.cli import main; sys.exit(main())"
+    program = """
+import sys
+from importlib.machinery import PathFinder
+find = PathFinder.find_spec
+PathFinder.find_spec = lambda name, *rest: None if name == "torch" else find(name, *rest)
+from monitor.cli import main
+sys.exit(main())"""
 
     def without_torch(*arguments):
         done = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True)
