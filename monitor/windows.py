@@ -11,7 +11,7 @@ from monitor.arrays import Doubles, Floats, Ints
 from monitor.audio.source import ArraySource, Block, Format, Source, select_channels
 from monitor.dsp.frames import FrameStream, FrontEnd
 from monitor.dsp.mono import Downmix, Mono
-from monitor.dsp.resample import Resampler
+from monitor.dsp.resample import resampler
 
 WINDOW_S = 2.0
 MIN_TAIL_S = 0.1  # less audio than this after the last whole window gets no window of its own
@@ -57,7 +57,7 @@ class Windower:
         rate_hz, self._columns = source.rate_hz, select_channels(source, channel)
         self._front, self._rate_hz, self._channels = front, rate_hz, 1 if channel else source.channels
         self._downmix = Downmix(rate_hz, self._channels)
-        self._resampler = None if rate_hz == front.rate_hz else Resampler(rate_hz, front.rate_hz)
+        self._resample = resampler(rate_hz, front.rate_hz)
         self._stream = FrameStream(front)
         self._length, self._hop = round(WINDOW_S * front.rate_hz), round(hop_s * front.rate_hz)
         self._received = self._mixed = 0  # samples at the source's rate
@@ -96,7 +96,7 @@ class Windower:
         self._received += len(samples)
         mono = self._downmix.push(samples, last=last)
         self._note_holes(mono)
-        resampled = self._resampler.push(mono.samples) if self._resampler else mono.samples
+        resampled = self._resample(mono.samples, last)
         start_s, self._resampled = self.judged_s, self._resampled + len(resampled)
         yield Heard(mono, self._keep(self._stream.push(resampled)), resampled, start_s)
         starts = np.arange(self._window_start, self._resampled - self._length + 1, self._hop)

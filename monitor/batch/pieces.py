@@ -94,7 +94,7 @@ def _pieces(
     files = [File(str(path), path.absolute(), found and found.length) for path, found in run]
     whole = Recording(files[0].name, files, recording_time(run[0][0], config.site.timezone), joined)
     length_s = sum(guess_length_s(path) for path, _ in run)
-    if (first := run[0][1]) and all(file.length for file in files):
+    if (first := run[0][1]) and all(file.length for file in files) and detector.piece_s < math.inf:
         total, grid = sum(file.length or 0 for file in files), _grid(first.rate_hz, config)
         step = math.ceil(detector.piece_s * first.rate_hz / grid) * grid
         if total < first.rate_hz * 100 * length_s:  # or the header lies

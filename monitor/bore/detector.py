@@ -11,6 +11,7 @@ from monitor.bore.classifier import Classifier, Smoother, margins_of
 from monitor.bore.events import OVER_ANYWAY_S, EventMachine, Phase
 from monitor.bore.tides import TideTable, TideWatch
 from monitor.clock import Clock
+from monitor.dsp.resample import CAUSAL_UP_TO_HZ
 from monitor.learn.modelfile import Model
 from monitor.task import Record, Verdict
 from monitor.windows import Windows
@@ -36,6 +37,8 @@ class BoreDetector:
         self, model: Model, *, hop_s: float = 1.0, sensitivity: float = 0.5, tides: TideTable | None = None
     ) -> None:
         self.classifier, self.hop_s, self._tides = Classifier.from_model(model), hop_s, tides
+        if self.classifier.method.features.front.rate_hz > CAUSAL_UP_TO_HZ:
+            self.piece_s = math.inf  # its resampler holds samples back, so a piece has no sharp end
         self.threshold = self.classifier.rule.threshold(sensitivity)
         self.columns = ["start_s", "alert_s", "passage_s", "end_s", "score", *["expected", "predicted"] * bool(tides)]
 

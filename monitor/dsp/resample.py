@@ -5,7 +5,9 @@ causal instead: the sound comes out 1 ms late, and every output is there as soon
 """
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
+from typing import cast
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from monitor.dsp.jit import kernel
 from monitor.dsp.simd import LANES, load, load_at, new_rows, splat, store, transpose
 
 SPAN = 32  # of the filter, in samples at the lower rate. It is flat to 7/8 of that Nyquist, and 65 dB down at 9/8
+CAUSAL_UP_TO_HZ = 16_000
 BETA = 6.6
 MOST_PHASES = 1024  # an odd rate has thousands, and takes the nearest of these
 
@@ -30,6 +33,18 @@ def _filters(up: int, down: int) -> Floats:
     aligned = new_rows(filters.size // LANES).reshape(filters.shape)
     aligned[:] = filters / filters.sum(axis=1, keepdims=True)
     return aligned
+
+
+def resampler(from_hz: int, to_hz: int) -> Callable[[Floats, bool], Floats]:
+    """A function of each block, and of whether it is the last."""
+    if from_hz == to_hz:
+        return lambda samples, last: samples
+    if to_hz > CAUSAL_UP_TO_HZ:  # the bore paper's 48 kHz features read bands that must stay truly empty
+        import soxr
+
+        return cast(Callable[[Floats, bool], Floats], soxr.ResampleStream(from_hz, to_hz, 1).resample_chunk)
+    causal = Resampler(from_hz, to_hz)
+    return lambda samples, last: causal.push(samples)
 
 
 class Resampler:

@@ -108,6 +108,6 @@ def test_no_alert_without_an_approaching_roar(make):
 def test_the_background_ignores_an_approach_and_follows_the_weather():
     def after(minutes_loud):
         levels = np.repeat(np.float32([0, 20]), [3600, 60 * minutes_loud])[:, None]
-        return Background(10).follow(levels)[-1, 0]
+        return Background(10).follow(levels, np.arange(len(levels)))[-1, 0]
 
     assert (after(15), after(30)) == (0, 20)
