@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 import soxr
+from scipy import signal
 
 from monitor.learn import modelfile
 from tests.servers import need
@@ -77,6 +78,11 @@ def test_telephone_and_8_bit_audio_work(cli, rate_hz, subtype):
             "a.wav", soxr.resample(sound / np.abs(sound).max(), 16000, rate_hz) * 0.9, rate_hz, subtype=subtype
         )
         assert len(cli("analyze", name, "--task", task).records()) == pytest.approx(len(detect(task, sound)), rel=0.15)
+
+
+def test_a_low_cut_that_hides_bores_is_told(cli):
+    cut = signal.sosfilt(signal.butter(4, 300, "highpass", fs=16000, output="sos"), bore())
+    assert cli("analyze", write("a.wav", cut), "--task", "bore").err.count("low cut") == 1
 
 
 def test_a_wildcard_that_no_shell_expanded(cli):

@@ -11,9 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from models.recipes import speech_windows, whisper_states
 from models.recipes.data import FOLDS, cached
+from monitor import assemble, demo
+from monitor.config import Config
 from monitor.emotion import training
 from monitor.emotion.corpus import Clip
 from monitor.emotion.evaluation import clip_result, summarise
@@ -23,6 +26,7 @@ from monitor.emotion.scorer import Scorer
 from monitor.emotion.takes import Take
 from monitor.learn import modelfile
 from monitor.neural import CLASSIFIERS, TRACKERS
+from monitor.pipeline import replay
 from monitor.workers import Workers
 
 CLASSES = ("angry", "happy", "neutral", "sad")
@@ -71,6 +75,16 @@ def measure(data: Path, name: str, corpus: str) -> dict[str, Any]:
     return summary | {"training_s": (time.process_time() - began) / len(folds)}
 
 
+def cost(name: str) -> str:
+    """The size of a model that `measure` saved, and the share of a core that it takes on the demo's speech."""
+    path = next(path for corpus in ("cremad", "emodb") if (path := MODELS / f"{name}-{corpus}.safetensors").exists())
+    detector, times_s = assemble.detector(Config(), path), []
+    for source in (demo.speech(), demo.speech()):
+        began, (*_, last) = time.process_time(), replay(source, detector)
+        times_s.append(time.process_time() - began)
+    return f"{path.stat().st_size / 1e6:.0f} MB | {min(times_s) / last.position_s:.1%}"
+
+
 def main(data: Path, names: list[str]) -> None:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     for name in names or METHODS:
@@ -81,7 +95,8 @@ def main(data: Path, names: list[str]) -> None:
         if name not in (*CLASSIFIERS, "fcm", "backprop", "svm-pad", "svm-both"):  # those have another's PAD
             pad = measure(data, name, "emodb")
             cells[3:] = (f"{pad[key]['ccc']:.2f} ({pad[key]['mse']:.3f})" for key in DIMENSIONS[:2])
-        print(f"| {' | '.join(cells)} |", flush=True)
+        with threadpool_limits(1):
+            print(f"| {' | '.join(cells)} | {cost(name)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,8 @@ import numpy as np
 from monitor.bore.approach import MEMORY_S
 from monitor.bore.classifier import Classifier, Smoother, margins_of
 from monitor.bore.events import OVER_ANYWAY_S, EventMachine, Phase
+from monitor.bore.methods import APPROACH
+from monitor.bore.sound import lacks_bass
 from monitor.bore.tides import TideTable, TideWatch
 from monitor.clock import Clock
 from monitor.dsp.resample import CAUSAL_UP_TO_HZ
@@ -16,6 +18,7 @@ from monitor.learn.modelfile import Model
 from monitor.task import Record, Verdict
 from monitor.windows import Windows
 
+BASS_AFTER_S = 30.0
 STALE_S = 600.0  # after a gap this long, the background is learnt afresh
 
 log = logging.getLogger(__name__)
@@ -48,16 +51,17 @@ class BoreDetector:
                 'The tide table is not used for "%s", whose time is unknown. Name files as in 20270321_140500.wav.',
                 name,
             )
-        return Listener(self, TideWatch(self._tides, clock) if self._tides and clock.origin is not None else None)
+        return Listener(self, name, TideWatch(self._tides, clock) if self._tides and clock.origin is not None else None)
 
 
 class Listener:
-    def __init__(self, detector: BoreDetector, tides: TideWatch | None) -> None:
+    def __init__(self, detector: BoreDetector, name: str, tides: TideWatch | None) -> None:
         classifier = detector.classifier
         self.front, self.tides = classifier.method.features.front, tides
         self._classifier, self._threshold = classifier, detector.threshold
         self._events = EventMachine(detector.threshold, classifier.rule.hold_s)
         self._hop_s, self._heard_s = detector.hop_s, -math.inf
+        self._name, self._windows, self._unwarned = name, 0, classifier.method is APPROACH
         self._background = np.empty(0, np.float32)
 
     @property
@@ -74,6 +78,7 @@ class Listener:
         audible, levels_db = method.audible(described), method.level_db(described).tolist()
         features, eligible, readiness, background = self._follow(described[audible], windows.times_s[audible, 0])
         self._background = background[-1] if len(background) else self._background
+        self._check_bass(len(background))
         smoothed = self._smoother.push(margins_of(self._classifier.machine, eligible, features))
         scores = zip(map(self._classifier.rule.probability, smoothed), readiness, strict=True)
         for (start_s, end_s), heard, level_db in zip(windows.times_s.tolist(), audible, levels_db, strict=True):
@@ -88,6 +93,16 @@ class Listener:
                 verdict.readings.append(Reading(end_s, score, self._threshold, phase, alert_s))
             verdict.records.extend(self._with_tides(records, end_s))
         return verdict
+
+    def _check_bass(self, count: int) -> None:
+        self._windows += count
+        if self._unwarned and self._windows * self._hop_s > BASS_AFTER_S and lacks_bass(self._background):
+            self._unwarned = False
+            log.warning(
+                'Warning: "%s" has almost no sound below 125 Hz, and without its rumble a bore is missed. '
+                "Turn the recorder's low cut off, or train on this microphone.",
+                self._name,
+            )
 
     def state(self) -> list[float]:
         arrival = self.tides.next_arrival() if self.tides else None

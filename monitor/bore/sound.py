@@ -37,6 +37,11 @@ _COLUMNS = np.array([FRONT.cepstra.start, FRONT.voicing.start, FRONT.slopes.star
 _WIDTHS = np.log(FRONT.band_widths)
 
 
+def lacks_bass(levels: Floats) -> bool:
+    """Whether these LEVELS came through a low cut. Of outdoor recordings one in 25 seems so, and by telephone most."""
+    return bool(levels[2:4].mean() - levels[7:9].mean() < -22)
+
+
 def describe(windows: Windows) -> Floats:
     """One row a window: LEVELS and ZONE_LEVELS in dB, TEXTURE, and the SPECTRUM in dB per bin."""
     frames, spans, _ = windows

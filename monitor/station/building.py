@@ -29,7 +29,7 @@ from monitor.station.health import DEAF_AFTER_S, GATED_AFTER_S, Health
 from monitor.station.keeper import Keeper
 from monitor.station.plans import Plan
 from monitor.station.rules import Watcher
-from monitor.store import bookmarks, database
+from monitor.store import bookmarks, database, events
 from monitor.store.bookmarks import Bookmark
 from monitor.task import Detector
 from monitor.windows import WINDOW_S
@@ -104,7 +104,8 @@ def _scale(plan: Plan) -> levels.Scale:
 def _feed(plan: Plan, detector: Detector, pace: Pace) -> Feed:
     config, scale = plan.config, _scale(plan)
     silent_after_s = GATED_AFTER_S if detector.name == "emotion" else DEAF_AFTER_S
-    health = Health(plan.deaf_after_s or silent_after_s, min(plan.deaf_after_s or DEAF_AFTER_S, DEAF_AFTER_S))
+    deaf_after_s = min(plan.deaf_after_s or DEAF_AFTER_S, DEAF_AFTER_S)
+    health = Health(plan.deaf_after_s or silent_after_s, deaf_after_s, was_lost=_was_lost(plan))
     observers: list[Observer] = [health, levels.Minutes(scale)]
     observers += (Watcher(rule, scale) for rule in config.rules if _applies(rule.sources, plan))
     pipeline = partial(assemble.pipeline, plan.name, detector=detector, config=config, observers=observers)
@@ -124,6 +125,13 @@ def _feed(plan: Plan, detector: Detector, pace: Pace) -> Feed:
         raise UsageError("Standard input is a terminal. Pipe audio in, as in `arecord -f dat | monitor run -`.")
     supply = Watched(partial(plan.connect, pace), plan.timeout_s or STALL_S, final=plan.kind == "pipe")
     return Feed(supply, pipeline(Clock(supply.origin, zone)), health)
+
+
+def _was_lost(plan: Plan) -> bool:
+    if plan.config.hooks and plan.kind in ("device", "stream", "pipe"):
+        with suppress(MonitorError), database.opened(plan.config.store.path, timeout_s=0.2) as connection:
+            return events.last_health(connection, plan.name) == "source_lost"
+    return False
 
 
 def _bookmark(plan: Plan, detector: Detector) -> tuple[Bookmark, list[Part]]:

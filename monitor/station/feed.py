@@ -63,7 +63,7 @@ class FolderFeed(Feed):
     def __init__(self, folder: Folder, pipeline: Pipeline, health: Health, bookmark: Bookmark) -> None:
         super().__init__(folder, pipeline, health)
         self._folder, self._before, self._now, self._saved = folder, bookmark, bookmark.model_copy(), 0.0
-        pipeline.key = bookmark.key
+        pipeline.key, self._behind = bookmark.key, False
 
     def _finish(self) -> Update:
         return self._marked(self.pipeline.finish(tail=False))
@@ -74,6 +74,10 @@ class FolderFeed(Feed):
     def _marked(self, update: Update) -> Update:
         update.records = [record for record in update.records if self._before.is_new(record)]
         update.raised, update.backlog = self._folder.written, self._folder.written < self._now.since - BACKLOG_S
+        behind = update.backlog or self.pipeline.judged_s <= self._before.judged_s
+        if self._behind and not behind and not any(record["type"] == "source_lost" for record in update.records):
+            self._health.repeat(update)
+        self._behind = behind
         self._now.advance(self.pipeline.judged_s, update.records)
         changed = self._folder.changed
         if update.records or update.last or (changed and time.monotonic() - self._saved > SAVE_EVERY_S):

@@ -23,7 +23,11 @@ def _fault(second: Second) -> str | None:
 class Health:
     """An observer. A source that was lost counts as restored only once it is heard, and not deaf."""
 
-    def __init__(self, silent_after_s: float = DEAF_AFTER_S, deaf_after_s: float = DEAF_AFTER_S) -> None:
+    def __init__(
+        self, silent_after_s: float = DEAF_AFTER_S, deaf_after_s: float = DEAF_AFTER_S, *, was_lost: bool = False
+    ) -> None:
+        """`was_lost` is how an earlier run left it. Whoever was told so is then told that it is back."""
+        self._was_lost = was_lost
         self._silent_after_s, self._deaf_after_s = silent_after_s, deaf_after_s
         self.trouble: str | None = None
         self._deafness: str | None = None
@@ -33,6 +37,12 @@ class Health:
         if self.trouble != "disconnected":
             update.records.append(update.pipeline.stamp(self._lose("disconnected", reason, update.position_s)))
         update.trouble = self.trouble
+
+    def repeat(self, update: Update) -> None:
+        """Tell of deafness again, which began when nobody could be told."""
+        if self.trouble == "deaf":
+            self.trouble = None
+            update.records += map(update.pipeline.stamp, self._settle(update.position_s))
 
     def __call__(self, update: Update) -> list[Record]:
         records = []
@@ -58,7 +68,8 @@ class Health:
     def _settle(self, now_s: float) -> list[Record]:
         if self._deafness:
             return [] if self.trouble == "deaf" else [self._lose("deaf", f"Deaf: {self._deafness}.", now_s)]
-        was, self.trouble = self.trouble, None
+        was, self.trouble = self.trouble or (self._was_lost and not self._bad_s), None
+        self._was_lost &= not was
         return [{"type": "source_restored", "start_s": now_s, "lost_s": max(now_s - self._lost_s, 0)}] if was else []
 
     def _lose(self, state: str, reason: str, now_s: float) -> Record:

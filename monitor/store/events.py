@@ -77,3 +77,11 @@ def levels(database: sqlite3.Connection, query: Query, clock: Clock) -> Iterator
     for row in database.execute(f"SELECT * FROM levels WHERE {where} ORDER BY time", values):
         time = clock.local(row["time"]).isoformat(timespec="milliseconds")
         yield {"type": "level", **row, "time": time, "thirds": json.loads(row["thirds"])}
+
+
+def last_health(database: sqlite3.Connection, source: str) -> str | None:
+    row = database.execute(
+        "SELECT type FROM events WHERE source = ? AND type IN ('source_lost', 'source_restored') ORDER BY rowid DESC",
+        (source,),
+    ).fetchone()
+    return str(row[0]) if row else None

@@ -130,3 +130,12 @@ def test_old_recordings_are_stored_and_raise_no_alert_but_a_stopped_recorder_doe
     wait_for(lambda: lines("alerts", "source_restored"))
     stop(station)
     assert (lines("alerts", "bore_alert"), len(cli("events", "--type", "bore").records())) == ([], 1)
+
+
+def test_deafness_that_began_before_a_restart_is_told_again():
+    records = []
+    for content in (wav_header() + bytes(40 * 32000), bytes(5 * 32000)):
+        append("a.wav", content, 3)
+        with following(records, "bore") as catch_up:
+            catch_up()
+    assert [(record["state"], record["start_s"]) for record in records] == [("deaf", 30), ("deaf", 45)]

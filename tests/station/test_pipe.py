@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.servers import lines
+from tests.servers import APPEND, lines, settings
 from tests.support import detect, pcm, piped, speech, untimed, wait_for, wav_header, write
 
 SOUND = np.frombuffer(pcm(speech()[:100_000]), "<i2") / np.float32(32768)
@@ -36,3 +36,10 @@ def test_a_pipe_that_stalls_is_lost_and_then_goes_on_where_it_was(processes):
     assert station.wait(60) == 0
     assert len(lines("out", "source_restored")) == 1
     assert untimed(lines("out", "pad")) == untimed(detect("emotion", SOUND))
+
+
+def test_a_source_that_an_earlier_run_lost_is_restored():
+    settings(hooks=[{"command": [*APPEND, "alerts"], "on": ["source_lost", "source_restored"]}])
+    for sound in (np.zeros(40 * 16000), SOUND, SOUND):
+        piped(wav_header() + pcm(sound), "--task", "bore")
+    assert [alert["type"] for alert in lines("alerts")] == ["source_lost", "source_restored"]

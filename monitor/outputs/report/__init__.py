@@ -2,6 +2,7 @@
 
 import base64
 import sqlite3
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -27,6 +28,9 @@ from monitor.task import Record
 
 DEFAULT_S = 30 * 86400  # up to the latest thing stored
 PLAYER_BITS = 32_000
+SILENT_S = 600  # with nothing stored for this long, the page says so
+_FIRST = """SELECT min(time) FROM (SELECT min(time) time FROM levels WHERE source = ?
+    UNION ALL SELECT min(time) FROM events WHERE source = ? AND type = 'source_lost')"""
 
 
 def _inline(kind: str, content: bytes) -> str:
@@ -35,16 +39,17 @@ def _inline(kind: str, content: bytes) -> str:
 
 def page(database: sqlite3.Connection, store: Path, query: Query, clock: Clock, station: str) -> Iterator[str]:
     """A piece at a time, so that only one clip is in memory."""
-    query = _bounded(database, query)
+    is_open, query = np.isinf(query.until), _bounded(database, query)
     found = list(events.events(database, store, query, clock))
     environment = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
     environment.filters |= {
         "printable": printable, "sentence": sentence, "duration": duration,
-        "when": lambda time: f"{datetime.fromisoformat(time):%Y-%m-%d %H:%M:%S}",
+        "when": lambda text: f"{datetime.fromisoformat(text):%Y-%m-%d %H:%M:%S}",
     }  # fmt: skip
     sounds = [event for event in found if event["type"] in BORES or "clip" in event]
     return environment.get_template("page.html").generate(
         station=station,
+        stopped=is_open and time.time() - query.until > SILENT_S,
         since=clock.local(query.since),
         until=clock.local(query.until),
         sources=list(_sources(database, query, clock, found)),
@@ -77,14 +82,18 @@ def _sources(database: sqlite3.Connection, query: Query, clock: Clock, found: li
         table, its = np.reshape(rows[source], (-1, 7)), [event for event in found if event["source"] == source]
         alerts = [datetime.fromisoformat(event["time"]).timestamp() for event in its if event["type"] in BORES]
         alike = table[table[:, 6] == table[-1, 6]] if len(table) else table  # one unit to a chart
+        first = database.execute(_FIRST, (source, source)).fetchone()[0]  # it is not down before it exists
+        span = replace(query, since=min(max(query.since, first), query.until - 1))
         unit = "dB" if alike[:, 6].any() else "dBFS"
         yield {
             "name": source,
             "unit": unit,
-            "uptime": min(table[:, 2].sum() / (query.until - query.since), 1),
+            "uptime": min(table[:, 2].sum() / (span.until - span.since), 1),
             "losses": sum(event["type"] == "source_lost" for event in its),
-            "days": list(_days(table, query, clock)),
-            "chart": _inline("image/png", figures.levels(alike, unit, alerts, query.since, query.until, clock)),
+            "days": list(_days(table, span, clock)),
+            "chart": _inline("image/png", figures.levels(alike, unit, alerts, query.since, query.until, clock))
+            if len(table)
+            else None,
         }
 
 
