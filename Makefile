@@ -18,9 +18,10 @@ lint: .venv/has-dev
 bench: .venv/has-bench
 	for name in front_end parts tasks live scaling; do $(BIN)/python -m benchmarks.$$name || exit; done
 
-models: .venv/has-core
+models: .venv/has-neural
 	$(BIN)/python -m models.recipes.bore $(DATA)
 	$(BIN)/python -m models.recipes.emotion $(DATA)
+	$(BIN)/python -m models.recipes.whisper $(DATA)
 	$(BIN)/python -m models.recipes.credits $(DATA)
 
 $(BIN)/pip:

@@ -11,7 +11,9 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))  # before the tests move the cache
-os.environ["NO_PROXY"] = os.environ["no_proxy"] = ",".join(["127.0.0.1", os.environ.get("no_proxy", "")]).strip(",")
+os.environ["NO_PROXY"] = os.environ["no_proxy"] = ",".join(
+    ["127.0.0.1,localhost", os.environ.get("no_proxy", "")]
+).strip(",")
 
 
 @pytest.fixture(autouse=True)

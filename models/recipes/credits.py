@@ -12,7 +12,7 @@ from models.recipes.data import read_labels
 INTRODUCTION = """\
 # Credits for the outdoor recordings
 
-Both models learnt from these recordings, by author and licence as their distributors give them. No audio
+The models learnt from these recordings, by author and licence as their distributors give them. No audio
 ships with the models. Freesound number N is at https://freesound.org/s/N/. Many clips came through ESC-50
 (K. J. Piczak, 2015, doi:10.1145/2733373.2806390), which as a collection is CC BY-NC 3.0; each clip used
 has an open licence of its own.

@@ -63,7 +63,9 @@ def main(data: Path) -> None:
         means = np.full((len(clips), len(DIMENSIONS) + 4), np.nan)
         for mean, clip in zip(means, clips, strict=True):
             if pads := records(convert(clip), emotion, "pad"):
-                mean[:] = np.mean([[*map(pad.get, DIMENSIONS), *pad["probabilities"].values()] for pad in pads], axis=0)
+                mean[:] = np.mean(
+                    [[*(pad[key] for key in DIMENSIONS), *pad["probabilities"].values()] for pad in pads], axis=0
+                )
         clean = means if clean is None else clean
         shift, same = (
             np.nanmean(np.abs(means - clean)[:, :3]),

@@ -60,7 +60,9 @@ class Command(Sender):
                 process.communicate(line.encode(), self._timeout_s)
             except subprocess.TimeoutExpired:
                 with suppress(OSError):
-                    process.kill() if sys.platform == "win32" else os.killpg(process.pid, signal.SIGKILL)
+                    if sys.platform != "win32":
+                        os.killpg(process.pid, signal.SIGKILL)  # with whatever it started
+                    process.kill()
                 raise MonitorError(f"it ran past its timeout_s of {self._timeout_s:g}, and was killed") from None
         if process.returncode:
             raise MonitorError(f"it ended with status {process.returncode}")

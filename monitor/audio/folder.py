@@ -10,7 +10,6 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import tzinfo
-from itertools import chain
 from pathlib import Path
 
 from monitor.audio.file import FileSource, audio_below, natural
@@ -21,9 +20,9 @@ from monitor.errors import MonitorError
 
 POLL_S = 0.5
 SETTLED_S = 2.0  # a file that has not changed for this long is not being written to just now
-ABANDONED_S = 30.0  # after which a file that still cannot be read is passed over
 HELD_BACK_S = 0.25  # of a growing file, whose last frame may be half written
 JOIN_S = 2.0  # a file that begins this near to the last one's end continues it
+UNDATED_JOIN_S = 30.0  # the same for a file that is dated only by its last change
 PATIENCE_S = 7.0
 
 log = logging.getLogger(__name__)
@@ -78,6 +77,7 @@ class Folder:
         parts = sorted(parts, key=lambda part: part.at_s)
         self._again, self._from_s, self._grid_s = [part for part in parts if part.end_s > from_s], from_s, grid_s
         self._known, self._last = {part.name: part for part in parts}, parts[-1] if parts else None
+        self._by_inode = {part.stamp[2]: part for part in parts}  # to know a file again under a new name
         self._unreadable: dict[str, tuple[int, ...]] = {}
         self._run: tuple[float, float] | None = None  # the open one's `run_s`, and the second that blocks count from
         self._burst_s = 0.0  # the audio that came at once the last time
@@ -96,6 +96,8 @@ class Folder:
         self._stopped.set()
 
     def _follow(self) -> Iterator[Piece]:
+        if self._again:
+            self._scan()  # some may have been renamed meanwhile
         for part in self._again:
             with suppress(MonitorError, OSError):  # it may have been deleted or replaced since
                 if self._is_same(part, part.name):
@@ -122,28 +124,43 @@ class Folder:
                 return
 
     def _scan(self) -> list[str]:
-        """The files that are new or have changed, oldest first."""
-        waiting, cut, stamps = [], len(os.path.join(self._path, "")), {}  # noqa: PTH118
+        """The files that are new or have changed, oldest first, but for the one that is being followed."""
+        cut, stamps = len(os.path.join(self._path, "")), {}  # noqa: PTH118
         for file in audio_below(self._path):
             with suppress(OSError):
-                name, stamp = file[cut:], _stamp(os.stat(file))  # noqa: PTH116
-                part, stamps[name] = self._known.get(name), stamp
-                if stamp[:2] != (part.stamp[:2] if part else None) and stamp != self._unreadable.get(name):
-                    started = recording_time(Path(file), self._zone)
-                    waiting.append((started.timestamp() if started else stamp[1] // 10**9, natural(name), name))
-        self._forget(stamps)
-        names = [name for *_, name in sorted(waiting)]
-        return [
-            name for name in names if not (self._last and name == self._last.name and self._is_same(self._last, name))
+                stamps[file[cut:]] = _stamp(os.stat(file))  # noqa: PTH116
+        changed = [
+            name
+            for name, stamp in stamps.items()
+            if (name not in self._known or stamp[:2] != self._known[name].stamp[:2])
+            and stamp != self._unreadable.get(name)
         ]
+        for name in changed:
+            self._note_renaming(name, stamps[name][2])
+        self._forget(stamps)
+
+        def age(name: str) -> tuple[float, str]:
+            with suppress(OSError):
+                if started := recording_time(self._path / name, self._zone):
+                    return started.timestamp(), natural(name)
+            return stamps[name][1] // 10**9, natural(name)
+
+        return sorted((name for name in changed if not (self._last and self._earlier(name) is self._last)), key=age)
+
+    def _note_renaming(self, name: str, inode: int) -> None:
+        part = self._by_inode.get(inode)
+        if part and part.check and self._is_same(part, name) and not self._is_same(part, part.name):
+            self._known.pop(part.name, None)
+            part.name, self._known[name], self.changed[part.at_s] = name, part, part
 
     def _forget(self, stamps: dict[str, tuple[int, ...]]) -> None:
         """Drop the files that the recorder has deleted. An empty folder may only be a card that is out."""
         oldest = min((stamp[1] for stamp in stamps.values()), default=0)
         for name in self._known.keys() - stamps.keys():
-            part = self._known[name]
-            if part.name == name and part is not self._last and 0 < part.stamp[1] < oldest:
+            if (part := self._known[name]) is not self._last and 0 < part.stamp[1] < oldest:
                 self.changed[self._known.pop(name).at_s] = None
+                if self._by_inode.get(part.stamp[2]) is part:
+                    del self._by_inode[part.stamp[2]]
 
     def _is_same(self, part: Part, name: str) -> bool:
         with suppress(OSError):
@@ -171,12 +188,11 @@ class Folder:
             status = path.stat()
         except OSError:
             return True
-        earlier = self._earlier(name, status)
+        earlier = self._earlier(name)
         try:
             source = FileSource(path, earlier.end if earlier else 0, growing=True)
-            if earlier and next(source.blocks(), None) is None:  # only renamed, or touched
-                self._known[name] = self.changed[earlier.at_s] = earlier
-                earlier.name, earlier.stamp = name, _stamp(status)
+            if earlier and next(source.blocks(), None) is None:  # it was only touched
+                earlier.stamp, self.changed[earlier.at_s] = _stamp(status), earlier
                 return True
             part = self._place(path, name, source, earlier, status)
         except (MonitorError, OSError) as error:
@@ -186,19 +202,16 @@ class Folder:
                 log.warning("%s It is passed over until it changes.", error)
             self._unreadable[name] = _stamp(status)
             return True
-        self._known[name] = self._last = part
+        if name in self._known and not earlier:  # the name is reused
+            self.changed[self._known[name].at_s] = None
+        self._known[name] = self._by_inode[status.st_ino] = self._last = part
         yield from self._extend(part)
         return True
 
-    def _earlier(self, name: str, status: os.stat_result) -> Part | None:
-        """What has been read of this file already, under this name or another."""
-        renamed = (
-            part
-            for part in self._known.values()
-            if part.stamp[2:] == (status.st_ino,) and part.check and not self._is_same(part, part.name)
-        )
-        named = [self._known[name]] if name in self._known else []
-        return next((part for part in chain(named, renamed) if self._is_same(part, name)), None)
+    def _earlier(self, name: str) -> Part | None:
+        """What has been read of this file already."""
+        part = self._known.get(name)
+        return part if part and self._is_same(part, name) else None
 
     def _place(self, path: Path, name: str, source: FileSource, earlier: Part | None, status: os.stat_result) -> Part:
         last, skip, started = self._last, earlier.end if earlier else 0, recording_time(path, self._zone)
@@ -207,8 +220,7 @@ class Folder:
         if last is None:
             return Part(name, 0.0, 0.0, began, source.rate_hz, source.channels, skip, skip)
         pause_s = began - last.origin - last.end_s
-        # Without a time of its own, a file is dated by its last change, which says little about a short pause.
-        joined = abs(pause_s) < JOIN_S if started else pause_s < ABANDONED_S
+        joined = abs(pause_s) < JOIN_S if started else pause_s < UNDATED_JOIN_S
         joined &= (source.rate_hz, source.channels) == (last.rate_hz, last.channels)
         at_s = last.end_s if joined else math.ceil(last.end_s + max(pause_s, 0) + 1e-3)
         run_s = last.run_s if joined else at_s

@@ -13,7 +13,9 @@ LEAST_S = 0.2  # a lag that grows by less than this in a period is jitter, or th
 
 def steady_clock() -> float:
     """Seconds that no clock step disturbs. Linux's monotonic clock stands still in sleep, which would hide the gap."""
-    return time.clock_gettime(time.CLOCK_BOOTTIME) if sys.platform == "linux" else time.monotonic()
+    if sys.platform == "linux":
+        return time.clock_gettime(time.CLOCK_BOOTTIME)
+    return time.monotonic()
 
 
 class LossCounter:

@@ -43,7 +43,7 @@ class _Parser(argparse.ArgumentParser):
             self.error(f'{name} cannot be "{value}". {suggest(str(value), action.choices)}')
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="monitor",
         description="Listen for tidal bores, or track pleasure, arousal and dominance in speech.",
@@ -71,6 +71,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         )
         module.add_arguments(command)
         command.set_defaults(main=module.main, parser=command)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = build_parser()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     if "_ARGCOMPLETE" in os.environ:

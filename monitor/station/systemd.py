@@ -2,12 +2,13 @@
 
 import os
 import socket
+import sys
 import time
 from contextlib import suppress
 
 
 def notify(message: str) -> None:
-    if address := os.environ.get("NOTIFY_SOCKET"):
+    if sys.platform == "linux" and (address := os.environ.get("NOTIFY_SOCKET")):
         with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as line:
             line.setblocking(False)
             line.sendto(message.encode(), "\0" + address[1:] if address.startswith("@") else address)

@@ -139,3 +139,18 @@ def test_deafness_that_began_before_a_restart_is_told_again():
         with following(records, "bore") as catch_up:
             catch_up()
     assert [(record["state"], record["start_s"]) for record in records] == [("deaf", 30), ("deaf", 45)]
+
+
+def test_a_recorder_that_renames_each_file_as_it_begins_the_next():
+    records = []
+    for number in range(4):
+        with following(records) as catch_up:
+            for half in range(2):
+                append("current.wav", wav_header() * (not half) + pcm(SPEECH[(2 * number + half) * 80_000 :][:80_000]))
+                if not half:
+                    catch_up()
+            Path("card/current.wav").rename(f"card/rec{number}.wav")
+            append(f"rec{number}.wav", b"", 3 * (number == 3))
+            if number % 2:
+                catch_up()
+    assert [record["end_s"] for record in records] == [one["end_s"] for one in detect("emotion", SPEECH[:640_000])]

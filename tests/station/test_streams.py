@@ -2,7 +2,10 @@
 
 import shutil
 import signal
+import ssl
+import threading
 from datetime import UTC, datetime, timedelta
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -76,3 +79,26 @@ paths: {{bank: {{}}}}
     settings(sources=[{"name": "bank", "source": f"rtsp://me:${{CAMERA}}@127.0.0.1:{port}/bank", "task": "emotion"}])
     server = serve()
     survive(processes.station(), server, fate, serve)
+
+
+def test_https_needs_a_certificate_that_is_trusted(processes, monkeypatch):
+    need("openssl")
+    subject = "-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"
+    processes.start(
+        "openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", "key", "-out", "cert", *subject
+    ).wait()
+    write("a.wav", speech())
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain("cert", "key")
+    with ThreadingHTTPServer(("127.0.0.1", 0), SimpleHTTPRequestHandler) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        for trusted in (False, True):
+            if trusted:
+                monkeypatch.setenv("SSL_CERT_FILE", "cert")
+            Path("out").write_text("")
+            station = processes.station(f"https://localhost:{server.server_port}/a.wav", "--task", "emotion")
+            wait_for(lambda: lines("out", "source_lost"))
+            stop(station)
+            assert bool(lines("out", "pad")) == trusted
+        server.shutdown()
