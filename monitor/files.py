@@ -26,8 +26,11 @@ def read_text(path: Path, most_bytes: int) -> str:
         return content.decode("utf-8-sig")
     except OSError as error:
         raise MonitorError(f'Cannot read "{path}": {error.strerror}. Check the path.') from None
-    except UnicodeDecodeError:
-        raise MonitorError(f'"{path}" is not UTF-8 text. Save it again as UTF-8.') from None
+    except UnicodeDecodeError as error:
+        line = 1 + error.object.count(b"\n", 0, error.start)
+        raise MonitorError(
+            f'{path}, line {line}: this is not UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in Excel).'
+        ) from None
 
 
 def read_rows(path: Path) -> list[Row]:

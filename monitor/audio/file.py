@@ -18,7 +18,7 @@ from monitor.audio import wave
 from monitor.audio.decoding import Gatherer, frames_of, peek
 from monitor.audio.source import Block, Recording, select_channels
 from monitor.dsp.mono import Downmix
-from monitor.errors import MonitorError
+from monitor.errors import MonitorError, UsageError
 
 SUFFIXES = frozenset({
     ".aac", ".aif", ".aifc", ".aiff", ".amr", ".au", ".bwf", ".caf", ".flac", ".m4a", ".mka", ".mkv", ".mov",
@@ -143,6 +143,8 @@ def natural(path: object) -> str:
 
 def find_audio(path: Path) -> list[Path]:
     """The path itself, or the audio files below a folder, in natural order."""
+    if re.match(r"\w{3,}:[/\\]", str(path)) and not path.exists():  # it may hold a password, so it is not quoted
+        raise UsageError("That is an address, and not a file. Download it first, or listen with `monitor run`.")
     if not path.exists() and (matches := glob.glob(str(path))):  # noqa: PTH207 (Windows' shells expand no wildcard)
         return [file for match in sorted(matches, key=natural) for file in find_audio(Path(match))]
     if not path.is_dir():

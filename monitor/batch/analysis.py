@@ -66,7 +66,7 @@ class Analysis:
         self._entry: list[float] | None = []  # in which this one must begin
 
     def steps(self, plan: Sequence[Piece | MonitorError], stop: threading.Event) -> Iterator[tuple[Step, float]]:
-        """Each step, with the cost of the piece that it completes. After `stop`, what is being read is closed."""
+        """Each step, with its share of the plan's cost. After `stop`, what is being read is closed."""
         reader, workers, pieces = self.reader, self._workers, [piece for piece in plan if isinstance(piece, Piece)]
         # A run that may be interrupted is kept for --resume, but what speech scored is kept only when asked.
         keeping = workers.resume or (reader.detector.name != "emotion" and sum(p.cost_s for p in pieces) > WORTH_S)
@@ -81,7 +81,7 @@ class Analysis:
             if workers.are_needed(costs_s):
                 job = partial(_whole, pickle.dumps((self._recipe, reader.channel, reader.scale)))
                 results = stack.enter_context(closing(workers.spread(job, [one.alone() for one in rest], costs_s)))
-            ended = False
+            ended, at_s, speed = False, 0.0, reader.detector.speed
             for piece in plan:
                 if stop.is_set() and not self._following:
                     break
@@ -93,10 +93,13 @@ class Analysis:
                     done = cache.get(key) if cache and has else next(results) if results else None
                     if ended and piece.number:  # the file stopped short of its header's length
                         continue
+                    left_s = piece.cost_s
                     for step in self._settle(piece, done, stop):
+                        paid_s = left_s if step.state is not None else min((step.position_s - at_s) / speed, left_s)
+                        left_s, at_s = left_s - paid_s, 0.0 if step.last else step.position_s
                         made += [step] * bool(cache and (step.records or step.state is not None))
                         ended, self._state = step.last, step.state
-                        yield step, piece.cost_s * (step.state is not None)
+                        yield step, paid_s
                 if cache and not (stop.is_set() or made[-1].error or (done and has)):
                     cache.put(key, Done(self._entry, _joined(made), said))
         if cache:

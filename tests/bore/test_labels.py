@@ -1,6 +1,8 @@
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from monitor.bore.labels import Label, read_labels
 from monitor.errors import MonitorError
@@ -41,3 +43,25 @@ def test_points_and_empty_files():
 def test_a_bad_line_is_named(text):
     with pytest.raises(MonitorError, match=r"a\.txt, line 2"):
         read(text)
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 10**6), st.integers(1, 10**4), st.sampled_from(["bore", "Train", "涌潮"])), min_size=1),
+    st.sampled_from(["\t", ";", ","]), st.sampled_from(["\n", "\r\n", "\r\n\r\n"]), st.booleans(), st.booleans(),
+)  # fmt: skip
+def test_however_it_is_saved_the_labels_are_the_same(spans, mark, newline, decimal_comma, dressed):
+    labels = {(start / 8, (start + length) / 8, text) for start, length, text in spans}
+    point = "," if decimal_comma and mark != "," else "."
+    rows = [
+        mark.join([f"{start:.3f}".replace(".", point), f"{end:.3f}".replace(".", point), text])
+        for start, end, text in labels
+    ]
+    head = ["\ufeffNorth bank" + 2 * mark, mark.join(["START", "End", "label"])] * dressed
+    Path("a.txt").write_bytes(newline.join([*head, *rows, ""]).encode())
+    assert set(read_labels(Path("a.txt"))) == labels
+
+
+def test_text_in_another_encoding_is_refused_with_its_line():
+    Path("a.txt").write_bytes("1\t2\tbore\n3\t4\t涌潮\n".encode("gbk"))
+    with pytest.raises(MonitorError, match=r"a.txt, line 2.*UTF-8"):
+        read_labels(Path("a.txt"))

@@ -63,6 +63,8 @@ def test_hop_and_channel(cli):
         ("analyze slow.wav --task bore", 1, ["4000", "16 or 48 kHz"]),
         ("analyze a.wav --task bore --channel 2", 1, ["no channel 2"]),
         ("analyze a.wav --task bore --model m", 1, ['"m"', "No such file"]),
+        ("analyze rtsp://me:pw@camera/a --task bore", 2, ["monitor run"]),
+        ("analyze a.wav --model crnn", 2, ["monitor train"]),
         ("analyze a.wav", 2, ["--task"]),
         ("analyze a.wav --task boar", 2, ["boar", '"bore"']),
         ("analyze a.wav --tsak bore", 2, ["--tsak", '"--task"']),
@@ -81,8 +83,9 @@ def test_a_mistake_gets_one_line(cli, arguments, status, words):
     assert result.refused(status, *words), result
 
 
-def test_a_closed_pipe_ends_it_quietly():
-    command = [*MONITOR, "analyze", write("a.wav", np.tile(speech(), 30)), "--task", "emotion"]
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_a_closed_pipe_ends_it_quietly(jobs):
+    command = [*MONITOR, "analyze", *[write("a.wav", np.tile(speech(), 30))] * 6, "--task", "emotion", "--jobs", jobs]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         assert process.stdout.readline()
         process.stdout.close()

@@ -7,8 +7,11 @@ import pytest
 from monitor.audio import supply
 from monitor.audio.source import ArraySource, Block
 from monitor.audio.supply import Lost, Opened, Watched
+from monitor.bore.detector import BoreDetector
+from monitor.bore.tides import TideTable
 from monitor.clock import Clock
 from monitor.config import Rule
+from monitor.learn import modelfile
 from monitor.levels import Scale
 from monitor.pipeline import Pipeline, Update, replay
 from monitor.station.feed import Feed
@@ -152,3 +155,11 @@ def test_an_emotion_rule(timeline, fired):
         for at, mark in enumerate(timeline) if mark != "."
     ]  # fmt: skip
     assert [record["alert_s"] for record in rule(Update(None, 0, pads))] == fired
+
+
+def test_a_predicted_bore_is_missed_while_the_source_is_lost():
+    watching = BoreDetector(modelfile.load(modelfile.shipped_path("bore")), tides=TideTable([Script.origin + 900], 300))
+    health, pieces = Health(), [Lost("x", for_s) for for_s in (1, 1100, 1300, 1400)]
+    feed = Feed(Script(*pieces), Pipeline("test", watching, Clock(Script.origin), observers=[health]), health)
+    told = [[record["type"] for record in update.records] for update in feed.updates()]
+    assert told == [["source_lost"], [], ["bore_missed"], [], []]
