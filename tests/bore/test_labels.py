@@ -8,6 +8,7 @@ from monitor.bore.labels import Label, read_labels
 from monitor.errors import MonitorError
 
 RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tAnnotation\n"
+SPAN = st.tuples(st.integers(0, 10**6), st.integers(1, 10**4), st.sampled_from(["bore", "Train", "涌潮"]))
 
 
 def read(text):
@@ -46,7 +47,7 @@ def test_a_bad_line_is_named(text):
 
 
 @given(
-    st.lists(st.tuples(st.integers(0, 10**6), st.integers(1, 10**4), st.sampled_from(["bore", "Train", "涌潮"])), min_size=1),
+    st.lists(SPAN, min_size=1),
     st.sampled_from(["\t", ";", ","]), st.sampled_from(["\n", "\r\n", "\r\n\r\n"]), st.booleans(), st.booleans(),
 )  # fmt: skip
 def test_however_it_is_saved_the_labels_are_the_same(spans, mark, newline, decimal_comma, dressed):
