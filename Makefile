@@ -8,7 +8,7 @@ demo: .venv/has-core
 	@$(BIN)/monitor demo
 
 test: .venv/has-dev
-	$(BIN)/pytest -n auto --maxprocesses 4
+	$(BIN)/pytest -n 4 --dist worksteal
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

@@ -73,19 +73,21 @@ def read_workers(options: argparse.Namespace) -> Workers:
 
 
 def start_lean() -> None:
-    """For the commands that only listen, before NumPy is imported. It saves 0.3 s and 20 MB.
+    """For the commands that only listen, before NumPy is imported. It saves 0.3 s and 25 MB.
 
-    A stream needs no pool of BLAS or PyTorch threads. And no kernel uses BLAS, which Numba imports only to see
-    whether it is there.
+    A stream needs no pool of BLAS or PyTorch threads. And Numba imports BLAS, cffi and YAML only to see whether
+    they are there; no kernel uses them.
     """
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(name, "1")
-    if (blas := "scipy.linalg.cython_blas") not in sys.modules:
-        sys.modules[blas] = None  # type: ignore[assignment]
-        try:
-            import_module("numba.np.arraymath")
-        finally:
-            del sys.modules[blas]
+    hidden = [name for name in ("scipy.linalg.cython_blas", "cffi", "yaml") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        import_module("numba.np.arraymath")
+        import_module("numba.core.typing.cffi_utils")
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 def read_settings(options: argparse.Namespace) -> Config:

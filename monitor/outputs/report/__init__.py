@@ -1,6 +1,7 @@
 """The station's record as one HTML page that needs nothing else."""
 
 import base64
+import gc
 import sqlite3
 import time
 from collections import defaultdict
@@ -122,6 +123,7 @@ def _sound(event: Record) -> dict[str, Any]:
         return {}
     length_s = len(samples) / clipfiles.RATE_HZ
     at_s = datetime.fromisoformat(event["time"]).timestamp() - clipfiles.began(path)
+    gc.collect(1)  # or the clips before pile up in PyAV's reference cycles
     loud = samples * np.float32(0.9 / (np.abs(samples).max() + 1e-9))
     return {
         "length_s": length_s,
