@@ -2,7 +2,6 @@
 
 import logging
 import signal
-import sys
 import threading
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -174,15 +173,12 @@ class Workers:
 
 @contextmanager
 def _shielded() -> Iterator[None]:
-    """Processes started meanwhile do not get the terminal's Ctrl-C, at which each would print a traceback."""
-    if sys.platform == "win32":
-        yield
-        return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    """Processes started meanwhile ignore the terminal's Ctrl-C, at which each would print a traceback."""
+    before = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         yield
     finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+        signal.signal(signal.SIGINT, before)
 
 
 @contextmanager
