@@ -18,6 +18,7 @@ import numpy as np
 
 from benchmarks.support import MONITOR, RATE_HZ, as_pcm, cpu_s, memory_mb, scratch, table, write_looped
 from monitor import demo
+from monitor.station import memory
 
 PACKET = RATE_HZ // 50
 RAW = ["-", "--rate", str(RATE_HZ)]
@@ -130,14 +131,15 @@ def a_day(hours: int = 24) -> str:
         station(*RAW, "--task", "bore", "--config", "day.toml", stdout=out) as process,
     ):
         assert process.stdin
-        for _ in range(hours):
+        for done in range(1, hours + 1):
             process.stdin.write(hour.data)
-            sizes.append(memory_mb(process.pid))
+            if done in (hours // 4, hours // 2, hours):
+                time.sleep(memory.EVERY_S + 2)  # at this speed, hours pass between two tidyings
+                sizes.append(f"{memory_mb(process.pid):.0f} MB after {done} hours")
         process.stdin.close()
         process.wait()
-    first_mb, last_mb = np.median(sizes[: hours // 4]), np.median(sizes[-hours // 4 :])
     bores, clips = Path("day.jsonl").read_text().count('"bore"'), len(list(Path("day/clips").glob("*.flac")))
-    return f"{first_mb:.0f} MB in the first quarter, {last_mb:.0f} MB in the last; {bores} bores, {clips} clips"
+    return f"{', '.join(sizes)}; {bores} bores, {clips} clips"
 
 
 def main() -> None:
