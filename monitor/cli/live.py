@@ -12,7 +12,7 @@ from typing import NamedTuple, TextIO
 from monitor.cli import common
 from monitor.errors import MonitorError
 from monitor.outputs.output import Output
-from monitor.outputs.writers import Log
+from monitor.outputs.writers import Log, Notices
 from monitor.station.feed import Feed
 from monitor.station.watch import watch
 
@@ -49,7 +49,7 @@ def watching(headless: bool, stop: threading.Event, logs: Logs) -> Iterator[Watc
             dashboard = Dashboard(Console(), stop.set)
             stack.enter_context(dashboard.on_screen())
             stack.enter_context(common.messages_to(dashboard.warn))
-        outputs.append(dashboard or Log(sys.stdout, levels=logs.levels, vital=logs.vital))
+        outputs += [dashboard] if dashboard else [Log(sys.stdout, levels=logs.levels, vital=logs.vital), Notices()]
 
         def run(feeds: Sequence[Feed], more: Sequence[Output], note: str) -> list[MonitorError]:
             if dashboard:

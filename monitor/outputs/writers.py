@@ -8,7 +8,7 @@ from typing import TextIO
 
 from monitor.outputs.output import Output
 from monitor.outputs.printable import printable
-from monitor.outputs.text import line
+from monitor.outputs.text import line, sentence
 from monitor.pipeline import Update
 from monitor.task import Record
 
@@ -106,6 +106,15 @@ class Log(JsonLines):
             if not self._failed:
                 log.warning("Cannot write records to %s: %s. Listening goes on.", self._stream.name, error.strerror)
             self._failed = True
+
+
+class Notices(Output):
+    """Says in the messages too when a source is lost or back, for whoever does not read the records."""
+
+    def write(self, update: Update) -> None:
+        for record in update.records:
+            if record["type"] in ("source_lost", "source_restored") and not update.last:
+                log.warning("%s: %s", record["source"], sentence(record))
 
 
 def for_format(name: str, stream: TextIO, columns: Sequence[str], *, several: bool) -> Writer:

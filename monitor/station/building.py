@@ -35,7 +35,6 @@ from monitor.task import Detector
 from monitor.windows import WINDOW_S
 
 SHOWN_BLOCK_S, HEADLESS_BLOCK_S = 0.25, 1.0
-
 PLAYED_BLOCK_VALUES = 1 << 16
 
 log = logging.getLogger(__name__)
@@ -69,6 +68,7 @@ def _failure(plan: Plan, supply: Supply) -> MonitorError | None:
     try:
         if plan.kind == "device" and isinstance(supply, Watched):
             supply.capture.wait(STALL_S)
+            select_channels(supply.capture, plan.config.audio.channel)
     except MonitorError as error:
         return error
     return None

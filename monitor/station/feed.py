@@ -33,6 +33,8 @@ class Feed:
             yield self.pipeline.fail(str(error))
             raise
         yield self._finish()
+        if self._fault:
+            raise MonitorError(self._fault)
 
     def _finish(self) -> Update:
         return self.pipeline.finish()

@@ -25,6 +25,11 @@ def test_raw_pcm_needs_its_format():
     assert (refused.status, "--rate" in refused.err) == (2, True)
 
 
+def test_a_channel_that_is_not_there_is_a_failure():
+    result = piped(wav_header() + pcm(SOUND), "--task", "emotion", "--channel", "2")
+    assert (result.status, "no channel 2" in result.err, result.records("pad")) == (1, True, [])
+
+
 def test_a_pipe_that_stalls_is_lost_and_then_goes_on_where_it_was(processes):
     station = processes.station("-", "--task", "emotion", stdin=subprocess.PIPE)
     station.stdin.write(wav_header() + pcm(SOUND[:48_000]))
@@ -35,6 +40,7 @@ def test_a_pipe_that_stalls_is_lost_and_then_goes_on_where_it_was(processes):
     station.stdin.close()
     assert station.wait(60) == 0
     assert len(lines("out", "source_restored")) == 1
+    assert "stdin: Hearing again" in Path("err").read_text()
     assert untimed(lines("out", "pad")) == untimed(detect("emotion", SOUND))
 
 

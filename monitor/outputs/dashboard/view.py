@@ -56,6 +56,9 @@ class SourceView:
             return {"deaf": "deaf", "disconnected": "source lost"}.get(self.trouble or "", "ended")
         if time.monotonic() - self._updated > STALE_S:
             return "no audio"
+        return self._silence() if self.pipeline.detector.name == "bore" else None  # speech may come through a gate
+
+    def _silence(self) -> str | None:
         silent_s = self.position_s - self._sound_s
         return f"silent {duration(silent_s)}" if silent_s > 5 else None
 
@@ -64,8 +67,8 @@ class SourceView:
         gaps = f", {self._gaps} gap{'s' * (self._gaps > 1)}" if self._gaps else ""
         if self.deafness:
             return self.deafness + gaps, "bright_red"
-        if self.clipping:
-            return "clipping" + gaps, "bright_yellow"
+        if doubt := self._silence() or (self.clipping and "clipping"):
+            return doubt + gaps, "bright_yellow"
         return ("listening" + gaps, "bright_yellow" if self.position_s - self._gap_s < GAP_WARNING_S else "green")
 
     def _hear(self, heard: Heard) -> None:
