@@ -19,5 +19,9 @@ class Clock:
     def local(self, posix: float) -> datetime:
         return datetime.fromtimestamp(posix, UTC).astimezone(self.zone)
 
+    def spell(self, posix: float) -> str:
+        """As a record's `time`."""
+        return self.local(posix).isoformat(timespec="milliseconds")
+
     def time(self, at_s: float) -> datetime | None:
         return None if self.origin is None else self.local(self.origin + at_s)

@@ -33,7 +33,7 @@ class Update:
     waiting: bool = False  # for a recorder's next file, which is not yet overdue
     raised: float = field(default_factory=time.time)  # when its audio reached this computer
     backlog: bool = False  # the audio is from before the station existed, and raises no alert
-    progress: Any = None  # to be stored together with the records
+    progress: Sequence[Any] = ()  # statements, to be stored together with the records
 
 
 Observer = Callable[[Update], list[Record]]  # of the tasks' records and the sound levels; it may add records
@@ -82,9 +82,9 @@ class Pipeline:
         update.last = True
         return self._observed(update)
 
-    def play(self, source: Source, at_s: float = 0.0) -> Iterator[Update]:
+    def play(self, source: Source) -> Iterator[Update]:
         """Read a source to its end. If it fails, open events are closed and `source_lost` is recorded first."""
-        self.connect(source.rate_hz, source.channels, at_s)
+        self.connect(source.rate_hz, source.channels)
         try:
             yield from map(self.push, source.blocks())
         except MonitorError as error:
@@ -103,8 +103,8 @@ class Pipeline:
 
     def stamp(self, record: Record) -> Record:
         stamped = {"type": record["type"], "source": self.name}
-        if time := self.clock.time(moment_s(record)):
-            stamped["time"] = time.isoformat(timespec="milliseconds")
+        if self.clock.origin is not None:
+            stamped["time"] = self.clock.spell(self.clock.posix(moment_s(record)))
         return stamped | {key: round(value, 3) if key.endswith("_s") else value for key, value in record.items()}
 
     def _digest(self, pieces: Iterable[Piece], *, flush: bool = False) -> Update:

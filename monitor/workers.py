@@ -136,7 +136,8 @@ class Workers:
             n_jobs = -1 if self.cluster else min(count, max(len(groups), 2))
             for first in range(0, len(groups), WAVE * count):
                 tasks = (
-                    joblib.delayed(_work)((function, group, __version__)) for group in groups[first:][: WAVE * count]
+                    joblib.delayed(_work)((function, group, __version__))
+                    for group in groups[first : first + WAVE * count]
                 )
                 with _shielded():
                     wave = joblib.Parallel(n_jobs, return_as="generator", batch_size=1, max_nbytes=None)(tasks)

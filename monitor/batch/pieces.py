@@ -12,6 +12,7 @@ from typing import NamedTuple
 from monitor import assemble
 from monitor.audio.file import FileSource, guess_length_s
 from monitor.audio.timestamps import recording_time
+from monitor.bore.sound import FRONT
 from monitor.config import Config
 from monitor.dsp.mono import SLICE_S
 from monitor.errors import MonitorError
@@ -107,5 +108,6 @@ def _pieces(
 
 def _grid(rate_hz: int, config: Config) -> int:
     """The samples after which slices, frames, windows and the background's slots all begin together again."""
-    periods = Fraction(round(assemble.grid_s(config) * 16_000), 16_000), Fraction(1, 50)
+    lengths = round(assemble.grid_s(config) * FRONT.rate_hz), FRONT.hop_length
+    periods = (Fraction(length, FRONT.rate_hz) for length in lengths)
     return math.lcm(round(rate_hz * SLICE_S), *((period * rate_hz).numerator for period in periods))

@@ -42,7 +42,7 @@ def main(options: argparse.Namespace) -> int:
     event, station = secrets.token_hex(6), config.site.name
     alert = {
         "type": options.type, "source": station, "start_s": 0.0, **_EXAMPLES[options.type], "test": True,
-        "time": Clock(zone=config.site.timezone).local(time.time()).isoformat(timespec="milliseconds"),
+        "time": Clock(zone=config.site.timezone).spell(time.time()),
         "id": f"{event}-{options.type}", "event": event, "station": station, "late_s": 0.0,
     }  # fmt: skip
 

@@ -92,7 +92,7 @@ def _fpfmn(
 
 def _default_pad(lessons: Lessons) -> Network:
     """For the papers that have classes and no PAD."""
-    model = VoiceModel(VOICE_WEIGHTS).fit(lessons.table(*VOICE_SETS), None, lessons.pad, groups=lessons.speakers)
+    model = voice_model(VOICE_SETS).fit(lessons.table(*VOICE_SETS), None, lessons.pad, groups=lessons.speakers)
     return model.network("", *VOICE_SETS)
 
 

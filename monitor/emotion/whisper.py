@@ -1,4 +1,4 @@
-"""A window of speech as a frozen Whisper encoder hears it. docs/emotion-models.md says why these layers."""
+"""A window of speech as a frozen Whisper encoder hears it. models/whisper/README.md says why these layers."""
 
 from functools import cache
 from typing import TYPE_CHECKING

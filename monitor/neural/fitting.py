@@ -32,7 +32,7 @@ def fit(kind: str, n_outputs: int, course: Course, held: Flags, schedule: Schedu
 
 def _fit(kind: str, n_outputs: int, course: Course, held: Flags, schedule: Schedule) -> Floats:
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-    halved = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    halved = device.type == "cpu" and nets.has_bfloat16()
     torch.manual_seed(schedule.seed)
     net = nets.build(kind, n_outputs).to(device)
     optimiser = torch.optim.AdamW(net.parameters(), weight_decay=WEIGHT_DECAY)

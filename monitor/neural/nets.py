@@ -14,6 +14,11 @@ from monitor.neural.waveform import WaveformNet
 STEPS_HEARD = 5  # a window's PAD is the mean of its last second
 
 
+def has_bfloat16() -> bool:
+    """Whether the processor has instructions for it."""
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 def build(kind: str, n_outputs: int) -> WaveformNet | PictureNet:
     return WaveformNet(kind, n_outputs) if kind in CLASSIFIERS else PictureNet(kind, n_outputs)
 

@@ -14,6 +14,7 @@ from torch.nn import functional
 from monitor.arrays import Floats
 from monitor.errors import MonitorError
 from monitor.neural import HOP, RATE_HZ
+from monitor.neural.nets import has_bfloat16
 
 FOLDER_VARIABLE = "MONITOR_WHISPER"
 WEIGHTS = "model.safetensors"
@@ -90,7 +91,7 @@ class Encoder:
 
     def __init__(self, size: str, layers: int, halved: bool | None = None) -> None:
         if halved is None:
-            halved = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+            halved = has_bfloat16()
         dtype = torch.bfloat16 if halved else torch.float32
         self._filters, self._window = _mel_filters(), torch.hann_window(_N_FFT)
         width, path = SIZES[size][0], find_weights(size)

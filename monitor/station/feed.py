@@ -9,7 +9,7 @@ from monitor.audio.supply import Lost, Opened, Piece, Supply
 from monitor.errors import MonitorError
 from monitor.pipeline import Pipeline, Update
 from monitor.station.health import Health
-from monitor.store.bookmarks import Bookmark, Progress
+from monitor.store.bookmarks import Bookmark, progress
 
 BACKLOG_S = 3600  # audio that was this old when its folder was first followed is recorded, and raises no alert
 SAVE_EVERY_S = 10.0
@@ -83,6 +83,6 @@ class FolderFeed(Feed):
         self._now.advance(self.pipeline.judged_s, update.records)
         changed = self._folder.changed
         if update.records or update.last or (changed and time.monotonic() - self._saved > SAVE_EVERY_S):
-            update.progress, self._saved = Progress.of(self._now, changed), time.monotonic()
+            update.progress, self._saved = progress(self._now, changed), time.monotonic()
             changed.clear()
         return update

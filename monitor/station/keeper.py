@@ -47,7 +47,7 @@ class Keeper(Output):
             if not update.backlog:
                 self._statuses[pipeline.name].take(record)
                 posts += self._address(event, record, update.raised)
-        self._post([*statements, *(update.progress.statements if update.progress else ())], posts)
+        self._post([*statements, *update.progress], posts)
         for courier in self.outbox.couriers:
             courier.sender.show(self._statuses)
 
@@ -89,7 +89,7 @@ class Keeper(Output):
         now = time.time()
         record = {
             "type": kind, "source": self._config.site.name,
-            "time": self._clock.local(now).isoformat(timespec="milliseconds"),
+            "time": self._clock.spell(now),
             "start_s": round(time.monotonic() - self._began, 3), **fields,
         }  # fmt: skip
         self._post([events.statement(event, now, record)], self._address(event, record, now))

@@ -6,7 +6,6 @@ import time
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -54,19 +53,15 @@ class Bookmark(BaseModel):
                 self.closed_s = record["end_s"]
 
 
-class Progress(NamedTuple):
-    statements: list[Statement]
-
-    @classmethod
-    def of(cls, mark: Bookmark, parts: Mapping[float, Part | None]) -> "Progress":
-        statements: list[Statement] = [
-            ("REPLACE INTO parts VALUES (?, ?, ?)", (mark.folder, at_s, json.dumps(asdict(part))))
-            if part
-            else ("DELETE FROM parts WHERE folder = ? AND at_s = ?", (mark.folder, at_s))
-            for at_s, part in parts.items()
-        ]
-        row = mark.folder, mark.source, mark.path, json.dumps(mark.model_dump())
-        return cls([*statements, ("REPLACE INTO bookmarks VALUES (?, ?, ?, ?)", row)])
+def progress(mark: Bookmark, parts: Mapping[float, Part | None]) -> list[Statement]:
+    statements: list[Statement] = [
+        ("REPLACE INTO parts VALUES (?, ?, ?)", (mark.folder, at_s, json.dumps(asdict(part))))
+        if part
+        else ("DELETE FROM parts WHERE folder = ? AND at_s = ?", (mark.folder, at_s))
+        for at_s, part in parts.items()
+    ]
+    row = mark.folder, mark.source, mark.path, json.dumps(mark.model_dump())
+    return [*statements, ("REPLACE INTO bookmarks VALUES (?, ?, ?, ?)", row)]
 
 
 def load(store: Path, fresh: Bookmark) -> tuple[Bookmark, list[Part]]:

@@ -68,14 +68,14 @@ def events(database: sqlite3.Connection, folder: Path, query: Query, clock: Cloc
     for row in database.execute(f"SELECT * FROM events WHERE {where} ORDER BY time", values):
         record = {"id": row["id"], "type": row["type"], "source": row["source"], **json.loads(row["record"])}
         extras = {"clip": clips.get(row["id"]), "verdict": row["verdict"], "note": row["note"]}
-        record["time"] = clock.local(row["time"]).isoformat(timespec="milliseconds")
+        record["time"] = clock.spell(row["time"])
         yield record | {name: str(value) for name, value in extras.items() if value}
 
 
 def levels(database: sqlite3.Connection, query: Query, clock: Clock) -> Iterator[Record]:
     where, values = Query(query.since, query.until, query.sources).where()
     for row in database.execute(f"SELECT * FROM levels WHERE {where} ORDER BY time", values):
-        time = clock.local(row["time"]).isoformat(timespec="milliseconds")
+        time = clock.spell(row["time"])
         yield {"type": "level", **row, "time": time, "thirds": json.loads(row["thirds"])}
 
 

@@ -18,7 +18,8 @@ class Journal:
     """Any thread may add to it. It has a thread of its own, since a failing disk may hang as well as refuse."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._database = folder, list[sqlite3.Connection]()
+        self._folder = folder
+        self._database: sqlite3.Connection | None = None
         self._waiting: deque[Statement] = deque(maxlen=MOST_WAITING)
         self._changed = threading.Condition()
         self._added = self._tried = 0
@@ -58,8 +59,8 @@ class Journal:
 
     def _write(self, batch: list[Statement]) -> bool:
         try:
-            self._database = self._database or [database.connect(self._folder, RETRY_S)]
-            with self._database[0] as connection:
+            self._database = self._database or database.connect(self._folder, RETRY_S)
+            with self._database as connection:
                 for sql, values in batch:
                     connection.execute(sql, [_storable(value) for value in values])
         except (sqlite3.Error, OSError, database.NewerStore) as error:
@@ -70,8 +71,10 @@ class Journal:
         return True
 
     def _disconnect(self) -> None:
-        with suppress(sqlite3.Error, IndexError):
-            self._database.pop().close()
+        connection, self._database = self._database, None
+        if connection:
+            with suppress(sqlite3.Error):
+                connection.close()
 
 
 def _storable(value: object) -> object:

@@ -37,7 +37,7 @@ def following(records, task="emotion", crash=False):
 
         def take(update):
             records.extend(record for record in update.records if record["type"] != "level")
-            journal.add(update.progress.statements if update.progress else [], 10)
+            journal.add(update.progress, 10)
             return update
 
         def catch_up():
