@@ -67,7 +67,7 @@ class FileSource(Recording):
         try:
             state = wave.inspect(self._path).state
             options = OPTIONS | {"ignore_length": str(int(state == "longer"))}
-            with av.open(f"file:{self._path}", container_options=options, metadata_errors="replace") as container:
+            with av.open(f"file:{self._path}", container_options=options) as container:
                 end = yield from self._read(container, skip, stated=state != "longer")
         except av.InvalidDataError:
             raise MonitorError(

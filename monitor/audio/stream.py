@@ -38,7 +38,7 @@ class Stream(Capture):
         options = OPTIONS | {"ca_file": os.environ.get("SSL_CERT_FILE") or certifi.where()}
         timeouts = (OPENING_S, self._timeout_s + 2)  # they end this thread; the watchdog does not wait for them
         try:
-            with av.open(self._address, container_options=options, timeout=timeouts, metadata_errors="replace") as feed:
+            with av.open(self._address, container_options=options, timeout=timeouts) as feed:
                 first, frames = peek(frames_of(feed))
                 if first is None:
                     raise MonitorError(f'"{self.name}" carries no audio. Turn audio on at the recorder or camera.')
