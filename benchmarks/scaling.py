@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.support import command, scratch, table, write_looped
 from monitor import demo
 from monitor.dsp.levels import THIRDS_HZ
-from monitor.levels import MEASURES
+from monitor.pipeline.levels import MEASURES
 from monitor.store import clipfiles, database, events
 
 

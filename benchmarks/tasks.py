@@ -14,15 +14,15 @@ from benchmarks.support import RATE_HZ, best_times, command, scratch, table, wri
 from monitor import assemble, demo
 from monitor.audio.file import FileSource, read_mono
 from monitor.audio.source import Source
-from monitor.config import Config
-from monitor.emotion.inputs import describe_all, front_for
-from monitor.emotion.methods import VOICE_SETS
-from monitor.pipeline import replay
-from monitor.task import Detector
-from monitor.windows import windows_of
+from monitor.config.schema import Config
+from monitor.emotion.features.inputs import extract_all, front_for
+from monitor.emotion.training.methods import VOICE_SETS
+from monitor.pipeline.pipeline import replay
+from monitor.pipeline.task import Task
+from monitor.pipeline.windows import windows_of
 
 
-def drain(source: Source, detector: Detector) -> None:
+def drain(source: Source, detector: Task) -> None:
     for _ in replay(source, detector):
         pass
 
@@ -33,8 +33,8 @@ def script(path: Path, svc: SVC) -> None:
     rows = []
     for window in soundfile.blocks(path, 2 * RATE_HZ, RATE_HZ, dtype="float32"):
         cepstra = mfcc(window)[1:]
-        slopes = np.gradient(cepstra, axis=1)
-        rows.append([*cepstra.mean(axis=1), *slopes.std(axis=1), *np.gradient(slopes, axis=1).std(axis=1)])
+        deltas = np.gradient(cepstra, axis=1)
+        rows.append([*cepstra.mean(axis=1), *deltas.std(axis=1), *np.gradient(deltas, axis=1).std(axis=1)])
     svc.predict(rows)
 
 
@@ -48,7 +48,7 @@ def against_egemaps(folder: Path) -> str:
     samples, detector = read_mono(path, 16_000), assemble.detector(Config(task="emotion"))
 
     def features(*names: str) -> Callable[[], object]:
-        return lambda: describe_all(windows_of(samples, 16_000, front_for(names)), names)
+        return lambda: extract_all(windows_of(samples, 16_000, front_for(names)), names)
 
     calls = {
         "eGeMAPS": lambda: smile.process_signal(samples, 16_000),

@@ -11,16 +11,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from monitor import assemble, config_file
-from monitor.arrays import Floats
+from monitor import assemble
 from monitor.audio.source import Block, Source, check_format
 from monitor.audio.timestamps import localise
-from monitor.clock import Clock
-from monitor.config import Config
-from monitor.errors import UsageError, suggest
+from monitor.config import loading
+from monitor.config.schema import Config
+from monitor.core.arrays import Floats
+from monitor.core.clock import Clock
+from monitor.core.errors import UsageError, suggest
 from monitor.outputs.output import Output
-from monitor.pipeline import Update
-from monitor.task import Record
+from monitor.pipeline.pipeline import Update
+from monitor.pipeline.task import Record
 
 __all__ = ["Block", "Detector", "Output", "Update", "analyze", "run"]
 
@@ -38,7 +39,7 @@ def _config(task: str | None, settings: dict[str, Any], path: PathLike | None = 
         raise UsageError(f'There is no setting "{name}". {suggest(name, _SETTINGS)}')
     given = {f"{_SETTINGS[name]}.{name}": (name, value) for name, value in settings.items()} | {"task": ("task", task)}
     flags = {key: pair for key, pair in given.items() if pair[1] is not None}
-    return config_file.overridden(config_file.load(Path(path)) if path else Config(), flags)
+    return loading.overridden(loading.load(Path(path)) if path else Config(), flags)
 
 
 def _as_table(samples: ArrayLike) -> Floats:
@@ -117,7 +118,7 @@ def run(
 ) -> None:  # fmt: skip
     """Listen until every source has ended, or `stop` is set. With `config`, its store, hooks and metrics run too."""
     from monitor.station import building
-    from monitor.station.plans import plans
+    from monitor.station.specs import plans
     from monitor.station.watch import watch
 
     whole = _config(task, settings, config)

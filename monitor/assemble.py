@@ -14,19 +14,19 @@ from monitor.audio.file import BLOCK_VALUES, FileSource
 from monitor.audio.source import ArraySource
 from monitor.audio.timestamps import recording_time
 from monitor.bore.approach import SLOT_S
-from monitor.bore.detector import BoreDetector
+from monitor.bore.processor import BoreTask
 from monitor.bore.sound import FRONT
 from monitor.bore.tides import TideTable
-from monitor.clock import Clock
-from monitor.config import NAMED_MODELS, Config
-from monitor.errors import MonitorError, UsageError
+from monitor.config.schema import NAMED_MODELS, Config
+from monitor.core.clock import Clock
+from monitor.core.errors import MonitorError, UsageError
 from monitor.learn import modelfile
-from monitor.neural import CLASSIFIERS, TRACKERS
-from monitor.pipeline import Observer, Pipeline
-from monitor.task import Detector
+from monitor.learn.neural import CLASSIFIERS, TRACKERS
+from monitor.pipeline.pipeline import Observer, Pipeline
+from monitor.pipeline.task import Task
 
 if TYPE_CHECKING:
-    from monitor.emotion.inputs import Tables
+    from monitor.emotion.features.inputs import Tables
 
 
 def load_model(config: Config, path: Path | None = None) -> modelfile.Model:
@@ -51,7 +51,7 @@ def load_model(config: Config, path: Path | None = None) -> modelfile.Model:
     return model
 
 
-def detector(config: Config, model_path: Path | None = None) -> Detector:
+def detector(config: Config, model_path: Path | None = None) -> Task:
     return Recipe.of(load_model(config, model_path), config).build()
 
 
@@ -83,12 +83,12 @@ class Recipe:
         settings = self.model.checksum, self.model.settings, self.hop_s, self.sensitivity, self.tides, profile
         return hashlib.sha256(ascii(settings).encode()).hexdigest()
 
-    def build(self) -> Detector:
+    def build(self) -> Task:
         if self.model.task == "bore":
-            return BoreDetector(self.model, hop_s=self.hop_s, sensitivity=self.sensitivity, tides=self.tides)
-        from monitor.emotion.tracker import EmotionDetector
+            return BoreTask(self.model, hop_s=self.hop_s, sensitivity=self.sensitivity, tides=self.tides)
+        from monitor.emotion.processor import EmotionTask
 
-        return EmotionDetector(self.model, self.profile)
+        return EmotionTask(self.model, self.profile)
 
 
 def recording(path: Path, config: Config, block_values: int = BLOCK_VALUES) -> FileSource:
@@ -97,13 +97,11 @@ def recording(path: Path, config: Config, block_values: int = BLOCK_VALUES) -> F
     return source
 
 
-def pipeline(
-    name: str, clock: Clock, detector: Detector, config: Config, observers: Sequence[Observer] = ()
-) -> Pipeline:
+def pipeline(name: str, clock: Clock, detector: Task, config: Config, observers: Sequence[Observer] = ()) -> Pipeline:
     return Pipeline(name, detector, clock, hop_s=config.audio.hop_s, channel=config.audio.channel, observers=observers)
 
 
-def warm_up(detector: Detector) -> None:
+def warm_up(detector: Task) -> None:
     """Compile or load every kernel now, and not when the first window is due."""
     noise = np.random.default_rng(0).normal(0, 0.01, 20 * 24_000).astype(np.float32)
     noise[-3 * 24_000 :] *= 10  # only a rise reaches the SVM

@@ -13,8 +13,8 @@ import soundfile
 
 from monitor import assemble, demo
 from monitor.audio.source import ArraySource
-from monitor.config import Config
-from monitor.pipeline import replay
+from monitor.config.schema import Config
+from monitor.pipeline.pipeline import replay
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("MONITOR_DATA", ROOT.parent / "shared" / "data")).resolve()

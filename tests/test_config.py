@@ -2,20 +2,20 @@ from pathlib import Path
 
 import pytest
 
-from monitor import config, config_file
-from monitor.errors import UsageError
+from monitor.config import loading, schema
+from monitor.core.errors import UsageError
 from tests.support import ROOT
 
 
 def load(text, **flags):
     Path("config.toml").write_bytes(text.encode())
-    return config_file.load(None, {key.replace("__", "."): ("--flag", value) for key, value in flags.items()})
+    return loading.load(None, {key.replace("__", "."): ("--flag", value) for key, value in flags.items()})
 
 
 def test_the_shipped_file_holds_the_defaults_and_names_every_setting():
-    assert config_file.load(ROOT / "config.toml").model_dump() == config.Config().model_dump()
+    assert loading.load(ROOT / "config.toml").model_dump() == schema.Config().model_dump()
     text = (ROOT / "config.toml").read_text()
-    assert all(f"{key.split('.')[-1]} =" in text or f"[{key}]" in text for key in config_file._keys())
+    assert all(f"{key.split('.')[-1]} =" in text or f"[{key}]" in text for key in loading._keys())
 
 
 def test_flags_override_the_file_and_leave_the_rest():
@@ -44,7 +44,7 @@ def test_a_file_as_notepad_saves_it():
 def test_paths_are_relative_to_the_file(tmp_path):
     (tmp_path / "site").mkdir()
     Path("site/a.toml").write_text('[bore]\nmodel = "m.safetensors"')
-    settings = config_file.load(Path("site/a.toml"), {"bore.tides": ("--tides", Path("t.csv"))})
+    settings = loading.load(Path("site/a.toml"), {"bore.tides": ("--tides", Path("t.csv"))})
     assert (settings.bore.model, settings.bore.tides) == (Path("site/m.safetensors"), Path("t.csv"))
 
 

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.audio.source import ArraySource, Block
-from monitor.emotion.features import FRONT
-from monitor.windows import Gap, Heard, Windower, Windows
+from monitor.emotion.features.voice import FRONT
+from monitor.pipeline.windows import AudioChunk, Gap, Windower, Windows
 from tests.support import noise
 
 
@@ -56,7 +56,7 @@ def test_window_times(seconds, hop_s, expected):
 
 def test_each_frame_is_computed_once_however_many_windows_share_it():
     blocks = list(ArraySource("test", noise(10), 16000, 1000).blocks())
-    computed = sum(len(piece.frames) for piece in pieces(blocks, hop_s=0.1) if isinstance(piece, Heard))
+    computed = sum(len(piece.frames) for piece in pieces(blocks, hop_s=0.1) if isinstance(piece, AudioChunk))
     assert computed == 1 + (160_000 - FRONT.frame_length) // FRONT.hop_length
 
 

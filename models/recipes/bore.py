@@ -17,12 +17,12 @@ from sklearn.ensemble import ExtraTreesClassifier
 
 from models.recipes import bore_scenes
 from models.recipes.data import FOLDS
-from monitor.arrays import Doubles
-from monitor.bore import training
 from monitor.bore.classifier import Classifier, Rule, Smoother
-from monitor.bore.evaluation import evaluate, scores_of
-from monitor.bore.examples import BORE, HOP_S, OTHER, UNCERTAIN, Example
 from monitor.bore.methods import APPROACH, PAPER
+from monitor.bore.training import fitting
+from monitor.bore.training.evaluation import evaluate, scores_of
+from monitor.bore.training.examples import BORE, HOP_S, OTHER, UNCERTAIN, Example
+from monitor.core.arrays import Doubles
 from monitor.learn import modelfile
 from monitor.learn.machine import KernelMachine
 from monitor.learn.svm import fit_svm
@@ -47,13 +47,13 @@ def fit(examples: Sequence[Example]) -> KernelMachine:
     trees = ExtraTreesClassifier(60, max_features=0.3, min_samples_leaf=10, random_state=0, n_jobs=-1)
     emphasis = trees.fit(features, is_bore).feature_importances_ ** 0.3
     return fit_svm(
-        features, is_bore, c=training.C, gamma=training.GAMMA, emphasis=emphasis / np.sqrt(np.mean(emphasis**2))
+        features, is_bore, c=fitting.C, gamma=fitting.GAMMA, emphasis=emphasis / np.sqrt(np.mean(emphasis**2))
     )
 
 
 def choose_rule(examples: Sequence[Example]) -> Rule:
-    margins = training.cross_validate(examples, [int(example.group) for example in examples], fit)
-    slope, offset = training.calibrate(examples, margins, SMOOTHING_S)
+    margins = fitting.cross_validate(examples, [int(example.group) for example in examples], fit)
+    slope, offset = fitting.calibrate(examples, margins, SMOOTHING_S)
     held = [
         np.lib.stride_tricks.sliding_window_view(Smoother(SMOOTHING_S, HOP_S).push(its), round(HOLD_S / HOP_S))
         .min(axis=1)
@@ -112,7 +112,7 @@ def report(data: Path, tested: Classifier, tests: dict[str, list[Example]]) -> N
 
     jobs = [(fold, "wide", PAPER_SCENES) for fold in range(1, FOLDS)] + [(0, "plain", PLAIN_SCENES)]
     *taught, plain = Parallel(-1)(delayed(bore_scenes.examples)(data, *job, "paper") for job in jobs)
-    paper = training.train([one for fold in taught for one in fold], PAPER, tested, lambda _: None).classifier
+    paper = fitting.train([one for fold in taught for one in fold], PAPER, tested, lambda _: None).classifier
     level = bore_scenes.level_margins(data, 0, "plain", PLAIN_SCENES)
     print(f"\n| the paper's recipe | {cells(plain, score(paper.machine, plain), paper.rule)} |")
     print(f"| a level threshold | {cells(tests['plain'], level, paper.rule)} |")

@@ -12,14 +12,14 @@ import numpy as np
 
 from models.recipes import plain_scenes
 from models.recipes.data import FOLDS, cached, outdoor_folds
-from monitor.arrays import Doubles, Floats
 from monitor.bore.approach import SLOT_S, Background
 from monitor.bore.classifier import FLOOR
-from monitor.bore.examples import Bore, Described, Example, describe
 from monitor.bore.methods import METHODS
+from monitor.bore.training.examples import Bore, Described, Example, extract
+from monitor.core.arrays import Doubles, Floats
+from monitor.pipeline.windows import windows_of
 from monitor.simulate.loops import RATE_HZ
 from monitor.simulate.riverbank import Library, Ranges, Scene, Simulator
-from monitor.windows import windows_of
 
 KINDS = ["bore"] * 7 + ["confuser"] * 10 + ["change"] * 2 + ["background"]
 # Each lies wholly outside the training range in one respect.
@@ -62,7 +62,7 @@ def _truth(scene: Scene) -> list[Bore]:
 def _described(data: Path, fold: int, family: str, count: int, method: str) -> list[tuple[str, list[Bore], Described]]:
     found = []
     for scene in _scenes(outdoor_folds(data)[fold], fold, family, count):
-        if described := describe(windows_of(scene.samples, RATE_HZ, METHODS[method].features.front), METHODS[method]):
+        if described := extract(windows_of(scene.samples, RATE_HZ, METHODS[method].features.front), METHODS[method]):
             found.append((scene.kind, _truth(scene), described))
     return found
 

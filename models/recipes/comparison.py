@@ -16,18 +16,18 @@ from threadpoolctl import threadpool_limits
 from models.recipes import speech_windows, whisper_states
 from models.recipes.data import FOLDS, cached
 from monitor import assemble, demo
-from monitor.config import Config
-from monitor.emotion import training
-from monitor.emotion.corpus import Clip
-from monitor.emotion.evaluation import clip_result, summarise
-from monitor.emotion.methods import METHODS
+from monitor.config.schema import Config
+from monitor.core.parallel import Workers
 from monitor.emotion.norms import DIMENSIONS
 from monitor.emotion.scorer import Scorer
-from monitor.emotion.takes import Take
+from monitor.emotion.training import fitting
+from monitor.emotion.training.augment import Take
+from monitor.emotion.training.corpus import Clip
+from monitor.emotion.training.evaluation import clip_result, summarise
+from monitor.emotion.training.methods import METHODS
 from monitor.learn import modelfile
-from monitor.neural import CLASSIFIERS, TRACKERS
-from monitor.pipeline import replay
-from monitor.workers import Workers
+from monitor.learn.neural import CLASSIFIERS, TRACKERS
+from monitor.pipeline.pipeline import replay
 
 CLASSES = ("angry", "happy", "neutral", "sad")
 MODELS = Path(".cache/comparison")
@@ -57,11 +57,11 @@ def measure(data: Path, name: str, corpus: str) -> dict[str, Any]:
         found = _whisper_takes(data)
         takes = [found[corpus, row["file"]] for row in rows]
     else:
-        takes = training.read_takes(clips, method.sets, method.copies, 0, Workers(1), lambda _: None)
+        takes = fitting.read_takes(clips, method.sets, method.copies, 0, Workers(1), lambda _: None)
     results, began, folds = dict[int, Any](), time.process_time(), range(FOLDS if corpus == "emodb" else 1)
     for fold in folds:
         rest = [index for index, row in enumerate(rows) if row["fold"] != str(fold)]
-        scorer = training.fit([clips[index] for index in rest], [takes[index] for index in rest], method, shipped)
+        scorer = fitting.fit([clips[index] for index in rest], [takes[index] for index in rest], method, shipped)
         results |= {index: clip_result(scorer, takes[index][0].tables) for index in set(range(len(rows))) - set(rest)}
     MODELS.mkdir(parents=True, exist_ok=True)
     modelfile.save(scorer.to_model(f"{name} on part of {corpus}"), MODELS / f"{name}-{corpus}.safetensors")

@@ -10,8 +10,8 @@ from typing import Any, TypeVar, cast
 
 from joblib import Memory
 
-from monitor.arrays import Floats
 from monitor.audio.file import read_mono
+from monitor.core.arrays import Floats
 from monitor.simulate.loops import RATE_HZ
 
 FOLDS = 4

@@ -16,14 +16,14 @@ from scipy import signal
 from models.recipes import plain_scenes, speech_windows
 from models.recipes.data import outdoor_folds
 from monitor import assemble
-from monitor.arrays import Floats
 from monitor.audio.file import read_mono
 from monitor.audio.source import ArraySource
-from monitor.config import Config
+from monitor.config.schema import Config
+from monitor.core.arrays import Floats
 from monitor.emotion.norms import DIMENSIONS
-from monitor.pipeline import replay
+from monitor.pipeline.pipeline import replay
+from monitor.pipeline.task import Record, Task
 from monitor.simulate.loops import RATE_HZ
-from monitor.task import Detector, Record
 
 CLIPS, BORES = 300, 40
 _TELEPHONE = signal.butter(4, (300, 3400), "bandpass", fs=RATE_HZ, output="sos")
@@ -49,7 +49,7 @@ FORMATS = {
 }
 
 
-def records(source: ArraySource, detector: Detector, kind: str) -> list[Record]:
+def records(source: ArraySource, detector: Task, kind: str) -> list[Record]:
     return [record for update in replay(source, detector) for record in update.records if record["type"] == kind]
 
 

@@ -16,21 +16,21 @@ from scipy import stats
 from models.recipes import speech_windows
 from models.recipes.data import FOLDS
 from models.recipes.speech_windows import CORPORA
-from monitor.arrays import Doubles, Floats
-from monitor.emotion import features
-from monitor.emotion.corpus import Clip
-from monitor.emotion.estimators import VoiceModel
-from monitor.emotion.evaluation import clip_result, summarise
-from monitor.emotion.inputs import PROFILED, Tables, shifts
-from monitor.emotion.methods import VOICE_SETS, VOICE_WEIGHTS, voice_model
+from monitor.core.arrays import Doubles, Floats
+from monitor.emotion.features import voice
+from monitor.emotion.features.inputs import PROFILED, Tables, shifts
 from monitor.emotion.norms import DIMENSIONS
 from monitor.emotion.scorer import Scorer
-from monitor.emotion.takes import SPEECH_S, Take
-from monitor.emotion.targets import LEANING, anchors
+from monitor.emotion.training.augment import SPEECH_S, Take
+from monitor.emotion.training.corpus import Clip
+from monitor.emotion.training.estimators import VoiceModel
+from monitor.emotion.training.evaluation import clip_result, summarise
+from monitor.emotion.training.methods import VOICE_SETS, VOICE_WEIGHTS, voice_model
+from monitor.emotion.training.targets import LEANING, anchors
 from monitor.learn import modelfile
 from monitor.learn.stages import Network, Stage
 from monitor.learn.svm import fit_svm
-from monitor.task import Record
+from monitor.pipeline.task import Record
 
 CLASSES = ["angry", "happy", "neutral", "sad"]
 ACTED = [*CLASSES, "bored", "disgust", "fear", "surprise"]
@@ -162,7 +162,7 @@ class Corpora:
             take._replace(tables=take.tables | shifts(take.tables, profile))
             for take, profile in self.with_profiles(takes)
         ]
-        weights = np.concatenate([0.25 * VOICE_WEIGHTS[: len(features.NAMES)], VOICE_WEIGHTS, [0.08]])
+        weights = np.concatenate([0.25 * VOICE_WEIGHTS[: len(voice.NAMES)], VOICE_WEIGHTS, [0.08]])
         return self.fit(shifted, "calibrated ", ("voice", *SHIFTS), VoiceModel(weights, n_centres=2500))
 
     def report(self, title: str, results: dict[int, Record | None]) -> None:

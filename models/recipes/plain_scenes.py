@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import signal
 
-from monitor.arrays import Doubles
+from monitor.core.arrays import Doubles
 from monitor.simulate.loops import RATE_HZ
 from monitor.simulate.riverbank import Library, Scene
 

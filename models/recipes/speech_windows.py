@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from models.recipes.data import FOLDS, cached, outdoor_folds, read_labels
-from monitor.arrays import Floats
 from monitor.audio.file import read_mono
-from monitor.emotion import features
-from monitor.emotion.inputs import PROFILED, describe_all
-from monitor.emotion.takes import Take, takes_of
+from monitor.core.arrays import Floats
+from monitor.emotion.features.inputs import PROFILED, extract_all
+from monitor.emotion.features.voice import FRONT as VOICE_FRONT
+from monitor.emotion.training.augment import Take, takes_of
+from monitor.pipeline.windows import windows_of
 from monitor.simulate import rooms
 from monitor.simulate.loops import RATE_HZ, at_speed
-from monitor.windows import windows_of
 
 CORPORA = ("emodb", "cremad", "banglaser")
 COPIES = {"emodb": 10, "cremad": 2, "banglaser": 6}  # altered copies of each clip
@@ -67,9 +67,9 @@ def synthetic_speech(data: Path, fold: int) -> list[Take]:
                 )
                 for _ in range(rng.integers(2, 14))
             ]
-            voice = rng.choice(languages[fold].split()) + rng.choice(["", *(f"+{v}" for v in variants[fold].split())])
+            speaker = rng.choice(languages[fold].split()) + rng.choice(["", *(f"+{v}" for v in variants[fold].split())])
             manner = ["-s", str(rng.integers(110, 220)), "-p", str(rng.integers(20, 90))]
-            subprocess.run(["espeak-ng", "-v", voice, *manner, "-w", str(path), " ".join(words)], check=True)
+            subprocess.run(["espeak-ng", "-v", speaker, *manner, "-w", str(path), " ".join(words)], check=True)
             takes += takes_of(clip, read_mono(path, RATE_HZ), ["voice"], 2, noises)
     return takes
 
@@ -89,8 +89,8 @@ def other_sounds(data: Path, fold: int) -> dict[str, Floats]:
         start = rng.integers(max(1, len(sound) - 6 * RATE_HZ))
         return at_speed(sound[start : start + 6 * RATE_HZ], rng.uniform(0.65, 1.35))
 
-    def voice(sound: Floats) -> Floats:
-        return describe_all(windows_of(sound, RATE_HZ, features.FRONT), ["voice"])[0]["voice"]
+    def voice_table(sound: Floats) -> Floats:
+        return extract_all(windows_of(sound, RATE_HZ, VOICE_FRONT), ["voice"])[0]["voice"]
 
     library = outdoor_folds(data)[fold]
     outdoor = [sound for name, sounds in library.items() if name != "speech" for sound in sounds]
@@ -101,4 +101,4 @@ def other_sounds(data: Path, fold: int) -> dict[str, Floats]:
         "altered": (altered(excerpt(sound)) for sound in noises * 6 + voiced * 20),
         "synthetic": (altered(make(rng, 4 * RATE_HZ)) for make in makers * 100),
     }
-    return {name: np.concatenate([voice(sound) for sound in sounds]) for name, sounds in groups.items()}
+    return {name: np.concatenate([voice_table(sound) for sound in sounds]) for name, sounds in groups.items()}

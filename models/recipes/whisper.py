@@ -14,14 +14,14 @@ from models.recipes import speech_windows, whisper_states
 from models.recipes.data import FOLDS
 from models.recipes.emotion import CLASSES, Corpora
 from models.recipes.speech_windows import CORPORA
-from monitor.emotion import training
-from monitor.emotion.evaluation import clip_result, summarise
-from monitor.emotion.methods import METHODS, WHISPER_SETS
 from monitor.emotion.norms import DIMENSIONS
 from monitor.emotion.scorer import Scorer
-from monitor.emotion.takes import Take
+from monitor.emotion.training import fitting
+from monitor.emotion.training.augment import Take
+from monitor.emotion.training.evaluation import clip_result, summarise
+from monitor.emotion.training.methods import METHODS, WHISPER_SETS
 from monitor.learn import modelfile, stages
-from monitor.task import Record
+from monitor.pipeline.task import Record
 
 STEPS = ("ship", "corpora", "speakers", "alone")
 
@@ -80,7 +80,7 @@ class Study:
                 if self.corpora.rows[take.clip]["corpus"] == corpus and take.copy <= METHODS["whisper"].copies:
                     by_clip[take.clip].append(take)
             clips = [self.corpora.clips[clip] for clip in by_clip]
-            found = training.cross_validate(
+            found = fitting.cross_validate(
                 clips, [*by_clip.values()], METHODS["whisper"], self.shipped, folds, lambda _: None
             )
             summary = summarise(clips, list(found.values()))

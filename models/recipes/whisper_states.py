@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from models.recipes import speech_windows
 from models.recipes.data import cached
-from monitor.arrays import Floats
 from monitor.audio.file import read_mono
-from monitor.emotion import whisper as features
-from monitor.emotion.raw import samples_of
-from monitor.emotion.takes import Take, takes_of
-from monitor.neural import whisper
+from monitor.core.arrays import Floats
+from monitor.emotion.features import whisper as features
+from monitor.emotion.features.raw import samples_of
+from monitor.emotion.training.augment import Take, takes_of
+from monitor.learn.neural import whisper
 from monitor.simulate.loops import RATE_HZ
 
 COPIES = {"emodb": 2, "cremad": 0, "banglaser": 1}  # altered copies of every clip

@@ -14,11 +14,11 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from monitor import __version__
 from monitor.alerts.senders import NETWORK_TIMEOUT_S, Sender, as_json
-from monitor.config import Hook
-from monitor.credentials import reveal
-from monitor.errors import MonitorError, UsageError
+from monitor.config.schema import Hook
+from monitor.config.secrets import reveal
+from monitor.core.errors import MonitorError, UsageError
 from monitor.outputs.status import Status
-from monitor.task import Record
+from monitor.pipeline.task import Record
 
 KEEPALIVE_S = 20  # the broker publishes the last will after one and a half of these
 DISCOVERY = "homeassistant"

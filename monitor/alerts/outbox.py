@@ -7,15 +7,15 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 
-from monitor.alerts.courier import Alert, Courier
+from monitor.alerts.delivery import Alert, DeliveryWorker
 from monitor.alerts.senders import sender_for
-from monitor.config import Config, Hook
-from monitor.errors import MonitorError
+from monitor.config.schema import Config, Hook
+from monitor.core.errors import MonitorError
 from monitor.outputs.status import Status
+from monitor.pipeline.task import Record
 from monitor.store import database
 from monitor.store.database import Statement
-from monitor.store.journal import Journal
-from monitor.task import Record
+from monitor.store.writer import DatabaseWriter
 
 CLOSING_S = 5.0
 REMEMBERED_S = 7 * 86400  # a delivered alert's row stays this long, without its record, for the cooldown
@@ -23,7 +23,7 @@ _HEALTH = ("source_lost", "source_restored")
 
 log = logging.getLogger(__name__)
 
-Post = tuple[Courier, Alert]
+Post = tuple[DeliveryWorker, Alert]
 
 
 def _topic(record: Record) -> str:
@@ -32,15 +32,16 @@ def _topic(record: Record) -> str:
 
 
 class Outbox:
-    def __init__(self, config: Config, statuses: Mapping[str, Status], journal: Journal) -> None:
+    def __init__(self, config: Config, statuses: Mapping[str, Status], journal: DatabaseWriter) -> None:
         self._store, self._journal, self._loaded = config.store.path, journal, False
         senders = [sender_for(hook, config.site.name, statuses) for hook in config.hooks]
         self.couriers = [
-            Courier(hook, sender, self._store, self._done) for hook, sender in zip(config.hooks, senders, strict=True)
+            DeliveryWorker(hook, sender, self._store, self._done)
+            for hook, sender in zip(config.hooks, senders, strict=True)
         ]
         self._last: dict[tuple[str, str], float] = {}  # when each hook last had each topic
-        self._told: dict[tuple[Courier, str], str] = {}  # the last word on each source's health
-        self._held: dict[tuple[Courier, str], Alert] = {}  # a later one, which a cooldown keeps back
+        self._told: dict[tuple[DeliveryWorker, str], str] = {}  # the last word on each source's health
+        self._held: dict[tuple[DeliveryWorker, str], Alert] = {}  # a later one, which a cooldown keeps back
 
     def load(self) -> None:
         """Take up what an earlier run left, as soon as the database can be read."""
@@ -85,7 +86,7 @@ class Outbox:
                 posts.append((about[0], self._held.pop(about)))
         return posts
 
-    def _admit(self, courier: Courier, alert: Alert, now: float) -> bool:
+    def _admit(self, courier: DeliveryWorker, alert: Alert, now: float) -> bool:
         key = courier.hook.label, _topic(alert.record)
         if 0 <= now - self._last.get(key, -math.inf) < courier.hook.cooldown_s:
             return False

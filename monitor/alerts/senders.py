@@ -14,12 +14,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from monitor import __version__
-from monitor.config import Hook
-from monitor.credentials import reveal
-from monitor.errors import MonitorError, UsageError
+from monitor.config.schema import Hook
+from monitor.config.secrets import reveal
+from monitor.core.errors import MonitorError, UsageError
 from monitor.outputs.status import Status
 from monitor.outputs.text import message
-from monitor.task import Record
+from monitor.pipeline.task import Record
 
 COMMAND_TIMEOUT_S, NETWORK_TIMEOUT_S = 120.0, 10.0
 

@@ -6,9 +6,9 @@ from itertools import chain
 import av
 import numpy as np
 
-from monitor.arrays import Floats
 from monitor.audio.source import Block, check_format
-from monitor.errors import MonitorError
+from monitor.core.arrays import Floats
+from monitor.core.errors import MonitorError
 
 TIMESTAMP_SLACK_S = 0.05  # containers round their timestamps; a larger jump is lost audio
 MAX_MISSING_S = 24 * 3600

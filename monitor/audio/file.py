@@ -13,12 +13,12 @@ from pathlib import Path
 import av
 import numpy as np
 
-from monitor.arrays import Floats
 from monitor.audio import wave
 from monitor.audio.decoding import Gatherer, frames_of, peek
 from monitor.audio.source import Block, Recording, select_channels
+from monitor.core.arrays import Floats
+from monitor.core.errors import MonitorError, UsageError
 from monitor.dsp.mono import Downmix
-from monitor.errors import MonitorError, UsageError
 
 SUFFIXES = frozenset({
     ".aac", ".aif", ".aifc", ".aiff", ".amr", ".au", ".bwf", ".caf", ".flac", ".m4a", ".mka", ".mkv", ".mov",

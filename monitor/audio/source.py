@@ -5,8 +5,8 @@ from datetime import datetime
 from itertools import takewhile
 from typing import NamedTuple, Protocol
 
-from monitor.arrays import Floats
-from monitor.errors import MonitorError
+from monitor.core.arrays import Floats
+from monitor.core.errors import MonitorError
 
 MIN_RATE_HZ, MAX_RATE_HZ = 8_000, 768_000
 MAX_CHANNELS = 64

@@ -14,9 +14,9 @@ import numpy as np
 from monitor.assemble import Recipe
 from monitor.batch.pieces import Piece
 from monitor.batch.reading import Reader, Step
-from monitor.errors import MonitorError
-from monitor.levels import Scale
-from monitor.workers import WORTH_S, Cache, Workers, overheard, stamp
+from monitor.core.errors import MonitorError
+from monitor.core.parallel import WORTH_S, Cache, Workers, captured_warnings, stamp
+from monitor.pipeline.levels import Scale
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +89,7 @@ class Analysis:
                     yield Step("", last=True, error=piece), 0.0
                     continue
                 (key, has), made = next(marks), list[Step]()
-                with overheard() as said:
+                with captured_warnings() as said:
                     done = cache.get(key) if cache and has else next(results) if results else None
                     if ended and piece.number:  # the file stopped short of its header's length
                         continue

@@ -13,10 +13,10 @@ from monitor import assemble
 from monitor.audio.file import FileSource, guess_length_s
 from monitor.audio.timestamps import recording_time
 from monitor.bore.sound import FRONT
-from monitor.config import Config
+from monitor.config.schema import Config
+from monitor.core.errors import MonitorError
 from monitor.dsp.mono import SLICE_S
-from monitor.errors import MonitorError
-from monitor.task import Detector
+from monitor.pipeline.task import Task
 
 FILE_S = 0.002  # to open a file
 
@@ -52,7 +52,7 @@ class Piece(NamedTuple):
         return self._replace(recording=self.recording._replace(files=files[first:last], starts=starts[first:last]))
 
 
-def plan(paths: Sequence[Path], continuous: bool, detector: Detector, config: Config) -> list[Piece | MonitorError]:
+def plan(paths: Sequence[Path], continuous: bool, detector: Task, config: Config) -> list[Piece | MonitorError]:
     """A file that cannot be read ends a continuous recording, and the files after it make a new one."""
     found: list[Piece | MonitorError] = []
     run: list[tuple[Path, _Format | None]] = []
@@ -88,7 +88,7 @@ def _format_of(path: Path) -> _Format:
 
 
 def _pieces(
-    run: Sequence[tuple[Path, _Format | None]], joined: bool, detector: Detector, config: Config
+    run: Sequence[tuple[Path, _Format | None]], joined: bool, detector: Task, config: Config
 ) -> Iterator[Piece]:
     if not run:
         return

@@ -10,11 +10,11 @@ from monitor.audio.decoding import MAX_MISSING_S
 from monitor.audio.file import FileSource
 from monitor.audio.source import Block
 from monitor.batch.pieces import Piece, Recording
-from monitor.clock import Clock
-from monitor.errors import MonitorError
-from monitor.levels import Minutes, Scale
-from monitor.pipeline import Pipeline, Update
-from monitor.task import Detector, Record
+from monitor.core.clock import Clock
+from monitor.core.errors import MonitorError
+from monitor.pipeline.levels import Minutes, Scale
+from monitor.pipeline.pipeline import Pipeline, Update
+from monitor.pipeline.task import Record, Task
 
 
 @dataclass
@@ -29,7 +29,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Reader:
-    detector: Detector
+    detector: Task
     hop_s: float
     channel: int
     scale: Scale | None  # of `level` records, if they are wanted

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Doubles, Flags, Floats, Ints
 from monitor.bore import sound
 from monitor.bore.sound import BANDS, LEVELS, SPECTRUM, TEXTURE, ZONE_LEVELS, ZONES
+from monitor.core.arrays import Doubles, Flags, Floats, Ints
 
 SLOT_S, MEMORY_S = 10, 1800  # the background is a low quantile of 10 s means over 30 minutes
 BACKGROUND_QUANTILE = 0.2
@@ -77,7 +77,7 @@ class ApproachFeatures:
         self._background = Background(round(SLOT_S / hop_s))
 
     def push(self, described: Floats, starts_s: Doubles) -> Approach:
-        """Take the next rows of `sound.describe`."""
+        """Take the next rows of `sound.extract`."""
         history = np.concatenate([self._history, described])
         now = np.arange(len(self._history), len(history))
         past = now - self._lags[:, None]  # (seconds ago, windows)

@@ -7,8 +7,8 @@ from pathlib import Path
 from dateutil import parser
 
 from monitor.audio.timestamps import localise
-from monitor.errors import MonitorError
-from monitor.files import Row, read_rows
+from monitor.core.errors import MonitorError
+from monitor.core.files import Row, read_rows
 
 _TIME = re.compile(r"(?<!\d)\d{1,2}:\d\d|\dT\d{4}")
 _DATE = re.compile(

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from monitor.arrays import Doubles, Flags, Floats
 from monitor.bore.methods import METHODS, Method
+from monitor.core.arrays import Doubles, Flags, Floats
 from monitor.learn.machine import KernelMachine
 from monitor.learn.modelfile import Model
 from monitor.learn.stages import Stage

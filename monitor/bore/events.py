@@ -4,7 +4,7 @@ from collections import deque
 from dataclasses import astuple, dataclass
 from enum import Enum
 
-from monitor.task import Record
+from monitor.pipeline.task import Record
 
 RELEASE = 0.4  # times the threshold: a score below this no longer supports an event
 LEVEL_S = 6.0  # the level is averaged over this long
@@ -50,7 +50,7 @@ class EventMachine:
         return Phase.APPROACHING if self.event.passing_db is None else Phase.PASSING
 
     @property
-    def stirring_s(self) -> float | None:
+    def onset_s(self) -> float | None:
         return self.event.start_s if self.event else self._rising_s
 
     def state(self) -> list[float]:

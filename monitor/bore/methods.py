@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Doubles, Flags, Floats
 from monitor.bore import approach, paper, sound
+from monitor.core.arrays import Doubles, Flags, Floats
 from monitor.learn.modelfile import FeatureSet
-from monitor.windows import Windows
+from monitor.pipeline.windows import Windows
 
 SILENT_DB = -120.0  # digital silence says nothing about the site, and must not enter its background
 MIN_RISE_DB = 4.0  # no bore is quieter than the background, so a steady sound never reaches the SVM
@@ -27,7 +27,7 @@ Follower = Callable[[Floats, Doubles], Evidence]  # of described windows, and th
 
 class Method(NamedTuple):
     features: FeatureSet
-    describe: Callable[[Windows], Floats]  # each window by itself
+    extract: Callable[[Windows], Floats]  # each window by itself
     level_db: Callable[[Floats], Floats]  # of described windows
     follower: Callable[[float], Follower]  # given the hop, a function that takes described windows in order
 
@@ -74,8 +74,8 @@ def _follow_paper(hop_s: float) -> Follower:
 
 _CLIP_NAMES = [*(f"shape {band}" for band in sound.BANDS), *sound.TEXTURE_NAMES]
 APPROACH = Method(
-    FeatureSet("approach", 1, sound.FRONT, approach.NAMES), sound.describe, _rumble_level_db, _follow_approach
+    FeatureSet("approach", 1, sound.FRONT, approach.NAMES), sound.extract, _rumble_level_db, _follow_approach
 )
-CLIPS = Method(FeatureSet("clips", 1, sound.FRONT, _CLIP_NAMES), sound.describe, _rumble_level_db, _follow_clips)
-PAPER = Method(FeatureSet("paper", 1, paper.FRONT, paper.NAMES), paper.describe, lambda rows: rows[:, 0], _follow_paper)
+CLIPS = Method(FeatureSet("clips", 1, sound.FRONT, _CLIP_NAMES), sound.extract, _rumble_level_db, _follow_clips)
+PAPER = Method(FeatureSet("paper", 1, paper.FRONT, paper.NAMES), paper.extract, lambda rows: rows[:, 0], _follow_paper)
 METHODS = {method.features.name: method for method in (APPROACH, CLIPS, PAPER)}

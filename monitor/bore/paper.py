@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from monitor.arrays import Floats
+from monitor.core.arrays import Floats
 from monitor.dsp.frames import DB, FrontEnd
-from monitor.windows import Windows
+from monitor.pipeline.windows import Windows
 
 FRONT = FrontEnd(
     rate_hz=48_000, frame_length=256, hop_length=80, n_fft=256, n_mels=26, n_coefficients=13,
@@ -22,21 +22,21 @@ def endpoints(levels_db: Floats) -> slice:
     return slice(active[0], active[-1] + 1)
 
 
-def summarise(static: Floats, slopes: Floats, curvatures: Floats) -> Floats:
+def summarise(static: Floats, deltas: Floats, deltas2: Floats) -> Floats:
     """The mean of the coefficients, and the deviation of Δ and ΔΔ, whose means would cancel."""
-    return np.concatenate([static.mean(axis=0), slopes.std(axis=0), curvatures.std(axis=0)])
+    return np.concatenate([static.mean(axis=0), deltas.std(axis=0), deltas2.std(axis=0)])
 
 
 def mfcc_features(frames: Floats) -> Floats:
     """NAMES. Coefficient 0, which is the level, is left out."""
-    return summarise(*(frames[:, part][:, 1:] for part in (FRONT.cepstra, FRONT.slopes, FRONT.curvatures)))
+    return summarise(*(frames[:, part][:, 1:] for part in (FRONT.cepstra, FRONT.deltas, FRONT.deltas2)))
 
 
 def frame_levels_db(frames: Floats) -> Floats:
     return np.asarray(DB * np.log(np.exp(frames[:, FRONT.bands]).sum(axis=1)), np.float32)
 
 
-def describe(windows: Windows) -> Floats:
+def extract(windows: Windows) -> Floats:
     """One row a window: its level in dB, then NAMES."""
     out = np.empty((len(windows.spans), 1 + len(NAMES)), np.float32)
     for row, (start, stop) in zip(out, windows.spans, strict=True):

@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from monitor.arrays import Floats, Ints
+from monitor.core.arrays import Floats, Ints
 from monitor.dsp.frames import DB, SILENCE, FrontEnd
 from monitor.dsp.jit import summing_kernel
-from monitor.windows import MIN_FRAMES, Windows
+from monitor.pipeline.windows import MIN_FRAMES, Windows
 
 # No pre-emphasis, and 16 Hz bins: the rumble lies between 50 and 150 Hz.
 FRONT = FrontEnd(
@@ -33,7 +33,7 @@ TEXTURE = slice(ZONE_LEVELS.stop, ZONE_LEVELS.stop + len(TEXTURE_NAMES))
 SPECTRUM = slice(TEXTURE.stop, TEXTURE.stop + FRONT.n_mels)
 
 BAND_EDGES, ZONE_EDGES = (np.searchsorted(FRONT.band_centres_hz, edges) for edges in (BAND_EDGES_HZ, ZONE_EDGES_HZ))
-_COLUMNS = np.array([FRONT.cepstra.start, FRONT.voicing.start, FRONT.slopes.start])
+_COLUMNS = np.array([FRONT.cepstra.start, FRONT.voicing.start, FRONT.deltas.start])
 _WIDTHS = np.log(FRONT.band_widths)
 
 
@@ -42,7 +42,7 @@ def lacks_bass(levels: Floats) -> bool:
     return bool(levels[2:4].mean() - levels[7:9].mean() < -22)
 
 
-def describe(windows: Windows) -> Floats:
+def extract(windows: Windows) -> Floats:
     """One row a window: LEVELS and ZONE_LEVELS in dB, TEXTURE, and the SPECTRUM in dB per bin."""
     frames, spans, _ = windows
     if (silent := frames[:, ZONE_EDGES[1]] <= SILENCE).any():
@@ -52,15 +52,13 @@ def describe(windows: Windows) -> Floats:
         spans = np.where(enough, kept, np.sum(~silent) + np.array([0, MIN_FRAMES]))
         frames = np.concatenate([frames[~silent], np.full((MIN_FRAMES, FRONT.width), SILENCE, np.float32)])
     out = np.empty((len(spans), SPECTRUM.stop), np.float32)
-    _describe(frames, spans, BAND_EDGES, ZONE_EDGES, _COLUMNS, _WIDTHS, out)
+    _extract(frames, spans, BAND_EDGES, ZONE_EDGES, _COLUMNS, _WIDTHS, out)
     return out
 
 
 @summing_kernel
-def _describe(
-    frames: Floats, spans: Ints, bands: Ints, zones: Ints, columns: Ints, widths: Floats, out: Floats
-) -> None:
-    cepstra, voicing, slopes = columns[0], columns[1], columns[2]
+def _extract(frames: Floats, spans: Ints, bands: Ints, zones: Ints, columns: Ints, widths: Floats, out: Floats) -> None:
+    cepstra, voicing, deltas = columns[0], columns[1], columns[2]
     width = frames.shape[1]
     for index in range(len(spans)):
         window, row = frames[spans[index, 0] : spans[index, 1]], out[index]
@@ -121,7 +119,7 @@ def _describe(
         for i in range(12):
             row[at + i] = mean[cepstra + 1 + i]
         for i in range(13):
-            row[at + 12 + i] = np.log(variance[slopes + i] / n + 1e-4)
+            row[at + 12 + i] = np.log(variance[deltas + i] / n + 1e-4)
         held = 0
         for t in range(4, n):
             held += abs(window[t, voicing] - window[t - 4, voicing]) < 0.02 * window[t, voicing]

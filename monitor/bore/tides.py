@@ -6,9 +6,9 @@ from datetime import datetime, tzinfo
 from pathlib import Path
 
 from monitor.bore.arrivals import read_arrivals
-from monitor.clock import Clock
-from monitor.task import Record
-from monitor.windows import WINDOW_S
+from monitor.core.clock import Clock
+from monitor.pipeline.task import Record
+from monitor.pipeline.windows import WINDOW_S
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from monitor import __version__
-from monitor.cli import (
+from monitor.cli.commands import (
     analyze,
     calibrate,
     completion,
@@ -26,9 +26,9 @@ from monitor.cli import (
     run,
     train,
 )
-from monitor.cli.common import say
-from monitor.credentials import masked
-from monitor.errors import MonitorError, UsageError, suggest
+from monitor.config.secrets import masked
+from monitor.core.errors import MonitorError, UsageError, suggest
+from monitor.terminal.messages import say
 
 INTERRUPTED = 130
 

@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 import argparse
-import logging
 import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from monitor.outputs.printable import printable
-
 if TYPE_CHECKING:
-    from monitor.config import Config
-    from monitor.workers import Workers
+    from monitor.config.schema import Config
 
 # flag: (setting, argparse's keywords)
 _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -66,12 +62,6 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler, whose workers see the same files")
 
 
-def read_workers(options: argparse.Namespace) -> Workers:
-    from monitor.workers import Workers
-
-    return Workers(options.jobs, options.cluster, options.resume)
-
-
 def start_lean() -> None:
     """For the commands that only listen, before NumPy is imported. It saves 0.3 s and 25 MB.
 
@@ -91,43 +81,10 @@ def start_lean() -> None:
 
 
 def read_settings(options: argparse.Namespace) -> Config:
-    from monitor import config_file
+    from monitor.config import loading
 
     given = {key: (flag, getattr(options, flag[2:], None)) for flag, (key, _) in _FLAGS.items()}
-    return config_file.load(options.config, {key: pair for key, pair in given.items() if pair[1] is not None})
-
-
-def say(message: str) -> None:
-    with suppress(OSError):  # a full disk under the log must not stop a station
-        print(f"monitor: {printable(message)}\n", end="", file=sys.stderr, flush=True)
-
-
-class _Sayer(logging.Handler):
-    def __init__(self, speak: Callable[[str], None] = say) -> None:
-        super().__init__()
-        self._speak = speak
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self._speak(record.getMessage())
-
-
-@contextmanager
-def messages_to(speak: Callable[[str], None]) -> Iterator[None]:
-    logger = logging.getLogger("monitor")
-    before, logger.handlers = logger.handlers, [_Sayer(speak)]
-    try:
-        yield
-    finally:
-        logger.handlers = before
-
-
-def show_messages() -> None:
-    """Put the library's warnings on stderr, and explain the wait if kernels must be compiled."""
-    from monitor.dsp.jit import on_first_compile
-
-    logging.getLogger("monitor").handlers = [_Sayer()]
-    logging.getLogger("monitor").setLevel(logging.INFO)
-    on_first_compile(lambda: say("Compiling the signal processing. This takes a few seconds, and only once."))
+    return loading.load(options.config, {key: pair for key, pair in given.items() if pair[1] is not None})
 
 
 @contextmanager

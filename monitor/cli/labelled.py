@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from monitor.cli import common
-from monitor.errors import UsageError
-from monitor.neural import CLASSIFIERS, TRACKERS
+from monitor.core.errors import UsageError
+from monitor.learn.neural import CLASSIFIERS, TRACKERS
 
 if TYPE_CHECKING:
-    from monitor.config import Config
+    from monitor.config.schema import Config
 
 METHODS = (
     "default",

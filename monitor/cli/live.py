@@ -9,14 +9,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from monitor.cli import common
-from monitor.errors import MonitorError
+from monitor.core.errors import MonitorError
 from monitor.outputs.output import Output
 from monitor.outputs.writers import Log, Notices
-from monitor.station.feed import Feed
+from monitor.station.source_worker import SourceWorker
 from monitor.station.watch import watch
+from monitor.terminal.messages import messages_to
 
-Watch = Callable[[Sequence[Feed], Sequence[Output], str], list[MonitorError]]
+Watch = Callable[[Sequence[SourceWorker], Sequence[Output], str], list[MonitorError]]
 
 
 class Logs(NamedTuple):
@@ -48,10 +48,10 @@ def watching(headless: bool, stop: threading.Event, logs: Logs) -> Iterator[Watc
 
             dashboard = Dashboard(Console(), stop.set)
             stack.enter_context(dashboard.on_screen())
-            stack.enter_context(common.messages_to(dashboard.warn))
+            stack.enter_context(messages_to(dashboard.warn))
         outputs += [dashboard] if dashboard else [Log(sys.stdout, levels=logs.levels, vital=logs.vital), Notices()]
 
-        def run(feeds: Sequence[Feed], more: Sequence[Output], note: str) -> list[MonitorError]:
+        def run(feeds: Sequence[SourceWorker], more: Sequence[Output], note: str) -> list[MonitorError]:
             if dashboard:
                 dashboard.show([feed.pipeline for feed in feeds], note)
             return watch(feeds, [*more, *outputs], stop)

@@ -9,10 +9,10 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 from monitor.cli import common
-from monitor.errors import UsageError
+from monitor.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from monitor.config import Config
+    from monitor.config.schema import Config
     from monitor.store.events import Query
 
 _UNITS_S = {"m": 60, "h": 3600, "d": 86400, "w": 604800}

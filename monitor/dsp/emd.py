@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from monitor.arrays import Doubles, Floats, Ints
+from monitor.core.arrays import Doubles, Floats, Ints
 from monitor.dsp.jit import helper, kernel
 
 SIFTS = 8  # a fixed number keeps each mode's band steady from one signal to the next

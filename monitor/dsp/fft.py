@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Floats, Ints
+from monitor.core.arrays import Floats, Ints
 from monitor.dsp.jit import helper
 from monitor.dsp.simd import Vec, load, splat, store
 

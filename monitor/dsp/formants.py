@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from monitor.arrays import Floats
+from monitor.core.arrays import Floats
 from monitor.dsp.jit import kernel
 from monitor.dsp.lpc import levinson
 

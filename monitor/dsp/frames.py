@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from monitor.arrays import Floats
+from monitor.core.arrays import Floats
 from monitor.dsp import fft, formants, nonlinear, pitch, spectrum
 from monitor.dsp.jit import kernel
 from monitor.dsp.mfcc import count_frames, delta
@@ -52,21 +52,21 @@ class FrontEnd:
         return slice(self.cepstra.stop, self.cepstra.stop + 2 * self.pitch)
 
     @cached_property
-    def slopes(self) -> slice:
+    def deltas(self) -> slice:
         return slice(self.voicing.stop, self.voicing.stop + self.n_coefficients)
 
     @cached_property
-    def curvatures(self) -> slice:
-        return slice(self.slopes.stop, self.slopes.stop + self.n_coefficients)
+    def deltas2(self) -> slice:
+        return slice(self.deltas.stop, self.deltas.stop + self.n_coefficients)
 
     @property
     def width(self) -> int:
-        return int(self.extra(max(self.extras, key=_EXTRAS.index)).stop if self.extras else self.curvatures.stop)
+        return int(self.extra(max(self.extras, key=_EXTRAS.index)).stop if self.extras else self.deltas2.stop)
 
     def extra(self, name: str) -> slice:
         """An extra's columns are the same whichever others are on, so one row can serve several feature sets."""
         widths = (3, 1 + len(nonlinear.NAMES), self.hop_length)
-        start = self.curvatures.stop + sum(widths[: _EXTRAS.index(name)])
+        start = self.deltas2.stop + sum(widths[: _EXTRAS.index(name)])
         return slice(start, start + widths[_EXTRAS.index(name)])
 
     @cached_property
@@ -139,9 +139,9 @@ class FrameStream:
         if self._history is None:
             self._history = np.repeat(rows[:1, front.cepstra], 4 * lag, axis=0)
         cepstra = np.concatenate([self._history, rows[:, front.cepstra]])
-        slopes = delta(cepstra, lag)
-        rows[:, front.slopes] = slopes[3 * lag : -lag]
-        rows[:, front.curvatures] = delta(slopes, lag)[2 * lag : -2 * lag]
+        deltas = delta(cepstra, lag)
+        rows[:, front.deltas] = deltas[3 * lag : -lag]
+        rows[:, front.deltas2] = delta(deltas, lag)[2 * lag : -2 * lag]
         self._history = cepstra[-4 * lag :]
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Doubles, Floats
+from monitor.core.arrays import Doubles, Floats
 from monitor.dsp.jit import summing_kernel
 from monitor.dsp.mono import CLIPPED, SLICE_S, Mono
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from monitor.arrays import Doubles, Floats
+from monitor.core.arrays import Doubles, Floats
 from monitor.dsp.jit import helper, summing_kernel
 from monitor.dsp.mfcc import count_frames
 

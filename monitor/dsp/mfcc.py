@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from monitor.arrays import Floats, Ints
+from monitor.core.arrays import Floats, Ints
 from monitor.dsp import fft, spectrum
 from monitor.dsp.jit import kernel
 from monitor.dsp.simd import LANES, new_rows

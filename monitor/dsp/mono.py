@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Doubles, Flags, Floats
+from monitor.core.arrays import Doubles, Flags, Floats
 from monitor.dsp.jit import summing_kernel
 
 SLICE_S = 0.01

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from monitor.arrays import Floats
+from monitor.core.arrays import Floats
 from monitor.dsp.jit import summing_kernel
 
 NAMES = ("hurst", "delay", "dimension", "entropy", "lyapunov")

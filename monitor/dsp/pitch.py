@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.arrays import Floats
+from monitor.core.arrays import Floats
 from monitor.dsp import fft
 from monitor.dsp.jit import helper
 from monitor.dsp.simd import if_less, load, splat, sqrt, store

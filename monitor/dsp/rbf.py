@@ -5,7 +5,7 @@ BLAS would round a row differently in batches of different sizes, and so block s
 
 import numpy as np
 
-from monitor.arrays import Floats
+from monitor.core.arrays import Floats
 from monitor.dsp.jit import kernel, summing_kernel
 from monitor.dsp.simd import LANES, exp, load, new_rows, splat, store
 

@@ -11,20 +11,20 @@ from typing import cast
 
 import numpy as np
 
-from monitor.arrays import Floats
+from monitor.core.arrays import Floats
 from monitor.dsp.jit import kernel
 from monitor.dsp.simd import LANES, load, load_at, new_rows, splat, store, transpose
 
 SPAN = 32  # of the filter, in samples at the lower rate. It is flat to 7/8 of that Nyquist, and 65 dB down at 9/8
 CAUSAL_UP_TO_HZ = 16_000
 BETA = 6.6
-MOST_PHASES = 1024  # an odd rate has thousands, and takes the nearest of these
+MAX_PHASES = 1024  # an odd rate has thousands, and takes the nearest of these
 
 
 @lru_cache(maxsize=16)
 def _filters(up: int, down: int) -> Floats:
     """(phases, taps), the oldest sample's tap first. The taps are padded to whole vectors."""
-    stretch, phases = max(down / up, 1), min(up, MOST_PHASES)
+    stretch, phases = max(down / up, 1), min(up, MAX_PHASES)
     taps = math.ceil(SPAN * stretch / LANES) * LANES
     ages = (np.arange(taps)[::-1] + np.arange(phases)[:, None] / phases) / stretch - SPAN / 2
     cutoff = 1 if down > up else 7 / 8  # images of a low rate would fall among the features

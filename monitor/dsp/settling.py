@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from monitor.arrays import Doubles, Floats
+from monitor.core.arrays import Doubles, Floats
 from monitor.dsp.jit import helper, kernel
 from monitor.dsp.simd import LANES, Vec, if_less, load, new_rows, splat, store
 

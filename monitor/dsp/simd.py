@@ -20,7 +20,7 @@ from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.core.typing import signature, templates
 
-from monitor.arrays import Floats
+from monitor.core.arrays import Floats
 from monitor.dsp.jit import helper, kernel
 
 Vec: TypeAlias = Any

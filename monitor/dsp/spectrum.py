@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.arrays import Doubles, Floats, Ints
+from monitor.core.arrays import Doubles, Floats, Ints
 from monitor.dsp import fft
 from monitor.dsp.jit import helper
 from monitor.dsp.simd import LANES, if_less, load, log, prefetch, splat, store, transpose

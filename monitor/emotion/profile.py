@@ -10,14 +10,14 @@ import platformdirs
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from monitor.audio.source import Source
-from monitor.emotion.inputs import INPUTS, PROFILED, Tables, front_for
+from monitor.core.errors import MonitorError, UsageError, suggest
+from monitor.core.files import atomic_write, read_text
+from monitor.emotion.features.inputs import INPUTS, PROFILED, Tables, front_for
 from monitor.emotion.scorer import Scorer
-from monitor.errors import MonitorError, UsageError, suggest
-from monitor.files import read_text, write_whole
-from monitor.windows import windows_from
+from monitor.pipeline.windows import windows_from
 
 WINDOWS, FEWEST_WINDOWS = 20, 10  # of speech, a second apart
-PATIENCE_S = 120
+TIMEOUT_S = 120
 
 
 class _File(BaseModel):
@@ -42,7 +42,7 @@ def learn(source: Source, scorer: Scorer, channel: int, advance: Callable[[int],
         spoken = np.flatnonzero(scorer.is_speech(tables))[: WINDOWS - len(heard)]
         heard += [{name: table[row] for name, table in tables.items()} for row in spoken]
         advance(len(spoken))
-        if len(heard) == WINDOWS or windows.times_s[-1, 1] > PATIENCE_S:
+        if len(heard) == WINDOWS or windows.times_s[-1, 1] > TIMEOUT_S:
             source.stop()
     if len(heard) < FEWEST_WINDOWS:
         raise MonitorError(
@@ -58,7 +58,7 @@ def save(profile: Tables, name: str) -> Path:
         _File(revisions=_revisions(), means={key: mean.tolist() for key, mean in profile.items()}),
     )
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    write_whole(path, content.model_dump_json().encode())
+    atomic_write(path, content.model_dump_json().encode())
     return path
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import BaseModel, Field
 from scipy import special
 
-from monitor.arrays import Doubles, Flags
-from monitor.emotion.inputs import INPUTS, PROFILED, Tables, shifts
+from monitor.core.arrays import Doubles, Flags
+from monitor.emotion.features.inputs import INPUTS, PROFILED, Tables, shifts
 from monitor.emotion.norms import DIMENSIONS
 from monitor.learn import stages
 from monitor.learn.modelfile import Model

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from monitor.arrays import Doubles
+from monitor.core.arrays import Doubles
 from monitor.emotion.norms import DIMENSIONS
-from monitor.emotion.tracker import pad_fields
-from monitor.task import Record
+from monitor.emotion.processor import pad_fields
+from monitor.pipeline.task import Record
 
 
 class Summary:

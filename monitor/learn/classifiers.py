@@ -12,14 +12,14 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from monitor.arrays import Floats, Ints
+from monitor.core.arrays import Floats, Ints
 from monitor.learn import stages
-from monitor.learn.folds import deal
+from monitor.learn.folds import group_folds
 from monitor.learn.grey import GraPcaLssvm
 from monitor.learn.stages import Logistic, Network, Stage
 from monitor.learn.svm import fit_svm, side_by_side
 
-MOST_SVM_ROWS = 8000  # libsvm's time grows with their square
+MAX_SVM_ROWS = 8000  # libsvm's time grows with their square
 
 
 class StagedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -71,7 +71,7 @@ class PadSVM(StagedClassifier):
             inputs = predicted if self.source == "pad" else np.hstack([features, predicted])
             emphasis = np.ones(inputs.shape[1])
             emphasis[-predicted.shape[1] :] = 1 if self.source == "pad" else 3  # or 121 features would drown 3
-        most = MOST_SVM_ROWS // len(self.classes_)
+        most = MAX_SVM_ROWS // len(self.classes_)
         rng = np.random.default_rng(0)
         rows = np.concatenate(
             [rng.permutation(np.flatnonzero(places == place))[:most] for place in range(len(self.classes_))]
@@ -83,7 +83,7 @@ class PadSVM(StagedClassifier):
         return self
 
     def _predict_pad(self, features: Floats, pad: Floats, groups: ArrayLike | None) -> Floats:
-        regressor, folds = self.regressor or GraPcaLssvm(), deal(groups, len(features))
+        regressor, folds = self.regressor or GraPcaLssvm(), group_folds(groups, len(features))
         predicted = np.empty(pad.shape, np.float32)
         for fold in np.unique(folds):
             rest = folds != fold

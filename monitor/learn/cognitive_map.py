@@ -6,13 +6,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from monitor.arrays import Doubles, Floats
+from monitor.core.arrays import Doubles, Floats
 from monitor.dsp.settling import columns, settle
 from monitor.learn import stages
 from monitor.learn.classifiers import StagedClassifier
 from monitor.learn.stages import CognitiveMap, Network, Stage
 
-MOST_ROWS = 2000  # that each chromosome is judged on
+MAX_ROWS = 2000  # that each chromosome is judged on
 SPREAD = 2.5  # deviations of a feature that span a node's states from 0 to 1
 ELITE, MUTATION_RATE, BLEND = 2, 0.05, 0.4
 
@@ -46,7 +46,7 @@ class FuzzyCognitiveMap(StagedClassifier):
         rng, count = np.random.default_rng(self.random_state), len(self.classes_)
         scale = SPREAD * features.std(axis=0) + 1e-6
         self.scaling_ = stages.linear(np.diag(1 / scale), -features.mean(axis=0) / scale)
-        rows = rng.permutation(len(features))[:MOST_ROWS]
+        rows = rng.permutation(len(features))[:MAX_ROWS]
         nodes = np.pad(self.scaling_(features[rows]).clip(-1, 1), ((0, 0), (0, 1)), constant_values=1)
         wanted, links = np.eye(count, dtype=np.float32)[places[rows]] * 2 - 1, self._links()
         shares = 1 / (count * np.bincount(places[rows])[places[rows]])  # each class counts alike

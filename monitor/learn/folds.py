@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from monitor.arrays import Ints
+from monitor.core.arrays import Ints
 
 FOLDS = 4
 
 
-def deal(groups: ArrayLike | None, n_rows: int, folds: int = FOLDS) -> Ints:
+def group_folds(groups: ArrayLike | None, n_rows: int, folds: int = FOLDS) -> Ints:
     """A fold for each row, the same throughout a group. With fewer than two groups, each row is its own."""
     if groups is not None:
         names, places = np.unique(np.asarray(groups), return_inverse=True)

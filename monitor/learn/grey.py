@@ -10,7 +10,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.preprocessing import StandardScaler, minmax_scale
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from monitor.arrays import Doubles, Flags
+from monitor.core.arrays import Doubles, Flags
 from monitor.learn import stages
 from monitor.learn.lssvm import LSSVM
 from monitor.learn.stages import Network, Stage

@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from monitor.arrays import Doubles, Floats, Ints
-from monitor.learn.folds import deal
+from monitor.core.arrays import Doubles, Floats, Ints
+from monitor.learn.folds import group_folds
 from monitor.learn.machine import KernelMachine
 
 _BATCH = 4096
@@ -65,7 +65,7 @@ class LSSVM(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[mi
             np.random.default_rng(self.random_state).choice(len(points), count, False, weights / weights.sum())
         ]
         self.C_, solution, held_out = _solve(
-            points, centres, targets, weights, deal(groups, len(points)), np.atleast_1d(self.C)
+            points, centres, targets, weights, group_folds(groups, len(points)), np.atleast_1d(self.C)
         )
         self.machine_ = KernelMachine(mean, scale, centres, solution[:-1], solution[-1])
         self.held_out_ = held_out.reshape(wanted.shape)

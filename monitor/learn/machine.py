@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from monitor.arrays import Floats
+from monitor.core.arrays import Floats
 from monitor.dsp.rbf import pack_centres, rbf_scores
 
 

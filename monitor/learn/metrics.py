@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.metrics import mean_absolute_error, r2_score
 
-from monitor.arrays import Doubles
+from monitor.core.arrays import Doubles
 
 
 def concordance(truth: Doubles, predicted: Doubles) -> float:

@@ -13,12 +13,12 @@ import safetensors
 import safetensors.numpy
 from pydantic import BaseModel
 
-from monitor.arrays import Floats
+from monitor.core.arrays import Floats
+from monitor.core.errors import MonitorError
+from monitor.core.files import atomic_write
 from monitor.dsp.frames import FrontEnd
-from monitor.errors import MonitorError
-from monitor.files import write_whole
 from monitor.learn.stages import Network, Stage, put_together, take_apart
-from monitor.windows import WINDOW_S
+from monitor.pipeline.windows import WINDOW_S
 
 VERSION = 1
 MAX_BYTES = 256 << 20
@@ -118,7 +118,7 @@ def save(model: Model, path: Path) -> None:
         task=model.task, features=model.features, stages=stages, settings=model.settings, about=model.about,
         checksum=_checksum(arrays),
     )  # fmt: skip
-    write_whole(
+    atomic_write(
         path, safetensors.numpy.save(arrays, {_HEADER: json.dumps({"version": VERSION, **header.model_dump()})})
     )
 

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from monitor import neural
-from monitor.arrays import Doubles, Floats
+from monitor.core.arrays import Doubles, Floats
 from monitor.dsp import settling
 from monitor.dsp.rbf import affine
+from monitor.learn import neural
 from monitor.learn.machine import KernelMachine
 
-MOST_OUTPUTS = 10_000
+MAX_OUTPUTS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,9 +78,9 @@ class Neural:
 
     def __post_init__(self) -> None:
         neural.require()
-        from monitor.neural import nets
+        from monitor.learn.neural import nets
 
-        if self.outputs.ndim != 1 or not 0 < len(self.outputs) <= MOST_OUTPUTS:
+        if self.outputs.ndim != 1 or not 0 < len(self.outputs) <= MAX_OUTPUTS:
             raise ValueError("a network has too many outputs, or none")
         if self._net is None:
             object.__setattr__(self, "_net", nets.restore(self.kind, len(self.outputs), self.weights))
@@ -91,7 +91,7 @@ class Neural:
 
     @cached_property
     def _listen(self) -> Callable[[Floats], Floats]:
-        from monitor.neural import nets
+        from monitor.learn.neural import nets
 
         return nets.listener(self._net)
 

@@ -7,7 +7,7 @@ from scipy import linalg
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from monitor.arrays import Doubles, Flags, Floats
+from monitor.core.arrays import Doubles, Flags, Floats
 from monitor.learn.machine import KernelMachine
 
 

@@ -7,14 +7,14 @@ from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from monitor.arrays import Floats
-from monitor.config import Store
-from monitor.errors import MonitorError
+from monitor.config.schema import Store
+from monitor.core.arrays import Floats
+from monitor.core.errors import MonitorError
 from monitor.outputs.output import Output
-from monitor.pipeline import Pipeline, Update
+from monitor.pipeline.pipeline import Pipeline, Update
 from monitor.store import clipfiles
 from monitor.store.events import BORES, event_id
-from monitor.store.tape import LONGEST_S, Tape
+from monitor.store.history import LONGEST_S, AudioHistory
 
 BEFORE_S = 60.0
 REWRITE_S = 20.0  # while an event lasts, so that a crash loses little of it
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 class _Reel:
     """One source's latest audio."""
 
-    tape: Tape = field(default_factory=Tape)
+    tape: AudioHistory = field(default_factory=AudioHistory)
     event: tuple[str, float] | None = None  # the open one, and where its clip begins
     whole: str | None = None  # an event whose clip has reached its greatest length
     written: float = 0.0  # by the monotonic clock
@@ -61,7 +61,7 @@ class Clips(Output):
             reel.whole, reel.event = reel.event[0], None
         elif reel.event and update.heard and time.monotonic() - reel.written >= REWRITE_S:
             self._keep(pipeline, *reel.event, now_s)
-        from_s = (now_s if update.stirring_s is None else update.stirring_s) - BEFORE_S - 5
+        from_s = (now_s if update.onset_s is None else update.onset_s) - BEFORE_S - 5
         if pipeline.detector.name != "bore":
             from_s -= BEFORE_S  # a rule tells of an emotion only after it has been held
         elif self._settings.recent_hours:

@@ -6,9 +6,9 @@ from prometheus_client import CollectorRegistry, ProcessCollector, start_http_se
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from monitor.errors import MonitorError
-from monitor.levels import MEASURES
+from monitor.core.errors import MonitorError
 from monitor.outputs.status import Status
+from monitor.pipeline.levels import MEASURES
 
 
 class _Station(Collector):

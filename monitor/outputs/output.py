@@ -1,6 +1,6 @@
 """What every output looks like to the station."""
 
-from monitor.pipeline import Update
+from monitor.pipeline.pipeline import Update
 
 
 class Output:

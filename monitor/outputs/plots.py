@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from monitor.arrays import Doubles, Floats
+from monitor.core.arrays import Doubles, Floats
+from monitor.core.files import atomic_write
+from monitor.core.printable import printable
 from monitor.emotion.norms import DIMENSIONS
-from monitor.files import write_whole
-from monitor.outputs.printable import printable
 
 
 class Timeline(NamedTuple):
@@ -118,4 +118,4 @@ def _save(figure: Figure, path: Path) -> None:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a file's name may be in any script
         figure.savefig(picture, format="png", dpi=100)
-    write_whole(path, picture.getvalue())
+    atomic_write(path, picture.getvalue())

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from monitor.task import Record
+from monitor.pipeline.task import Record
 
 
 @dataclass

@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from monitor.outputs.printable import printable
-from monitor.task import Record, moment_s
+from monitor.core.printable import printable
+from monitor.pipeline.task import Record, moment_s
 
 LATE_S = 15  # a message says how late it is from here on
 

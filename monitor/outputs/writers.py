@@ -6,11 +6,11 @@ import logging
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
+from monitor.core.printable import printable
 from monitor.outputs.output import Output
-from monitor.outputs.printable import printable
 from monitor.outputs.text import line, sentence
-from monitor.pipeline import Update
-from monitor.task import Record
+from monitor.pipeline.pipeline import Update
+from monitor.pipeline.task import Record
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import fft, ndimage
 
-from monitor.arrays import Doubles, Floats
+from monitor.core.arrays import Doubles, Floats
 
 RATE_HZ = 16_000
 LENGTH = 64 * RATE_HZ

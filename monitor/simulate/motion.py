@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from monitor.arrays import Doubles
+from monitor.core.arrays import Doubles
 from monitor.simulate.loops import log_uniform, wander
 
 STEP_S = 0.01

@@ -6,7 +6,7 @@ import av
 import numpy as np
 from numpy.random import Generator
 
-from monitor.arrays import Doubles, Floats
+from monitor.core.arrays import Doubles, Floats
 from monitor.simulate import loops
 from monitor.simulate.loops import RATE_HZ, log_uniform
 

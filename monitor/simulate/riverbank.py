@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import fft
 
-from monitor.arrays import Doubles, Floats
+from monitor.core.arrays import Doubles, Floats
 from monitor.simulate import loops, motion, recorder
 from monitor.simulate.loops import RATE_HZ, Spectrum, at_level, log_uniform
 

@@ -9,30 +9,32 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from monitor import assemble, levels
-from monitor.audio.capture import STALL_S
-from monitor.audio.folder import Folder, Part
-from monitor.audio.pace import Pace
-from monitor.audio.playback import Playback
+from monitor import assemble
+from monitor.audio.live.capture import STALL_S
+from monitor.audio.live.folder import Folder, Part
+from monitor.audio.live.playback import Playback
+from monitor.audio.live.reconnecting import FiniteSource, ReconnectingSource
+from monitor.audio.live.schedule import BlockSchedule
+from monitor.audio.live.source import LiveSource
 from monitor.audio.source import select_channels
-from monitor.audio.supply import Once, Supply, Watched
-from monitor.clock import Clock
-from monitor.config import Config
+from monitor.config.schema import Config
+from monitor.core.clock import Clock
+from monitor.core.errors import MonitorError, UsageError, suggest
 from monitor.emotion.norms import canonical
-from monitor.errors import MonitorError, UsageError, suggest
 from monitor.outputs.clips import Clips
 from monitor.outputs.output import Output
 from monitor.outputs.status import Status
-from monitor.pipeline import Observer
-from monitor.station.feed import Feed, FolderFeed
+from monitor.pipeline import levels
+from monitor.pipeline.pipeline import Observer
+from monitor.pipeline.task import Task
+from monitor.pipeline.windows import WINDOW_S
 from monitor.station.health import DEAF_AFTER_S, GATED_AFTER_S, Health
 from monitor.station.keeper import Keeper
-from monitor.station.plans import Plan
 from monitor.station.rules import Watcher
+from monitor.station.source_worker import FolderWorker, SourceWorker
+from monitor.station.specs import SourceSpec
 from monitor.store import bookmarks, database, events
 from monitor.store.bookmarks import Bookmark
-from monitor.task import Detector
-from monitor.windows import WINDOW_S
 
 SHOWN_BLOCK_S, HEADLESS_BLOCK_S = 0.25, 1.0
 PLAYED_BLOCK_VALUES = 1 << 16
@@ -41,18 +43,19 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def feeds(plans: Sequence[Plan], config: Config, *, shown: bool) -> Iterator[list[Feed]]:
+def feeds(plans: Sequence[SourceSpec], config: Config, *, shown: bool) -> Iterator[list[SourceWorker]]:
     """Sources open first: what they hear while the kernels compile waits in their ring buffers."""
-    detectors: dict[str, Detector] = {}
+    detectors: dict[str, Task] = {}
     keys = [repr((plan.model, plan.config.task, plan.config.bore, plan.config.emotion)) for plan in plans]
     for key, plan in zip(keys, plans, strict=True):
         detectors[key] = detectors.get(key) or assemble.detector(plan.config, plan.model)
     _check_rules(config, plans, [detectors[key] for key in keys])
-    pace = Pace.of_windows(WINDOW_S, config.audio.hop_s, SHOWN_BLOCK_S if shown else HEADLESS_BLOCK_S)
+    pace = BlockSchedule.of_windows(WINDOW_S, config.audio.hop_s, SHOWN_BLOCK_S if shown else HEADLESS_BLOCK_S)
     with ExitStack() as stack:
         built = []
         for key, plan in zip(keys, plans, strict=True):
             built.append(_feed(plan, detectors[key], pace))
+            built[-1].supply.start()
             stack.callback(built[-1].supply.stop)
         for detector in detectors.values():
             assemble.warm_up(detector)
@@ -62,11 +65,11 @@ def feeds(plans: Sequence[Plan], config: Config, *, shown: bool) -> Iterator[lis
         yield built
 
 
-def _failure(plan: Plan, supply: Supply) -> MonitorError | None:
+def _failure(plan: SourceSpec, supply: LiveSource) -> MonitorError | None:
     if plan.kind == "folder" and not Path(plan.source).is_dir():
         return MonitorError(f'There is no file or folder "{plan.source}". Check the path.')
     try:
-        if plan.kind == "device" and isinstance(supply, Watched):
+        if plan.kind == "device" and isinstance(supply, ReconnectingSource):
             supply.capture.wait(STALL_S)
             select_channels(supply.capture, plan.config.audio.channel)
     except MonitorError as error:
@@ -74,7 +77,7 @@ def _failure(plan: Plan, supply: Supply) -> MonitorError | None:
     return None
 
 
-def _check_rules(config: Config, plans: Sequence[Plan], detectors: Sequence[Detector]) -> None:
+def _check_rules(config: Config, plans: Sequence[SourceSpec], detectors: Sequence[Task]) -> None:
     """A rule that can never fire is a mistake."""
     names = [plan.name for plan in plans] + [entry.name for entry in config.sources if entry.name]
     classes = [column[2:] for detector in detectors for column in detector.columns if column.startswith("p_")]
@@ -93,15 +96,15 @@ def _check_rules(config: Config, plans: Sequence[Plan], detectors: Sequence[Dete
                     )
 
 
-def _applies(sources: Sequence[str], plan: Plan) -> bool:
+def _applies(sources: Sequence[str], plan: SourceSpec) -> bool:
     return not sources or plan.name.casefold() in map(str.casefold, sources)
 
 
-def _scale(plan: Plan) -> levels.Scale:
+def _scale(plan: SourceSpec) -> levels.Scale:
     return levels.scale_of(plan.config.store.path, plan.name, plan.config.audio.channel)
 
 
-def _feed(plan: Plan, detector: Detector, pace: Pace) -> Feed:
+def _feed(plan: SourceSpec, detector: Task, pace: BlockSchedule) -> SourceWorker:
     config, scale = plan.config, _scale(plan)
     silent_after_s = GATED_AFTER_S if detector.name == "emotion" else DEAF_AFTER_S
     deaf_after_s = min(plan.deaf_after_s or DEAF_AFTER_S, DEAF_AFTER_S)
@@ -111,30 +114,30 @@ def _feed(plan: Plan, detector: Detector, pace: Pace) -> Feed:
     pipeline = partial(assemble.pipeline, plan.name, detector=detector, config=config, observers=observers)
     zone = config.site.timezone
     if plan.given:
-        return Feed(Once(plan.given), pipeline(Clock.of(plan.given.started)), health)
+        return SourceWorker(FiniteSource(plan.given), pipeline(Clock.of(plan.given.started)), health)
     if plan.kind == "file":
         source = assemble.recording(Path(plan.source), config, PLAYED_BLOCK_VALUES)
         select_channels(source, config.audio.channel)
-        return Feed(Once(Playback(source, pace)), pipeline(Clock.of(source.started)), health)
+        return SourceWorker(FiniteSource(Playback(source, pace)), pipeline(Clock.of(source.started)), health)
     if plan.kind == "folder":
         mark, parts = _bookmark(plan, detector)
         from_s, grid_s = mark.judged_s - detector.lead_in_s, assemble.grid_s(config)
         folder = Folder(plan.name, Path(plan.source), zone, plan.timeout_s, parts, from_s, grid_s)
-        return FolderFeed(folder, pipeline(Clock(folder.origin, zone)), health, mark)
+        return FolderWorker(folder, pipeline(Clock(folder.origin, zone)), health, mark)
     if plan.kind == "pipe" and sys.stdin and sys.stdin.isatty():
         raise UsageError("Standard input is a terminal. Pipe audio in, as in `arecord -f dat | monitor run -`.")
-    supply = Watched(partial(plan.connect, pace), plan.timeout_s or STALL_S, final=plan.kind == "pipe")
-    return Feed(supply, pipeline(Clock(supply.origin, zone)), health)
+    supply = ReconnectingSource(partial(plan.connect, pace), plan.timeout_s or STALL_S, final=plan.kind == "pipe")
+    return SourceWorker(supply, pipeline(Clock(supply.origin, zone)), health)
 
 
-def _was_lost(plan: Plan) -> bool:
+def _was_lost(plan: SourceSpec) -> bool:
     if plan.config.hooks and plan.kind in ("device", "stream", "pipe"):
         with suppress(MonitorError), database.opened(plan.config.store.path, timeout_s=0.2) as connection:
             return events.last_health(connection, plan.name) == "source_lost"
     return False
 
 
-def _bookmark(plan: Plan, detector: Detector) -> tuple[Bookmark, list[Part]]:
+def _bookmark(plan: SourceSpec, detector: Task) -> tuple[Bookmark, list[Part]]:
     path, channel = str(Path(plan.source).resolve()), plan.config.audio.channel
     fresh = Bookmark(source=plan.name, path=path, task=detector.name, channel=channel)
     try:
@@ -147,7 +150,7 @@ def _bookmark(plan: Plan, detector: Detector) -> tuple[Bookmark, list[Part]]:
 
 
 @contextmanager
-def keeping(plans: Sequence[Plan], built: Sequence[Feed], config: Config) -> Iterator[list[Output]]:
+def keeping(plans: Sequence[SourceSpec], built: Sequence[SourceWorker], config: Config) -> Iterator[list[Output]]:
     """The store, the hooks, the clips and the metrics."""
     with suppress(sqlite3.Error, OSError):  # the keeper reports those, and goes on
         database.connect(config.store.path).close()

@@ -2,8 +2,8 @@
 
 from monitor.dsp.levels import Second, Z
 from monitor.dsp.mono import SILENT_DB
-from monitor.pipeline import Update
-from monitor.task import Record
+from monitor.pipeline.pipeline import Update
+from monitor.pipeline.task import Record
 
 DEAF_AFTER_S = 30.0
 GATED_AFTER_S = 600.0  # of digital silence, for speech: a noise gate gives just that whenever nobody talks

@@ -7,16 +7,16 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from monitor.alerts.outbox import Outbox, Post
-from monitor.clock import Clock
-from monitor.config import Config
-from monitor.errors import MonitorError
+from monitor.config.schema import Config
+from monitor.core.clock import Clock
+from monitor.core.errors import MonitorError
 from monitor.outputs.output import Output
 from monitor.outputs.status import Status
-from monitor.pipeline import Update
+from monitor.pipeline.pipeline import Update
+from monitor.pipeline.task import Record, moment_s
 from monitor.store import database, events
 from monitor.store.database import Statement
-from monitor.store.journal import Journal
-from monitor.task import Record, moment_s
+from monitor.store.writer import DatabaseWriter
 
 STORING_S = 0.5  # the longest that an alert waits for the disk
 SETTLING_S = 10.0  # after the start, until the heartbeat can say how the sources are
@@ -30,7 +30,7 @@ class Keeper(Output):
 
     def __init__(self, config: Config, statuses: Mapping[str, Status]) -> None:
         self._config, self._statuses, self._clock = config, statuses, Clock(zone=config.site.timezone)
-        self._journal = Journal(config.store.path)
+        self._journal = DatabaseWriter(config.store.path)
         self.outbox = Outbox(config, statuses, self._journal)
         self._began, self._complained = time.monotonic(), -REMINDER_S
         self._beats = any("heartbeat" in hook.on for hook in config.hooks)
@@ -89,7 +89,7 @@ class Keeper(Output):
         now = time.time()
         record = {
             "type": kind, "source": self._config.site.name,
-            "time": self._clock.spell(now),
+            "time": self._clock.isoformat(now),
             "start_s": round(time.monotonic() - self._began, 3), **fields,
         }  # fmt: skip
         self._post([events.statement(event, now, record)], self._address(event, record, now))

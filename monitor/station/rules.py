@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator
 
-from monitor.config import Rule
+from monitor.config.schema import Rule
 from monitor.emotion.norms import DIMENSIONS, canonical
-from monitor.levels import Scale, measures
-from monitor.pipeline import Update
-from monitor.task import Record
+from monitor.pipeline.levels import Scale, measures
+from monitor.pipeline.pipeline import Update
+from monitor.pipeline.task import Record
 
 PAUSE_S = 2.0  # between sentences, which does not end a held emotion
 

@@ -4,19 +4,19 @@ import threading
 import time
 from collections.abc import Sequence
 
-from monitor.errors import MonitorError
+from monitor.core.errors import MonitorError
 from monitor.outputs.output import Output
 from monitor.station import systemd
-from monitor.station.feed import Feed
-from monitor.station.lanes import Lane
 from monitor.station.memory import Housekeeper
+from monitor.station.output_worker import OutputWorker
+from monitor.station.source_worker import SourceWorker
 
 TICK_S = 0.25
 HUNG_S = 60.0  # a feed shows life every few seconds, even while its source is lost
 CLOSING_S = 15.0
 
 
-def watch(feeds: Sequence[Feed], outputs: Sequence[Output], stop: threading.Event) -> list[MonitorError]:
+def watch(feeds: Sequence[SourceWorker], outputs: Sequence[Output], stop: threading.Event) -> list[MonitorError]:
     """Deliver the last records, and return the failures that ended a feed. Any other error ends the station."""
     failures, crashes = list[MonitorError](), list[BaseException]()
 
@@ -24,9 +24,9 @@ def watch(feeds: Sequence[Feed], outputs: Sequence[Output], stop: threading.Even
         crashes.append(error)
         stop.set()
 
-    lanes = [Lane(output, 8 + 2 * len(feeds), crash) for output in outputs]
+    lanes = [OutputWorker(output, 8 + 2 * len(feeds), crash) for output in outputs]
 
-    def work(feed: Feed) -> None:
+    def work(feed: SourceWorker) -> None:
         try:
             for update in feed.updates():
                 for lane in lanes:

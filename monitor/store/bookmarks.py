@@ -9,10 +9,10 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from monitor.audio.folder import Part
+from monitor.audio.live.folder import Part
+from monitor.pipeline.task import Record, settled_s
 from monitor.store import database
 from monitor.store.database import Statement
-from monitor.task import Record, settled_s
 
 SLACK_S = 30.0  # by which an alert might move when its audio is heard again
 

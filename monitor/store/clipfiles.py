@@ -11,10 +11,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from monitor.arrays import Floats
-from monitor.config import Store
-from monitor.errors import MonitorError
-from monitor.files import write_whole
+from monitor.config.schema import Store
+from monitor.core.arrays import Floats
+from monitor.core.errors import MonitorError
+from monitor.core.files import atomic_write
 from monitor.store import database
 
 RATE_HZ = 16_000
@@ -69,7 +69,7 @@ def write(path: Path, samples: Floats) -> None:
     with suppress(OSError):  # `write_whole` then gives the message
         path.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.parent.mkdir(exist_ok=True)
-    write_whole(path, encode(samples))
+    atomic_write(path, encode(samples))
 
 
 def prune(settings: Store, spared: set[str]) -> None:

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from monitor.clock import Clock
-from monitor.levels import MEASURES
+from monitor.core.clock import Clock
+from monitor.pipeline.levels import MEASURES
+from monitor.pipeline.task import Record, moment_s
 from monitor.store import clipfiles
 from monitor.store.database import Statement
-from monitor.task import Record, moment_s
 
 BORES = ("bore", "bore_alert")  # one event: its row is the alert's until the bore is over
 SCORES = ("pad", "emotion_held")
@@ -68,14 +68,14 @@ def events(database: sqlite3.Connection, folder: Path, query: Query, clock: Cloc
     for row in database.execute(f"SELECT * FROM events WHERE {where} ORDER BY time", values):
         record = {"id": row["id"], "type": row["type"], "source": row["source"], **json.loads(row["record"])}
         extras = {"clip": clips.get(row["id"]), "verdict": row["verdict"], "note": row["note"]}
-        record["time"] = clock.spell(row["time"])
+        record["time"] = clock.isoformat(row["time"])
         yield record | {name: str(value) for name, value in extras.items() if value}
 
 
 def levels(database: sqlite3.Connection, query: Query, clock: Clock) -> Iterator[Record]:
     where, values = Query(query.since, query.until, query.sources).where()
     for row in database.execute(f"SELECT * FROM levels WHERE {where} ORDER BY time", values):
-        time = clock.spell(row["time"])
+        time = clock.isoformat(row["time"])
         yield {"type": "level", **row, "time": time, "thirds": json.loads(row["thirds"])}
 
 

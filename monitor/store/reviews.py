@@ -7,17 +7,17 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from monitor.arrays import Floats
 from monitor.audio.file import FileSource
-from monitor.audio.folder import Part
+from monitor.audio.live.folder import Part
 from monitor.audio.source import Block
-from monitor.bore.labels import Label
-from monitor.bore.site import Recording
 from monitor.bore.sound import FRONT
-from monitor.errors import MonitorError, suggest
+from monitor.bore.training.labels import Label
+from monitor.bore.training.site import Recording
+from monitor.core.arrays import Floats
+from monitor.core.errors import MonitorError, suggest
+from monitor.pipeline.windows import AudioChunk, Windower
 from monitor.store import clipfiles, events
-from monitor.store.tape import Tape
-from monitor.windows import Heard, Windower
+from monitor.store.history import AudioHistory
 
 BEFORE_S, AFTER_S = 420.0, 120.0  # of a missed bore's passage
 SAME_S = 300.0  # two bores this near are one
@@ -73,7 +73,7 @@ def _audio_of(database: sqlite3.Connection, store: Path, source: str) -> Iterato
 
 
 def _cut(files: list[Dated], posix: float) -> tuple[float, Floats]:
-    from_s, to_s, tape = posix - BEFORE_S, posix + AFTER_S, Tape()
+    from_s, to_s, tape = posix - BEFORE_S, posix + AFTER_S, AudioHistory()
     files = sorted(file for file in files if file[0] < to_s)
     for began, path, channel in files[max(sum(file[0] <= from_s for file in files) - 1, 0) :]:
         with suppress(MonitorError):  # the recorder may have deleted it
@@ -82,7 +82,7 @@ def _cut(files: list[Dated], posix: float) -> tuple[float, Floats]:
             windower = Windower(FRONT, source, channel=channel, at_s=max(began, from_s))
             for start, samples in source.blocks():
                 for piece in windower.push(Block(start - skip, samples)):
-                    if isinstance(piece, Heard):
+                    if isinstance(piece, AudioChunk):
                         tape.add(piece.start_s, piece.samples)
                 if windower.position_s > to_s:
                     break

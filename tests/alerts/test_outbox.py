@@ -3,13 +3,13 @@ from contextlib import contextmanager
 
 import pytest
 
-from monitor import config_file
-from monitor.alerts import courier, outbox
+from monitor.alerts import delivery, outbox
 from monitor.alerts.senders import Sender
-from monitor.errors import MonitorError
+from monitor.config import loading
+from monitor.core.errors import MonitorError
 from monitor.outputs.status import Status
 from monitor.outputs.text import message
-from monitor.pipeline import Update
+from monitor.pipeline.pipeline import Update
 from monitor.station import keeper
 from tests.servers import settings
 from tests.support import wait_for
@@ -30,8 +30,8 @@ class Fussy(Sender):
 def sender(monkeypatch):
     fussy = Fussy()
     monkeypatch.setattr(outbox, "sender_for", lambda *_: fussy)
-    monkeypatch.setattr(courier, "FIRST_RETRY_S", 0.01)
-    monkeypatch.setattr(courier, "LAST_RETRY_S", 0.05)
+    monkeypatch.setattr(delivery, "FIRST_RETRY_S", 0.01)
+    monkeypatch.setattr(delivery, "LAST_RETRY_S", 0.05)
     monkeypatch.setattr(keeper, "SETTLING_S", 0)
     return fussy
 
@@ -43,7 +43,7 @@ class Source:
 @contextmanager
 def station(text="", **hook):
     settings(text, hooks=[{"command": ["x"], "on": ["bore_alert", "gap", "source_lost", "source_restored"]} | hook])
-    kept = keeper.Keeper(config_file.load(), {"bank": Status("bore", "dBFS")})
+    kept = keeper.Keeper(loading.load(), {"bank": Status("bore", "dBFS")})
 
     def tell(kind, at_s, ago_s=0):
         record = {"type": kind, "source": "bank", "start_s": at_s, "score": 1}

@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.audio.losses import LossCounter
+from monitor.audio.live.dropouts import DropoutCounter
 
 DUE_S = 1000 + np.arange(2400) / 20  # blocks of 50 ms
 
 
 def losses_s(arrivals_s, flagged=None):
-    counter = LossCounter(16000)
+    counter = DropoutCounter(16000)
     counts = [counter.missing_before(800, now_s, index == flagged) for index, now_s in enumerate(arrivals_s)]
     return {index: count / 16000 for index, count in enumerate(counts) if count}
 

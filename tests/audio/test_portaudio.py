@@ -1,7 +1,7 @@
 import pytest
 
-from monitor.audio.portaudio import Device, choose
-from monitor.errors import MonitorError
+from monitor.audio.live.portaudio import Device, choose
+from monitor.core.errors import MonitorError
 
 DEVICES = [
     Device(number, name, host, 48000, 2, number == 3)

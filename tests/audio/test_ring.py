@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.audio.ring import RingBuffer
+from monitor.audio.live.ring import RingBuffer
 
 
 def numbered(start, count):

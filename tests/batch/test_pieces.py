@@ -12,8 +12,8 @@ import soxr
 
 import monitor
 from monitor.batch import reading
-from monitor.bore.detector import BoreDetector
-from monitor.emotion.tracker import EmotionDetector
+from monitor.bore.processor import BoreTask
+from monitor.emotion.processor import EmotionTask
 from tests.servers import free_port, lines, listening
 from tests.support import MONITOR, bore, noise, speech, untimed, wait_for, write
 
@@ -32,11 +32,11 @@ def test_a_long_recording_in_pieces(cli, monkeypatch):
     sound = river()
     whole = monitor.analyze(write("a.wav", sound, 8000, subtype="FLOAT"), "bore")
     assert [record["type"] for record in whole].count("bore") >= 4
-    monkeypatch.setattr(BoreDetector, "piece_s", 3600)
+    monkeypatch.setattr(BoreTask, "piece_s", 3600)
     leads, steps = [], reading.Reader.steps
     monkeypatch.setattr(reading.Reader, "steps", lambda *given: leads.append(given[2]) or steps(*given))
     assert cli("analyze", "a.wav", "--task", "bore", "--jobs", 2).records() == whole
-    assert leads == [4 * BoreDetector.lead_in_s]  # the workers' lead-in fell in the dropout once, which was noticed
+    assert leads == [4 * BoreTask.lead_in_s]  # the workers' lead-in fell in the dropout once, which was noticed
 
 
 @pytest.mark.parametrize(("rate_hz", "suffix", "hop_s"), [(22050, "wav", 1), (44100, "flac", 0.7)])
@@ -45,7 +45,7 @@ def test_continuous_files_in_pieces_with_levels(cli, monkeypatch, rate_hz, suffi
         write(f"d/20270321_1400{index:02}.{suffix}", part, rate_hz)
     arguments = "analyze", "d", "--task", "emotion", "--continuous", "--levels", "--hop", hop_s
     whole = cli(*arguments, "--jobs", 1).records()
-    monkeypatch.setattr(EmotionDetector, "piece_s", 100)
+    monkeypatch.setattr(EmotionTask, "piece_s", 100)
     for flags in (["--jobs", 2, "--resume"], ["--resume"], ["--jobs", 1]):
         result = cli(*arguments, *flags)
         assert sorted(result.records(), key=order) == sorted(whole, key=order)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.bore.arrivals import read_arrivals
-from monitor.errors import MonitorError
+from monitor.core.errors import MonitorError
 
 ZONE = ZoneInfo("Asia/Shanghai")
 

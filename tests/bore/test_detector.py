@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from monitor import demo
 from monitor.audio.source import ArraySource
 from monitor.bore.approach import Background
-from monitor.bore.detector import BoreDetector
+from monitor.bore.processor import BoreTask
 from monitor.learn import modelfile
-from monitor.pipeline import replay
+from monitor.pipeline.pipeline import replay
 from tests.support import bore, detect, noise, of_type
 
 
@@ -19,7 +19,7 @@ def alert_s(records):
 
 
 def readings(samples, hop_s=1.0, sensitivity=0.5, **options):
-    detector = BoreDetector(modelfile.load(modelfile.shipped_path("bore")), hop_s=hop_s, sensitivity=sensitivity)
+    detector = BoreTask(modelfile.load(modelfile.shipped_path("bore")), hop_s=hop_s, sensitivity=sensitivity)
     updates = replay(ArraySource("test", samples, 16000, **options), detector, hop_s=hop_s)
     return [reading for update in updates for reading in update.readings]
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from monitor.bore.classifier import FLOOR, Rule
-from monitor.bore.evaluation import evaluate
-from monitor.bore.examples import Bore, Example
+from monitor.bore.training.evaluation import evaluate
+from monitor.bore.training.examples import Bore, Example
 
 RULE = Rule(smoothing_s=0, hold_s=1, margin=0, slope=2, offset=0)
 SECONDS = 8640

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.bore.labels import Label, read_labels
-from monitor.errors import MonitorError
+from monitor.bore.training.labels import Label, read_labels
+from monitor.core.errors import MonitorError
 
 RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tAnnotation\n"
 SPAN = st.tuples(st.integers(0, 10**6), st.integers(1, 10**4), st.sampled_from(["bore", "Train", "涌潮"]))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from monitor.bore import comparison
+from monitor.bore.training import comparison
 from tests.support import bore, noise, write
 
 PASSAGE_S, SECONDS = 110, 150
@@ -88,7 +88,7 @@ def test_evaluate_agrees_with_analyze_whose_labels_it_reads(cli, form):
 
 
 def test_the_papers_comparisons(cli, monkeypatch):
-    monkeypatch.setattr(comparison, "MOST_SAMPLES", 40)
+    monkeypatch.setattr(comparison, "MAX_SAMPLES", 40)
     lay_out("arrivals")
     table = json.loads(cli("evaluate", "site", "--task", "bore", "--paper", "--json").out)
     assert [len(row) for row in table.values()] == [4] * 8

@@ -30,10 +30,10 @@ def test_rows_hold_the_public_mfcc_and_its_lagging_slopes():
     front = replace(FRONT, pitch=False)
     rows = FrameStream(front).push(noise(1))
     cepstra = monitor.mfcc(noise(1), 16000, frame_length=640, hop_length=160, n_fft=1024)
-    slopes = monitor.delta(cepstra)
+    deltas = monitor.delta(cepstra)
     np.testing.assert_allclose(rows[:, front.cepstra], cepstra, atol=1e-4)
-    np.testing.assert_allclose(rows[2:, front.slopes], slopes[:-2], atol=1e-4)
-    np.testing.assert_allclose(rows[6:, front.curvatures], monitor.delta(slopes)[2:-4], atol=1e-4)
+    np.testing.assert_allclose(rows[2:, front.deltas], deltas[:-2], atol=1e-4)
+    np.testing.assert_allclose(rows[6:, front.deltas2], monitor.delta(deltas)[2:-4], atol=1e-4)
 
 
 @pytest.mark.parametrize("hz", [80, 123, 220, 440])

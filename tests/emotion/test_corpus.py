@@ -3,8 +3,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from monitor.emotion.corpus import read_corpus
-from monitor.errors import MonitorError
+from monitor.core.errors import MonitorError
+from monitor.emotion.training.corpus import read_corpus
 
 
 def touch(*names):

@@ -8,7 +8,7 @@ from monitor.audio.file import read_mono
 from monitor.dsp.formants import CEILING_HZ
 from monitor.dsp.frames import FrameStream
 from monitor.dsp.pitch import VOICED
-from monitor.emotion import fpfmn, inputs, teager
+from monitor.emotion.features import fpfmn, inputs, teager
 from monitor.estimators import ClipFeatures
 from tests.support import noise, speech
 

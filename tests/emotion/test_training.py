@@ -8,7 +8,7 @@ import pytest
 
 from monitor.audio.file import read_mono
 from monitor.cli.labelled import METHODS
-from monitor.emotion import methods, training
+from monitor.emotion.training import fitting, methods
 from monitor.simulate.loops import at_speed
 from tests.support import ROOT, detect, mean_pad, noise, write
 
@@ -70,7 +70,7 @@ def test_evaluate_agrees_with_analyze_and_caches_features(cli, monkeypatch):
     assert (report["clips"], report["no_speech"], report["confusion"]["happy"]["no speech"]) == (36, 1, 1)
     assert list(report["by"]) == ["sex f", "sex m"]
     assert Path("evaluation/confusion.png").is_file()
-    monkeypatch.setattr(training, "read_mono", None)
+    monkeypatch.setattr(fitting, "read_mono", None)
     assert json.loads(cli("evaluate", *arguments, "--json").out) == report
 
 

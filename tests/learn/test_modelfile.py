@@ -9,9 +9,9 @@ import pytest
 import safetensors.numpy
 
 from monitor.bore import methods
-from monitor.emotion import inputs
+from monitor.emotion.features import inputs
 from monitor.learn import modelfile
-from monitor.windows import windows_of
+from monitor.pipeline.windows import windows_of
 from tests.support import noise, write
 
 SHIPPED = modelfile.shipped_path("bore")
@@ -83,7 +83,7 @@ def probe_features():
     }
     for name, method in methods.METHODS.items():
         described = np.concatenate(
-            [method.describe(found) for found in windows_of(samples, 16000, method.features.front)]
+            [method.extract(found) for found in windows_of(samples, 16000, method.features.front)]
         )
         rows[f"{name} {method.features.revision}"] = method.follower(1.0)(
             described, np.arange(len(described))

@@ -8,22 +8,21 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from monitor import neural
-from monitor.emotion import raw, teager
-from monitor.learn import modelfile
+from monitor.emotion.features import raw, teager
+from monitor.learn import modelfile, neural
+from monitor.learn.neural import CLASSIFIERS, TRACKERS, Schedule
 from monitor.learn.stages import Neural
-from monitor.neural import CLASSIFIERS, TRACKERS, Schedule
-from monitor.windows import windows_of
+from monitor.pipeline.windows import windows_of
 from tests.emotion.test_training import clip, corpus
 from tests.support import Result, noise, speech, write
 
 torch = pytest.importorskip("torch")
 
-from monitor.neural import checkpoints, courses, fitting, nets  # noqa: E402
+from monitor.learn.neural import checkpoints, datasets, fitting, nets  # noqa: E402
 
 
-def rows_of(describe, samples, hop_s=1.0):
-    return np.concatenate([describe(found) for found in windows_of(samples, 16000, teager.FRONT, hop_s)])
+def rows_of(extract, samples, hop_s=1.0):
+    return np.concatenate([extract(found) for found in windows_of(samples, 16000, teager.FRONT, hop_s)])
 
 
 def course_for(kind, count=96):
@@ -36,8 +35,8 @@ def course_for(kind, count=96):
     ]
     rows = np.concatenate([rows_of(raw.waveforms if kind in CLASSIFIERS else raw.pictures, one) for one in sounds])
     if kind in CLASSIFIERS:
-        return courses.Classes(rows, high, np.arange(count)), rows, high
-    return courses.Tracks(rows, np.outer(high - 0.5, [1, 1]), np.arange(count), np.arange(count)), rows, high
+        return datasets.Classes(rows, high, np.arange(count)), rows, high
+    return datasets.Tracks(rows, np.outer(high - 0.5, [1, 1]), np.arange(count), np.arange(count)), rows, high
 
 
 HELD = np.arange(96) >= 80

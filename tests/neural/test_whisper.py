@@ -14,7 +14,7 @@ from tests.support import MONITOR, Result, mean_pad, noise, speech, write
 
 torch = pytest.importorskip("torch")
 
-from monitor.neural import whisper  # noqa: E402
+from monitor.learn.neural import whisper  # noqa: E402
 
 
 def test_the_encoder_equals_that_of_transformers():

@@ -7,11 +7,11 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from monitor.audio.source import ArraySource
-from monitor.bore.detector import BoreDetector
+from monitor.bore.processor import BoreTask
 from monitor.bore.tides import TideTable
 from monitor.learn import modelfile
 from monitor.outputs.dashboard import Dashboard
-from monitor.pipeline import replay
+from monitor.pipeline.pipeline import replay
 from tests.support import bore, detector, noise, speech
 
 
@@ -80,5 +80,5 @@ def test_the_next_predicted_bore_is_shown():
     tides = TideTable([source.started.timestamp() + hours * 3600 for hours in (-9, 2.5, 15)], 1800)
     assert (
         "Mar 21 14:30"
-        in screens(replay(source, BoreDetector(modelfile.load(modelfile.shipped_path("bore")), tides=tides)))[0]
+        in screens(replay(source, BoreTask(modelfile.load(modelfile.shipped_path("bore")), tides=tides)))[0]
     )

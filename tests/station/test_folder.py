@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from monitor import config_file
-from monitor.audio import folder
+from monitor.audio.live import folder
+from monitor.config import loading
 from monitor.station import building
-from monitor.station.plans import plans
-from monitor.store.journal import Journal
+from monitor.station.specs import plans
+from monitor.store.writer import DatabaseWriter
 from tests.servers import APPEND, lines, settings, stop
 from tests.support import bore, detect, of_type, pcm, speech, untimed, wait_for, wav_header, write
 
@@ -30,8 +30,8 @@ def quick(monkeypatch):
 @contextmanager
 def following(records, task="emotion", crash=False):
     """Yields a function that reads all there is. Progress is stored as the station stores it."""
-    config = config_file.load(None, {"task": ("--task", task), "site.timezone": ("--timezone", "UTC")})
-    journal = Journal(config.store.path)
+    config = loading.load(None, {"task": ("--task", task), "site.timezone": ("--timezone", "UTC")})
+    journal = DatabaseWriter(config.store.path)
     with building.feeds(plans(config, ["card"]), config, shown=False) as (feed,):
         updates = feed.updates()
 

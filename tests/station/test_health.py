@@ -4,19 +4,20 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from monitor.audio import supply
+from monitor.audio.live import reconnecting
+from monitor.audio.live.reconnecting import ReconnectingSource
+from monitor.audio.live.source import Connected, Disconnected
 from monitor.audio.source import ArraySource, Block
-from monitor.audio.supply import Lost, Opened, Watched
-from monitor.bore.detector import BoreDetector
+from monitor.bore.processor import BoreTask
 from monitor.bore.tides import TideTable
-from monitor.clock import Clock
-from monitor.config import Rule
+from monitor.config.schema import Rule
+from monitor.core.clock import Clock
 from monitor.learn import modelfile
-from monitor.levels import Scale
-from monitor.pipeline import Pipeline, Update, replay
-from monitor.station.feed import Feed
+from monitor.pipeline.levels import Scale
+from monitor.pipeline.pipeline import Pipeline, Update, replay
 from monitor.station.health import GATED_AFTER_S, Health
 from monitor.station.rules import Watcher
+from monitor.station.source_worker import SourceWorker
 from tests.support import bore, detector, noise, of_type, speech
 
 
@@ -47,20 +48,20 @@ class Script:
     origin = datetime(2027, 3, 21, tzinfo=UTC).timestamp()
 
     def __init__(self, *pieces):
-        self.pieces = lambda: iter(pieces)
+        self.events = lambda: iter(pieces)
 
 
 def through_feed(*pieces):
     health = Health()
-    feed = Feed(Script(*pieces), Pipeline("test", detector("bore"), Clock(), observers=[health]), health)
+    feed = SourceWorker(Script(*pieces), Pipeline("test", detector("bore"), Clock(), observers=[health]), health)
     return [record for update in feed.updates() for record in update.records]
 
 
 @pytest.mark.parametrize("cut_s", [30, 100])
 def test_a_short_outage_neither_hides_nor_repeats_a_bore(cut_s):
     before, after = bore()[: cut_s * 16000, None], bore()[(cut_s + 5) * 16000 :, None]
-    outage = [Lost("unplugged", 1), Lost("unplugged", 4), Opened(16000, 1, cut_s + 5)]
-    records = through_feed(Opened(16000, 1, 0), Block(0, before), *outage, Block(0, after))
+    outage = [Disconnected("unplugged", 1), Disconnected("unplugged", 4), Connected(16000, 1, cut_s + 5)]
+    records = through_feed(Connected(16000, 1, 0), Block(0, before), *outage, Block(0, after))
     assert sorted(record["type"] for record in records) == [
         "bore",
         "bore_alert",
@@ -73,7 +74,11 @@ def test_a_short_outage_neither_hides_nor_repeats_a_bore(cut_s):
 
 def test_a_long_outage_closes_the_event():
     records = through_feed(
-        Opened(16000, 1, 0), Block(0, bore()[: 110 * 16000, None]), Lost("x", 9), Lost("x", 200), Lost("x", 201)
+        Connected(16000, 1, 0),
+        Block(0, bore()[: 110 * 16000, None]),
+        Disconnected("x", 9),
+        Disconnected("x", 200),
+        Disconnected("x", 201),
     )
     assert [record["type"] for record in records] == ["bore_alert", "source_lost", "bore"]
 
@@ -100,21 +105,22 @@ class Flaky:
 @pytest.fixture
 def clock(monkeypatch):
     now = {"steady": 50.0, "offset": 1e9}
-    monkeypatch.setattr(supply, "steady_clock", lambda: now["steady"])
-    monkeypatch.setattr(supply, "time", type("time", (), {"time": lambda: now["steady"] + now["offset"]}))
+    monkeypatch.setattr(reconnecting, "steady_clock", lambda: now["steady"])
+    monkeypatch.setattr(reconnecting, "time", type("time", (), {"time": lambda: now["steady"] + now["offset"]}))
 
     class Instant(threading.Event):
         def wait(self, seconds):
             now["steady"] += seconds
 
-    monkeypatch.setattr(supply, "threading", type("threading", (), {"Event": Instant}))
+    monkeypatch.setattr(reconnecting, "threading", type("threading", (), {"Event": Instant}))
     return now
 
 
 def test_the_back_off_runs_from_one_second_to_ten_and_resets(clock):
     lengths, times = iter([0] * 7 + [3, 0, 0, 1]), []
-    watched = Watched(lambda: times.append(clock["steady"]) or Flaky(clock, next(lengths)))
-    for _ in watched.pieces():
+    watched = ReconnectingSource(lambda: times.append(clock["steady"]) or Flaky(clock, next(lengths)))
+    watched.start()
+    for _ in watched.events():
         if len(times) == 11:
             break
     assert np.diff(times).tolist() == [1, 2, 4, 8, 10, 10, 10, 3 + 1, 2, 4]
@@ -122,9 +128,10 @@ def test_the_back_off_runs_from_one_second_to_ten_and_resets(clock):
 
 def test_clock_times_stay_true_across_drift_gaps_and_a_step(clock):
     lengths, errors = iter([5000, 0, 0, 5000]), []
-    watched = Watched(lambda: Flaky(clock, next(lengths), pace=1.0005))
-    for piece in watched.pieces():
-        if isinstance(piece, Opened):
+    watched = ReconnectingSource(lambda: Flaky(clock, next(lengths), pace=1.0005))
+    watched.start()
+    for piece in watched.events():
+        if isinstance(piece, Connected):
             at_s = piece.at_s
         elif isinstance(piece, Block):
             errors.append(watched.origin + at_s + piece.start / 100 + 1 - clock["steady"] - clock["offset"])
@@ -158,8 +165,8 @@ def test_an_emotion_rule(timeline, fired):
 
 
 def test_a_predicted_bore_is_missed_while_the_source_is_lost():
-    watching = BoreDetector(modelfile.load(modelfile.shipped_path("bore")), tides=TideTable([Script.origin + 900], 300))
-    health, pieces = Health(), [Lost("x", for_s) for for_s in (1, 1100, 1300, 1400)]
-    feed = Feed(Script(*pieces), Pipeline("test", watching, Clock(Script.origin), observers=[health]), health)
+    watching = BoreTask(modelfile.load(modelfile.shipped_path("bore")), tides=TideTable([Script.origin + 900], 300))
+    health, pieces = Health(), [Disconnected("x", for_s) for for_s in (1, 1100, 1300, 1400)]
+    feed = SourceWorker(Script(*pieces), Pipeline("test", watching, Clock(Script.origin), observers=[health]), health)
     told = [[record["type"] for record in update.records] for update in feed.updates()]
     assert told == [["source_lost"], [], ["bore_missed"], [], []]

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from monitor.config import Store
+from monitor.config.schema import Store
 from monitor.store import clipfiles, database, events
 from tests.servers import need, settings
 from tests.support import MONITOR, bore, noise, pcm, piped, wav_header, write

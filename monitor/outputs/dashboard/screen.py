@@ -12,18 +12,20 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from monitor.outputs.dashboard import bore, emotion, sound
+from monitor.bore import panels as bore_panels
+from monitor.core.printable import printable
+from monitor.emotion import panels as emotion_panels
+from monitor.outputs.dashboard import sound
 from monitor.outputs.dashboard.canvas import FAINT, Canvas, Drawing, framed
 from monitor.outputs.dashboard.keys import keyboard
 from monitor.outputs.dashboard.view import SourceView
 from monitor.outputs.output import Output
-from monitor.outputs.printable import printable
 from monitor.outputs.text import duration, sentence, when
-from monitor.pipeline import Pipeline, Update
-from monitor.task import Record
+from monitor.pipeline.pipeline import Pipeline, Update
+from monitor.pipeline.task import Record
 
 FRAME_S = 0.2
-_TASKS = {"bore": bore, "emotion": emotion}
+_TASKS = {"bore": bore_panels, "emotion": emotion_panels}
 _EVENT_STYLES = {
     "bore_alert": "bold #ffb000",
     "bore": "bright_red",

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from monitor.arrays import Floats
+from monitor.core.arrays import Floats
 from monitor.dsp.frames import DB
 from monitor.dsp.mono import CLIPPED, SILENT_DB, level_db
 from monitor.outputs.text import duration
-from monitor.pipeline import Pipeline, Update
-from monitor.windows import Heard
+from monitor.pipeline.pipeline import Pipeline, Update
+from monitor.pipeline.windows import AudioChunk
 
 COLUMNS = 512  # of history: wider than a terminal
 HOLD_S = 2.0  # how long a peak or a clipping warning stays
@@ -71,7 +71,7 @@ class SourceView:
             return doubt + gaps, "bright_yellow"
         return ("listening" + gaps, "bright_yellow" if self.position_s - self._gap_s < GAP_WARNING_S else "green")
 
-    def _hear(self, heard: Heard) -> None:
+    def _hear(self, heard: AudioChunk) -> None:
         self._updated = time.monotonic()
         level = level_db(heard.mono.samples)
         self.level_db = max(level, self.level_db - 1.5)  # the needle falls gently

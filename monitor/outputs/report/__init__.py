@@ -14,18 +14,18 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from monitor.arrays import Doubles
 from monitor.audio.file import read_mono
 from monitor.audio.timestamps import localise
-from monitor.clock import Clock
-from monitor.errors import MonitorError
-from monitor.outputs.printable import printable
+from monitor.core.arrays import Doubles
+from monitor.core.clock import Clock
+from monitor.core.errors import MonitorError
+from monitor.core.printable import printable
 from monitor.outputs.report import figures
 from monitor.outputs.text import duration, sentence
+from monitor.pipeline.task import Record
 from monitor.store import clipfiles, events
 from monitor.store.events import BORES, Query
-from monitor.store.tape import LONGEST_S
-from monitor.task import Record
+from monitor.store.history import LONGEST_S
 
 DEFAULT_S = 30 * 86400  # up to the latest thing stored
 PLAYER_BITS = 32_000

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib import dates, image
 from matplotlib.figure import Figure
 
-from monitor.arrays import Doubles, Floats
 from monitor.bore.sound import FRONT
-from monitor.clock import Clock
+from monitor.core.arrays import Doubles, Floats
+from monitor.core.clock import Clock
 from monitor.dsp.frames import DB, FrameStream
 
 POINTS, COLUMNS = 1000, 600

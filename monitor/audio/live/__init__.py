@@ -1,0 +1,1 @@
+"""Live audio: devices, streams, pipes and followed folders."""

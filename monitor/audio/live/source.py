@@ -1,0 +1,52 @@
+"""What every live source looks like to the station: connections that begin and end, and the audio between."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, Protocol
+
+from monitor.audio.source import Block
+
+LossState = Literal["disconnected", "lagging", "blocked", "ended"]
+
+
+class Connected(NamedTuple):
+    """The blocks that follow have this format, and count their samples from second `at_s` of the timeline."""
+
+    rate_hz: int
+    channels: int
+    at_s: float
+
+
+class Disconnected(NamedTuple):
+    """No live audio has come for `for_s`. It is repeated every second or so, for as long as that lasts."""
+
+    reason: str
+    for_s: float
+    state: LossState = "disconnected"
+
+
+class Waiting:
+    """Nothing has come, and nothing is wrong."""
+
+
+SourceEvent = Connected | Block | Disconnected | Waiting
+
+
+class LiveSource(Protocol):
+    """Audio over a station's whole life, on one timeline."""
+
+    @property
+    def origin(self) -> float | None:
+        """The POSIX time of second 0, as records are to show it. It holds for the latest event."""
+
+    @property
+    def age_s(self) -> float:
+        """How long ago the latest block's last sample sounded. The station calls the source lagging by this."""
+
+    def events(self) -> Iterator[SourceEvent]:
+        """What happens, in order. A failure that is final raises `MonitorError`."""
+
+    def start(self) -> None:
+        """Begin to capture. Audio waits until `events` is read."""
+
+    def stop(self) -> None:
+        """End `events`. Any thread may call it."""

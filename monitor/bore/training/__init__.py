@@ -1,0 +1,1 @@
+"""Training and evaluating bore models. Nothing here runs in a station."""

@@ -1,0 +1,91 @@
+"""Calibrate sound levels with a 94 dB tone, or learn a speaker's profile from 20 s of neutral speech."""
+
+from __future__ import annotations
+
+import argparse
+import math
+from typing import TYPE_CHECKING
+
+from monitor.cli import common
+from monitor.core.errors import UsageError
+from monitor.terminal.messages import say, show_messages
+
+if TYPE_CHECKING:
+    from monitor.config.schema import Config
+
+TONE_DB = 94.0
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "monitor calibrate --tone [SOURCE] [--db DB] [--for NAME]\n       monitor calibrate NAME [SOURCE]"
+    parser.add_argument("name", nargs="?", metavar="NAME", help="a profile's name, for --profile")
+    parser.add_argument("source", nargs="?", metavar="SOURCE", help="as for `run` (default: the settings' own)")
+    parser.add_argument("--tone", action="store_true", help="calibrate levels: SOURCE hears a calibrator")
+    parser.add_argument("--db", type=float, help=f"the tone's level (default: {TONE_DB:g})")
+    parser.add_argument("--for", dest="target", metavar="NAME", help="the source that a recorded tone calibrates")
+    common.add_settings(parser, "--channel", *common.RAW)
+    parser.add_argument("--task", type=str.lower, choices=("emotion",), help="of a profile (default: emotion)")
+
+
+def main(options: argparse.Namespace) -> int:
+    config = common.read_settings(options)
+
+    from monitor.station.specs import kind_of
+
+    show_messages()
+    if (
+        options.tone
+        or options.db is not None
+        or options.target
+        or not options.name
+        or kind_of(options.name) != "device"
+    ):
+        if options.source or options.task:
+            raise UsageError("A tone takes one SOURCE. For a profile, give its name first: `monitor calibrate NAME`.")
+        _tone(options, config)
+    else:
+        _profile(options, config.changed("task", "emotion"))
+    return 0
+
+
+def _tone(options: argparse.Namespace, config: Config) -> None:
+    from monitor.pipeline import levels
+    from monitor.station.specs import plans
+
+    db = TONE_DB if options.db is None else options.db
+    if not 20 <= db <= 160:
+        raise UsageError(f"--db cannot be {db:g}. Give the calibrator's level, such as 94 or 114.")
+    heard = plans(config, [options.name] if options.name else [])
+    targets = plans(config, [options.target]) if options.target else plans(config) if heard[0].kind == "file" else heard
+    if len(heard) > 1 or len(targets) > 1:
+        raise UsageError(
+            f"Say which source, as in `monitor calibrate --tone {'FILE --for ' * bool(options.name)}NAME`."
+        )
+    if heard[0].kind != "file":
+        say(f"Listening to {heard[0].name} for a steady tone of {db:g} dB.")
+    name, channel = targets[0].name, targets[0].config.audio.channel
+    tone_db = 10 * math.log10(levels.measure_tone(heard[0].sample(), channel))
+    levels.save_scale(config.store.path, name, channel, db - tone_db)
+    say(
+        f'The tone is at {tone_db:.2f} dBFS, so full scale is {db - tone_db:.2f} dB. From its next run "{name}" gives '
+        "levels in dB. Calibrate again after any change of microphone or gain."
+    )
+
+
+def _profile(options: argparse.Namespace, config: Config) -> None:
+    from monitor import assemble
+    from monitor.emotion import profile
+    from monitor.emotion.scorer import Scorer
+    from monitor.station.specs import plans
+    from monitor.terminal.progress import progress
+
+    profile.path_of(options.name)
+    scorer = Scorer.from_model(assemble.load_model(config))
+    plan = plans(config, [options.source] if options.source else [])[0]
+    source = plan.sample()
+    if plan.kind != "file":
+        say(f"Talk or read aloud in your ordinary voice, at your usual distance, for {profile.WINDOWS} s.")
+    with progress("Seconds of speech", profile.WINDOWS) as advance:
+        learnt = profile.learn(source, scorer, plan.config.audio.channel, advance)
+    path = profile.save(learnt, options.name)
+    say(f'Saved {path}. Use it with --profile "{options.name}", and keep the microphone and its gain as they are.')

@@ -1,0 +1,22 @@
+"""List the audio inputs."""
+
+import argparse
+
+from monitor.audio.live import portaudio
+from monitor.core.errors import MonitorError
+from monitor.core.printable import printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It takes none."""
+
+
+def main(options: argparse.Namespace) -> int:
+    devices = portaudio.input_devices()
+    if not devices:
+        raise MonitorError("There is no input device. Plug in a microphone, and check that the system sees it.")
+    width = max(len(device.name) for device in devices)
+    for device in devices:
+        details = f"{device.rate_hz:6} Hz  {device.channels:3} ch  {device.host}{'  (default)' * device.is_default}"
+        print(printable(f"{device.name:{width}}  {details}"))
+    return 0

@@ -1,0 +1,1 @@
+"""The settings: their schema, loading them, and the secrets in them."""

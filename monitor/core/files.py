@@ -1,0 +1,62 @@
+"""Reading users' text files, and writing files so that a failure damages nothing."""
+
+import csv
+import io
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from monitor.core.errors import MonitorError
+
+MAX_TABLE_BYTES = 8 << 20
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def read_text(path: Path, most_bytes: int) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(most_bytes + 1)
+        if len(content) > most_bytes:
+            raise MonitorError(f'"{path}" is over the limit of {most_bytes >> 20} MB. Check that it is the right file.')
+        return content.decode("utf-8-sig")
+    except OSError as error:
+        raise MonitorError(f'Cannot read "{path}": {error.strerror}. Check the path.') from None
+    except UnicodeDecodeError as error:
+        line = 1 + error.object.count(b"\n", 0, error.start)
+        raise MonitorError(
+            f'{path}, line {line}: this is not UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in Excel).'
+        ) from None
+
+
+def read_rows(path: Path) -> list[Row]:
+    """The rows of a table that are not empty. Tabs, semicolons or commas divide it: whichever most lines have."""
+    text = read_text(path, MAX_TABLE_BYTES)
+    lines = [line for line in text.splitlines() if line.strip()]
+    counts = {mark: sum(mark in line for line in lines) for mark in "\t;,"}
+    mark = next(mark for mark, count in counts.items() if count >= 0.6 * max(counts.values()))
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=mark, skipinitialspace=True, strict=True)
+    try:
+        return [Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader if "".join(cells).strip()]
+    except csv.Error as error:
+        raise MonitorError(f"{path}, line {reader.line_num}: {error}. Check its quotation marks.") from None
+
+
+def atomic_write(path: Path, content: bytes | Iterable[bytes]) -> None:
+    """Afterwards the path holds either all of the new content or what it held before."""
+    partial = path.parent / f".{path.name}.{os.getpid()}.partial"
+    try:
+        try:
+            with partial.open("wb") as file:
+                file.writelines([content] if isinstance(content, bytes) else content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise MonitorError(f'Cannot write "{path}": {error.strerror}. Choose another place.') from None

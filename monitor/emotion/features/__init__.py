@@ -1,0 +1,1 @@
+"""The feature sets of a window of speech."""

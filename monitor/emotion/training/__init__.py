@@ -1,0 +1,1 @@
+"""Training and evaluating emotion models. Nothing here runs in a station."""

@@ -1,0 +1,1 @@
+"""One source through one task: blocks become windows, and windows become records."""
