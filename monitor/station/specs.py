@@ -5,32 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
 
 from monitor import assemble
-from monitor.audio.file import SUFFIXES, find_audio
+from monitor.audio.file import find_audio
 from monitor.audio.live.capture import STALL_S, Capture
 from monitor.audio.live.schedule import BlockSchedule
 from monitor.audio.source import Source
 from monitor.config.schema import Config
 from monitor.config.schema import Source as Entry
-from monitor.config.secrets import REFERENCE, masked, reveal
+from monitor.config.secrets import masked, reveal
 from monitor.core.errors import UsageError
-
-Kind = Literal["device", "file", "folder", "stream", "pipe", "program"]
-
-
-def kind_of(source: str) -> Kind:
-    path = Path(source)
-    if source == "-":
-        return "pipe"
-    if "://" in source or REFERENCE.match(source):
-        return "stream"
-    if source and path.is_dir():
-        return "folder"
-    if path.is_file() or path.suffix.lower() in SUFFIXES:
-        return "file"
-    return "folder" if path.is_absolute() or source.startswith(".") or source.endswith("/") else "device"
+from monitor.station.source_kind import Kind, kind_of
 
 
 @dataclass(frozen=True)

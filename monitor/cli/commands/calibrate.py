@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> int:
     config = common.read_settings(options)
 
-    from monitor.station.specs import kind_of
+    from monitor.station.source_kind import kind_of
 
     show_messages()
     if (
