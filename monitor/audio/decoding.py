@@ -12,73 +12,116 @@ from monitor.core.errors import MonitorError
 
 TIMESTAMP_SLACK_S = 0.05  # containers round their timestamps; a larger jump is lost audio
 MAX_MISSING_S = 24 * 3600
-_PLAIN = {"flt": ("f4", 0.0), "s16": ("i2", 2.0**-15), "s32": ("i4", 2.0**-31)}  # NumPy scales these the faster
+QUICK_PROBE = {
+    "max_probe_packets": "1",  # else FFmpeg searches megabytes of a WAV for disguised surround sound
+    "analyzeduration": "100000",  # microseconds
+}
+_INTEGER_FORMATS = {"s16": (np.int16, 2.0**-15), "s32": (np.int32, 2.0**-31)}  # NumPy scales these faster than FFmpeg
 
 
 def frames_of(container: av.container.InputContainer) -> Iterator[av.AudioFrame]:
-    """Those of the first audio track, if there is one."""
-    for packet in container.demux(container.streams.audio[0]) if container.streams.audio else ():
+    """The frames of the first audio track, if there is one."""
+    if not container.streams.audio:
+        return
+    for packet in container.demux(container.streams.audio[0]):
         try:
-            yield from (frame for frame in packet.decode() if frame.samples)
+            frames = packet.decode()
         except av.InvalidDataError:
-            continue  # the next frame's timestamp shows the hole
-
-
-class Gatherer:
-    """Joins frames into blocks, and places them by their timestamps. The first frame sets the format and the origin."""
-
-    def __init__(self, name: str, first: av.AudioFrame) -> None:
-        self.rate_hz, self.channels = first.sample_rate, first.layout.nb_channels
-        check_format(name, self.rate_hz, self.channels)
-        self._name, self.origin_s = name, first.time or 0.0
-        self._fifo, self._converter = av.AudioFifo(), av.AudioResampler(format="flt")
-
-    def blocks(self, frames: Iterable[av.AudioFrame], due: Callable[[int], int], start: int = 0) -> Iterator[Block]:
-        """A block that begins at sample `n` is complete once it reaches sample `due(n)`."""
-        allowance, end, limit = MAX_MISSING_S * self.rate_hz, start, due(start)
-        try:
-            for frame in frames:
-                if (frame.sample_rate, frame.layout.nb_channels) != (self.rate_hz, self.channels):
-                    raise MonitorError(
-                        f'"{self._name}" changes its rate or channels after {end / self.rate_hz:.0f} s. '
-                        "Split it there, or convert it to WAV."
-                    )
-                time_s = frame.time
-                jump_s = 0.0 if time_s is None else time_s - self.origin_s - end / self.rate_hz
-                if jump_s > TIMESTAMP_SLACK_S:
-                    if (allowance := allowance - round(jump_s * self.rate_hz)) < 0:
-                        raise MonitorError(f'The timestamps of "{self._name}" skip more than a day. Convert it to WAV.')
-                    if end > start:
-                        yield Block(start, self._drain())
-                    start = end = end + round(jump_s * self.rate_hz)
-                    limit = due(start)
-                frame.pts, end = None, end + frame.samples
-                self._fifo.write(frame)
-                if end >= limit:
-                    yield Block(start, self._drain())
-                    start, limit = end, due(end)
-        except (av.FFmpegError, MonitorError):
-            if end > start:  # what was heard before the failure still counts
-                yield Block(start, self._drain())
-            raise
-        if end > start:
-            yield Block(start, self._drain())
-
-    def _drain(self) -> Floats:
-        frame = self._fifo.read()
-        assert frame
-        if frame.format.name not in _PLAIN:
-            (frame,) = self._converter.resample(frame)
-        kind, scale = _PLAIN[frame.format.name]
-        values = np.frombuffer(memoryview(frame.planes[0]), kind, frame.samples * self.channels)
-        return (
-            np.multiply(values, scale, dtype=np.float32).reshape(-1, self.channels)
-            if scale
-            else values.reshape(-1, self.channels)
-        )
+            continue  # the next frame's timestamp shows the gap
+        for frame in frames:
+            if frame.samples:
+                yield frame
 
 
 def peek(frames: Iterator[av.AudioFrame]) -> tuple[av.AudioFrame | None, Iterator[av.AudioFrame]]:
     """The first frame, and all of them."""
     first = next(frames, None)
-    return first, chain([first] if first else [], frames)
+    if first is None:
+        return None, frames
+    return first, chain([first], frames)
+
+
+class BlockBuilder:
+    """Joins frames into blocks, and places them by their timestamps. The first frame sets the format and the origin.
+
+    A file's timestamps are believed. A live source passes `is_loss`, which is given the seconds at which a jump begins
+    and ends, and says whether that audio can really be missing. If it cannot, the audio simply goes on.
+    """
+
+    def __init__(self, name: str, first: av.AudioFrame, is_loss: Callable[[float, float], bool] | None = None) -> None:
+        self.rate_hz = first.sample_rate
+        self.channels = first.layout.nb_channels
+        check_format(name, self.rate_hz, self.channels)
+        self.origin_s = first.time or 0.0  # the timestamp of sample 0
+        self._name = name
+        self._is_loss = is_loss
+        self._missing_s = 0.0
+        self._fifo = av.AudioFifo()
+        self._converter = av.AudioResampler(format="flt")
+
+    def blocks(self, frames: Iterable[av.AudioFrame], due: Callable[[int], int], start: int = 0) -> Iterator[Block]:
+        """A block that begins at sample `n` is complete once it reaches sample `due(n)`."""
+        end = start
+        limit = due(start)
+        try:
+            for frame in frames:
+                self._check_format(frame, end)
+                if missing := self._missing_before(frame, end):
+                    if end > start:
+                        yield Block(start, self._drain())
+                    end += missing
+                    start = end
+                    limit = due(start)
+                frame.pts = None  # else the FIFO checks it
+                self._fifo.write(frame)
+                end += frame.samples
+                if end >= limit:
+                    yield Block(start, self._drain())
+                    start = end
+                    limit = due(start)
+        except (av.FFmpegError, MonitorError):
+            if end > start:  # what came before the failure still counts
+                yield Block(start, self._drain())
+            raise
+        if end > start:
+            yield Block(start, self._drain())
+
+    def _check_format(self, frame: av.AudioFrame, position: int) -> None:
+        if frame.sample_rate != self.rate_hz or frame.layout.nb_channels != self.channels:
+            raise MonitorError(
+                f'"{self._name}" changes its rate or channels after {position / self.rate_hz:.0f} s. '
+                "Split it there, or convert it to WAV."
+            )
+
+    def _missing_before(self, frame: av.AudioFrame, position: int) -> int:
+        """How many samples were lost between `position` and this frame."""
+        time_s = frame.time
+        if time_s is None:
+            return 0
+        position_s = position / self.rate_hz
+        jump_s = time_s - self.origin_s - position_s
+        if abs(jump_s) <= TIMESTAMP_SLACK_S:
+            return 0
+        if self._is_loss and (jump_s < 0 or not self._is_loss(position_s, position_s + jump_s)):
+            self.origin_s += jump_s
+            return 0
+        if jump_s < 0:
+            return 0
+        self._missing_s += jump_s
+        if self._missing_s > MAX_MISSING_S:
+            raise MonitorError(f'The timestamps of "{self._name}" skip more than a day. Convert it to WAV.')
+        return round(jump_s * self.rate_hz)
+
+    def _drain(self) -> Floats:
+        """All that has been gathered, as (n, channels)."""
+        frame = self._fifo.read()
+        assert frame
+        count = frame.samples * self.channels
+        if frame.format.name in _INTEGER_FORMATS:
+            dtype, scale = _INTEGER_FORMATS[frame.format.name]
+            integers = np.frombuffer(memoryview(frame.planes[0]), dtype, count)
+            scaled: Floats = np.multiply(integers, scale, dtype=np.float32)
+            return scaled.reshape(-1, self.channels)
+        if frame.format.name != "flt":
+            (frame,) = self._converter.resample(frame)
+        return np.frombuffer(memoryview(frame.planes[0]), np.float32, count).reshape(-1, self.channels)

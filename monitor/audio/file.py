@@ -4,6 +4,7 @@ import glob
 import logging
 import os
 import re
+import stat
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from fractions import Fraction
@@ -14,11 +15,11 @@ import av
 import numpy as np
 
 from monitor.audio import wave
-from monitor.audio.decoding import Gatherer, frames_of, peek
-from monitor.audio.source import Block, Recording, select_channels
+from monitor.audio.decoding import QUICK_PROBE, BlockBuilder, frames_of, peek
+from monitor.audio.mono import MonoStream
+from monitor.audio.source import Block, Recording
 from monitor.core.arrays import Floats
 from monitor.core.errors import MonitorError, UsageError
-from monitor.dsp.mono import Downmix
 
 SUFFIXES = frozenset({
     ".aac", ".aif", ".aifc", ".aiff", ".amr", ".au", ".bwf", ".caf", ".flac", ".m4a", ".mka", ".mkv", ".mov",
@@ -28,12 +29,8 @@ _SYSTEM_FOLDERS = ("$RECYCLE.BIN", "System Volume Information", "__MACOSX", "@ea
 BLOCK_VALUES = 1 << 19  # samples times channels in a block
 MAX_CLIP_S = 600  # of a file that is read whole
 RUN_UP_S = 0.5  # decoded ahead of a seek's target, for codecs whose frames depend on earlier ones
-OPTIONS = {
-    "protocol_whitelist": "file",  # no playlist may open the network
-    "max_size": str(1 << 18),  # bytes in a WAV packet
-    "max_probe_packets": "1",  # else FFmpeg searches megabytes of a WAV for disguised surround sound
-    "analyzeduration": "100000",  # microseconds
-}
+OPTIONS = QUICK_PROBE | {"protocol_whitelist": "file"}  # no playlist may open the network
+WAVE_PACKET_BYTES = 1 << 18
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +38,8 @@ log = logging.getLogger(__name__)
 class FileSource(Recording):
     """The first audio track of a file, from sample `skip` on. Parts that cannot be decoded become gaps.
 
-    `length` is the number of samples, where the format states it and can be entered at any sample.
+    `length` is the number of samples, where the format states it and can be entered at any sample. A `growing` file
+    is still being written: it gets no warning for ending early, and must be a regular file, so that it never blocks.
     """
 
     length: int | None = None
@@ -55,76 +53,113 @@ class FileSource(Recording):
         name: str = "",
         block_values: int = BLOCK_VALUES,
     ) -> None:
+        self.name = name or os.fspath(path)
+        self._path = Path(path)
+        self._growing = growing
         self._block_values = block_values
-        self._path, self.name, self._growing = Path(path), name or os.fspath(path), growing
-        blocks = self._decode(skip)
-        first = next(blocks, None)
+        self._blocks = self._decode(skip)
+        first = next(self._blocks, None)
         if not hasattr(self, "rate_hz"):
             raise MonitorError(f'"{self.name}" holds no audio. Check that it was recorded and copied whole.')
-        self._blocks = chain([first] if first else [], blocks)
+        if first:
+            self._blocks = chain([first], self._blocks)
 
     def _decode(self, skip: int) -> Iterator[Block]:
         try:
-            state = wave.inspect(self._path).state
-            options = OPTIONS | {"ignore_length": str(int(state == "longer"))}
-            with av.open(f"file:{self._path}", container_options=options) as container:
-                end = yield from self._read(container, skip, stated=state != "longer")
+            if self._growing and not stat.S_ISREG(self._path.stat().st_mode):
+                raise MonitorError(f'Cannot read "{self.name}": it is not a regular file. Move it out of the folder.')
+            header = wave.inspect(self._path)
+            with av.open(f"file:{self._path}", container_options=self._options(header)) as container:
+                end = yield from self._read(container, skip, states_length=header.state != "longer")
         except av.InvalidDataError:
             raise MonitorError(
                 f'Cannot read "{self.name}": it is damaged or not audio. Give a WAV, FLAC, Ogg, MP3 or M4A file.'
             ) from None
         except (av.FFmpegError, OSError) as error:
             raise MonitorError(f'Cannot read "{self.name}": {error.strerror}. Check the path and the file.') from None
-        if end and not self._growing and (state == "shorter" or end < (self.length or 0) - self.rate_hz // 10):
+        if not end or self._growing:
+            return
+        ends_early = self.length is not None and end < self.length - self.rate_hz // 10
+        if ends_early or header.state == "shorter":
             log.warning(
                 'Warning: "%s" is truncated, and was read as far as it goes: %.1f s.', self.name, end / self.rate_hz
             )
 
-    def _read(self, container: av.container.InputContainer, skip: int, stated: bool) -> Generator[Block, None, int]:
+    @staticmethod
+    def _options(header: wave.Wave) -> dict[str, str]:
+        """PyAV warns of every option that the file's own format does not know."""
+        options = dict(OPTIONS)
+        if header.is_wave:
+            options["max_size"] = str(WAVE_PACKET_BYTES)
+        if header.state == "longer":
+            options["ignore_length"] = "1"
+        return options
+
+    def _read(
+        self, container: av.container.InputContainer, skip: int, states_length: bool
+    ) -> Generator[Block, None, int]:
+        """Yield the blocks from sample `skip` on, and return the sample at which they end."""
         first, frames = peek(frames_of(container))
         if first is None:
             return 0
-        gatherer, stream, start = Gatherer(self.name, first), container.streams.audio[0], 0
-        self.rate_hz, self.channels = gatherer.rate_hz, gatherer.channels
+        builder = BlockBuilder(self.name, first)
+        self.rate_hz = builder.rate_hz
+        self.channels = builder.channels
+        stream = container.streams.audio[0]
         tick_s = stream.time_base or Fraction(1, self.rate_hz)
-        lossless = stream.codec_context.name.startswith(("pcm_", "flac"))
-        if stated and stream.duration and container.format.name in ("wav", "w64", "flac") and lossless:
+        is_lossless = stream.codec_context.name.startswith(("pcm_", "flac"))
+        if states_length and stream.duration and is_lossless and container.format.name in ("wav", "w64", "flac"):
             self.length = round(stream.duration * tick_s * self.rate_hz)
-        if (target_s := skip / self.rate_hz - RUN_UP_S) > 0:
+        start = 0
+        target_s = skip / self.rate_hz - RUN_UP_S
+        if target_s > 0:
             with suppress(av.FFmpegError):  # then it is read from the start
-                container.seek(int((gatherer.origin_s + target_s) / tick_s), stream=stream)
+                container.seek(int((builder.origin_s + target_s) / tick_s), stream=stream)
                 landed, frames = peek(frames_of(container))
-                start = round(((landed.time or 0) - gatherer.origin_s) * self.rate_hz) if landed else 0
+                if landed:
+                    start = round(((landed.time or 0) - builder.origin_s) * self.rate_hz)
+        block_length = self._block_values // self.channels
         end = 0
-        for block in gatherer.blocks(frames, lambda at: at + self._block_values // self.channels, start):
-            if (end := block.start + len(block.samples)) > skip:
-                yield Block(max(block.start, skip), block.samples[max(skip - block.start, 0) :])
+        for block in builder.blocks(frames, lambda position: position + block_length, start):
+            end = block.start + len(block.samples)
+            if end > skip:
+                unwanted = max(skip - block.start, 0)
+                yield Block(block.start + unwanted, block.samples[unwanted:])
         return end
 
 
 def guess_length_s(path: Path) -> float:
-    """From its size alone, for sharing out work."""
-    per_second = {".wav": 64_000, ".flac": 32_000}.get(path.suffix.lower(), 8_000)
+    """A file's length from its size alone, for sharing out work."""
+    bytes_per_second = {".wav": 64_000, ".flac": 32_000}.get(path.suffix.lower(), 8_000)
     try:
-        return path.stat().st_size / per_second
+        return path.stat().st_size / bytes_per_second
     except OSError:
         return 0.0
 
 
 def read_mono(path: Path, rate_hz: int, channel: int = 0, most_s: float = MAX_CLIP_S) -> Floats:
-    """The whole of a short file at this rate, its channels mixed as the pipeline mixes them."""
-    import soxr
-
-    source, parts = FileSource(path), []
-    for start, samples in source.blocks():
-        if start + len(samples) > most_s * source.rate_hz:
+    """The whole of a short file as (n,) samples at this rate, mixed and resampled as live audio is. Gaps are silent."""
+    source = FileSource(path)
+    blocks = []
+    for block in source.blocks():
+        if block.start + len(block.samples) > most_s * source.rate_hz:
             raise MonitorError(f'"{path}" is longer than {most_s / 60:g} minutes. Cut it into clips.')
-        parts.append(samples[:, select_channels(source, channel)])
-    table = np.nan_to_num(np.concatenate(parts), posinf=0, neginf=0)
-    mono = (
-        table[:, 0] if table.shape[1] == 1 else Downmix(source.rate_hz, table.shape[1]).push(table, last=True).samples
-    )
-    return np.asarray(soxr.resample(mono, source.rate_hz, rate_hz), np.float32)
+        blocks.append(block)
+    if source.channels == 1 and channel <= 1 and source.rate_hz == rate_hz:
+        return _joined(blocks)
+    stream = MonoStream(source.rate_hz, source.channels, rate_hz, channel, name=source.name)
+    chunks = [chunk for block in blocks for chunk in stream.push(block)]
+    chunks.append(stream.finish())
+    return np.concatenate([chunk.samples for chunk in chunks])
+
+
+def _joined(blocks: list[Block]) -> Floats:
+    """Blocks of one channel as (n,) samples, unchanged but for those that are not numbers."""
+    last = blocks[-1]
+    joined = np.zeros(last.start + len(last.samples), np.float32)
+    for start, samples in blocks:
+        joined[start : start + len(samples)] = samples[:, 0]
+    return np.nan_to_num(joined, copy=False, posinf=0, neginf=0)
 
 
 def audio_below(folder: Path) -> Iterator[str]:
@@ -149,6 +184,7 @@ def find_audio(path: Path) -> list[Path]:
         return [file for match in sorted(matches, key=natural) for file in find_audio(Path(match))]
     if not path.is_dir():
         return [path]
-    if not (found := sorted(map(Path, audio_below(path)), key=natural)):
+    files = [file for file in map(Path, audio_below(path)) if not file.is_fifo()]  # reading one would never end
+    if not files:
         raise MonitorError(f'There is no audio file in "{path}". Give a folder of WAV, FLAC, Ogg, MP3 or M4A files.')
-    return found
+    return sorted(files, key=natural)

@@ -8,7 +8,8 @@ from typing import NamedTuple, Protocol
 from monitor.core.arrays import Floats
 from monitor.core.errors import MonitorError
 
-MIN_RATE_HZ, MAX_RATE_HZ = 8_000, 768_000
+MIN_RATE_HZ = 8_000
+MAX_RATE_HZ = 768_000
 MAX_CHANNELS = 64
 
 
@@ -20,23 +21,27 @@ class Block(NamedTuple):
 
 
 class Format(Protocol):
+    """A source's name, sample rate and number of channels."""
+
     name: str
     rate_hz: int
     channels: int
 
 
 class Source(Format, Protocol):
+    """Audio of one format that is read once, block by block."""
+
     started: datetime | None  # the clock time of sample 0, where it is known
 
     def blocks(self) -> Iterator[Block]:
         """The audio, once, in order."""
 
     def stop(self) -> None:
-        """End `blocks` after what has been heard. Any thread may call it."""
+        """End `blocks` after the audio that has already come. Any thread may call it."""
 
 
 class Recording:
-    """The part that sources share whose audio is already there: it can be read at any speed."""
+    """The base of sources whose audio is already there, and can be read at any speed."""
 
     started: datetime | None = None
     _blocks: Iterator[Block]
@@ -54,12 +59,15 @@ class ArraySource(Recording):
 
     def __init__(self, name: str, samples: Floats, rate_hz: int, block_length: int = 1 << 18) -> None:
         table = samples[:, None] if samples.ndim == 1 else samples
-        self.name, self.rate_hz, self.channels = name, rate_hz, int(table.shape[1])
+        self.name = name
+        self.rate_hz = rate_hz
+        self.channels = int(table.shape[1])
         check_format(name, rate_hz, self.channels)
         self._blocks = (Block(at, table[at : at + block_length]) for at in range(0, len(table), block_length))
 
 
 def check_format(name: str, rate_hz: int, channels: int) -> None:
+    """Refuse a rate or a number of channels that the models cannot use."""
     if not MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ:
         raise MonitorError(
             f'"{name}" has {rate_hz} samples a second, and the models need {MIN_RATE_HZ} to {MAX_RATE_HZ}. '
@@ -71,8 +79,13 @@ def check_format(name: str, rate_hz: int, channels: int) -> None:
 
 def select_channels(source: Format, channel: int) -> slice:
     """The columns of a block to use. `channel` counts from 1, and 0 is all of them."""
-    if channel > source.channels:
-        raise MonitorError(
-            f'"{source.name}" has no channel {channel}: it has {source.channels}. Change or leave out `channel`.'
-        )
-    return slice(channel - 1, channel) if channel else slice(None)
+    return channel_columns(source.name, source.channels, channel)
+
+
+def channel_columns(name: str, channels: int, channel: int) -> slice:
+    """As `select_channels`, where there is no source to ask."""
+    if channel > channels:
+        raise MonitorError(f'"{name}" has no channel {channel}: it has {channels}. Change or leave out `channel`.')
+    if channel:
+        return slice(channel - 1, channel)
+    return slice(None)

@@ -2,39 +2,58 @@
 
 import struct
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple
 
-_MAX_CHUNKS, _MAX_CHUNK_BYTES = 64, 1 << 16
-_UNKNOWN = range(0x7FFF0000, 0x80001000), range(0xFFFF0000, 1 << 32)  # what programs that write to a pipe declare
+HEAD_BYTES = 12
+_MAX_CHUNKS = 64
+_MAX_CHUNK_BYTES = 1 << 16
+_UNKNOWN_SIZES = (range(0x7FFF0000, 0x80001000), range(0xFFFF0000, 1 << 32))  # declared by programs that write to pipes
 _PADDING = 1024  # bytes after the audio that are no chunk, and too few to be audio
 
 
 class Wave(NamedTuple):
-    chunks: dict[bytes, bytes]  # the beginning of each
-    state: Literal["whole", "longer", "shorter"] = "whole"  # than the header says
+    """What a file's chunks say."""
+
+    chunks: dict[bytes, bytes]  # the beginning of each, by its name
+    state: Literal["whole", "longer", "shorter"] = "whole"  # the audio's length, against what the header says
+    is_wave: bool = True
+
+
+def is_wave(head: bytes) -> bool:
+    """Whether these first bytes begin a WAV or RF64 file."""
+    return head[8:HEAD_BYTES] == b"WAVE"
 
 
 def inspect(path: Path) -> Wave:
-    """A file of another kind has no chunks."""
-    found = Wave({})
-    if not path.is_file():  # a pipe can be read only once
-        return found
-    total = path.stat().st_size
-    with path.open("rb") as file:
-        if file.read(12)[8:] != b"WAVE":
-            return found
-        last = b""
-        for _ in range(_MAX_CHUNKS):
-            if len(head := file.read(8)) < 8:
-                break
-            (name, size), left = struct.unpack("<4sI", head), total - file.tell()
-            if last == b"data" and not (name.replace(b" ", b"").replace(b"_", b"").isalnum() and size <= left):
-                return found._replace(state="longer") if left > _PADDING else found
-            if name == b"data":
-                if size == 0xFFFFFFFF and b"ds64" in found.chunks:
-                    size = int.from_bytes(found.chunks[b"ds64"][8:16], "little")
-                if size > left:
-                    return found._replace(state="longer" if any(size in sizes for sizes in _UNKNOWN) else "shorter")
-            found.chunks[name], last = file.read(0 if name == b"data" else min(size, _MAX_CHUNK_BYTES)), name
-            file.seek(size + size % 2 - len(found.chunks[name]), 1)
-    return found
+    """A file of another kind has no chunks. Nor has a pipe, which can be read only once."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if is_wave(file.read(HEAD_BYTES)):
+                return _read_chunks(file, path.stat().st_size)
+    return Wave({}, is_wave=False)
+
+
+def _read_chunks(file: BinaryIO, file_size: int) -> Wave:
+    chunks: dict[bytes, bytes] = {}
+    previous = b""
+    for _ in range(_MAX_CHUNKS):
+        header = file.read(8)
+        if len(header) < 8:
+            break
+        name, size = struct.unpack("<4sI", header)
+        remaining = file_size - file.tell()
+        is_chunk = name.replace(b" ", b"").replace(b"_", b"").isalnum() and size <= remaining
+        if previous == b"data" and not is_chunk:
+            return Wave(chunks, "longer" if remaining > _PADDING else "whole")
+        if name == b"data":
+            if size == 0xFFFFFFFF and b"ds64" in chunks:
+                size = int.from_bytes(chunks[b"ds64"][8:16], "little")
+            if size > remaining:
+                is_unknown = any(size in sizes for sizes in _UNKNOWN_SIZES)
+                return Wave(chunks, "longer" if is_unknown else "shorter")
+            chunks[name] = b""
+        else:
+            chunks[name] = file.read(min(size, _MAX_CHUNK_BYTES))
+        previous = name
+        file.seek(size + size % 2 - len(chunks[name]), 1)
+    return Wave(chunks)

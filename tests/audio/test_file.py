@@ -1,18 +1,24 @@
+import os
 import tracemalloc
 from pathlib import Path
 
 import av
 import numpy as np
 import pytest
+import soundfile
 import soxr
 
 from monitor.audio.file import FileSource, find_audio
+from monitor.core.errors import MonitorError
 from tests.support import detect, mean_pad, noise, samples_of, speech, write
+
+pytestmark = pytest.mark.filterwarnings("error::av.UnusedOptionWarning")
 
 
 def write_m4a(path, samples, rate_hz):
     frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
-    frame.sample_rate, frame.pts = rate_hz, 0
+    frame.sample_rate = rate_hz
+    frame.pts = 0
     with av.open(path, "w") as container:
         stream = container.add_stream("aac", rate_hz, layout="mono")
         container.mux(stream.encode(frame) + stream.encode(None))
@@ -28,7 +34,8 @@ def write_m4a(path, samples, rate_hz):
     ],
 )  # fmt: skip
 def test_every_format_gives_the_result_of_the_clean_sound(cli, name, rate_hz, options):
-    (write_m4a if name.endswith("m4a") else write)(name, soxr.resample(speech(), 16000, rate_hz), rate_hz, **options)
+    writer = write_m4a if name.endswith("m4a") else write
+    writer(name, soxr.resample(speech(), 16000, rate_hz), rate_hz, **options)
     result = cli("analyze", name, "--task", "emotion")
     assert {(record["type"], record["source"]) for record in result.records()} == {("pad", name)}
     np.testing.assert_allclose(mean_pad(result.records()), mean_pad(detect("emotion", speech())), atol=0.08)
@@ -42,7 +49,8 @@ def test_samples_and_channels_come_out_as_written(name, channels):
 
 def test_a_wav_cut_off_by_a_power_failure_is_read_whole():
     content = bytearray(Path(write("a.wav", noise(3))).read_bytes())
-    content[4:8] = content[40:44] = bytes(4)
+    content[4:8] = bytes(4)
+    content[40:44] = bytes(4)
     Path("a.wav").write_bytes(content)
     assert len(samples_of(FileSource("a.wav"))) == 48000
 
@@ -79,4 +87,21 @@ def test_a_folder_is_read_in_natural_order_without_sidecars():
 
 def test_files_that_differ_cannot_be_joined(cli):
     result = cli("analyze", write("a.wav", noise(1)), write("b.wav", noise(1), 8000), "--task", "bore", "--continuous")
-    assert (result.status, "not one recording" in result.err) == (1, True)
+    assert result.status == 1
+    assert "not one recording" in result.err
+
+
+def test_tags_that_are_not_utf_8_do_no_harm():
+    with soundfile.SoundFile("a.flac", "w", 16000, 1) as file:
+        file.title = "caf??"
+        file.write(noise(1))
+    Path("a.flac").write_bytes(Path("a.flac").read_bytes().replace(b"caf??", b"caf\xe9\xff"))
+    assert len(samples_of(FileSource("a.flac"))) == 16000
+
+
+def test_a_named_pipe_among_the_files_blocks_nothing():
+    write("a.wav", noise(1))
+    os.mkfifo("live.wav")
+    assert find_audio(Path()) == [Path("a.wav")]
+    with pytest.raises(MonitorError, match="not a regular file"):
+        FileSource("live.wav", growing=True)

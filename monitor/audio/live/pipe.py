@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import av
 
-from monitor.audio.decoding import Gatherer, peek
+from monitor.audio.decoding import BlockBuilder, peek
 from monitor.audio.live.capture import Capture
 from monitor.audio.live.schedule import BlockSchedule
 from monitor.audio.source import check_format
@@ -54,7 +54,9 @@ class Pipe(Capture):
         check_format(self.name, self.rate_hz, self.channels)
         first, frames = peek(self._frames(pcm, head))
         if first:
-            self._deliver_all(Gatherer(self.name, first).blocks(frames, lambda at: self._pace.after(at, self.rate_hz)))
+            self._deliver_all(
+                BlockBuilder(self.name, first).blocks(frames, lambda at: self._pace.after(at, self.rate_hz))
+            )
 
     def _wave_format(self) -> Pcm:
         pcm = None

@@ -4,7 +4,7 @@ import os
 
 import av
 
-from monitor.audio.decoding import Gatherer, frames_of, peek
+from monitor.audio.decoding import BlockBuilder, frames_of, peek
 from monitor.audio.live.capture import OPENING_S, Capture
 from monitor.audio.live.schedule import BlockSchedule
 from monitor.core.errors import MonitorError
@@ -42,7 +42,7 @@ class Stream(Capture):
                 first, frames = peek(frames_of(feed))
                 if first is None:
                     raise MonitorError(f'"{self.name}" carries no audio. Turn audio on at the recorder or camera.')
-                gatherer = Gatherer(self.name, first)
+                gatherer = BlockBuilder(self.name, first)
                 self.rate_hz, self.channels = gatherer.rate_hz, gatherer.channels
                 self._deliver_all(gatherer.blocks(frames, lambda at: self._pace.after(at, self.rate_hz)))
         except av.FFmpegError as error:
