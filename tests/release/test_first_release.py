@@ -120,7 +120,7 @@ def test_waiting_alerts_reach_their_hooks_once(receiver):
 
 
 def test_a_followed_folder_goes_on_from_its_bookmark(cli):
-    pause = timedelta(minutes=4)
+    pause = timedelta(minutes=12)  # long enough for the first bore to be over
     names = []
     for name in frozen.EXPECTED["recordings"]:
         began = datetime.strptime(name, RECORDING_NAME) + pause
