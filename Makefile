@@ -1,22 +1,30 @@
 PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
+# Without cached bytecode, each process that a test starts would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench models
+.PHONY: demo test test-whisper lint bench models constraints
 
 demo: .venv/has-core
 	@$(BIN)/monitor demo
 
+# Four workers suit two cores, since many tests wait for a server.
 test: .venv/has-dev
-	$(BIN)/pytest -n 4 --dist worksteal
+	$(BIN)/pytest -n 4 --dist worksteal --durations 10
+
+# The tests of Whisper's real weights. It fetches them once (1.1 GB).
+test-whisper: .venv/has-dev
+	MONITOR_TEST_WHISPER=1 $(BIN)/pytest tests/neural/test_whisper.py
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: .venv/has-bench
+bench: .venv/has-bench .venv/has-dev
 	for name in front_end parts tasks live scaling; do $(BIN)/python -m benchmarks.$$name || exit; done
+	$(BIN)/python -m tests.soak.long
 
 models: .venv/has-neural
 	$(BIN)/python -m models.recipes.bore $(DATA)
@@ -24,11 +32,22 @@ models: .venv/has-neural
 	$(BIN)/python -m models.recipes.whisper $(DATA)
 	$(BIN)/python -m models.recipes.credits $(DATA)
 
+# The newest versions that pyproject.toml allows. CUDA's packages are left out: they depend on the build of PyTorch,
+# which pins them itself. `make constraints UPGRADE=` keeps the present versions where it can.
+UPGRADE ?= --upgrade
+constraints: | $(BIN)/pip
+	$(BIN)/pip install --quiet --upgrade uv
+	cp constraints.txt .venv/constraints.txt
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 $(UPGRADE) \
+		--no-header --no-annotate --quiet --output-file .venv/constraints.txt
+	echo '# The versions that `make` installs, for Python 3.11 to 3.14. `make constraints` writes this file.' >constraints.txt
+	grep -Ev '^(cuda-|nvidia-|triton==)' .venv/constraints.txt >>constraints.txt
+
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "monitor needs Python 3.11 or newer: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 
-.venv/has-%: pyproject.toml | $(BIN)/pip
+.venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing into .venv; this takes a minute."
-	$(BIN)/pip install --quiet --editable '.$(if $(filter-out core,$*),[$*])'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.$(if $(filter-out core,$*),[$*])'
 	@touch $@
