@@ -1,4 +1,4 @@
-"""These fetch whisper-tiny and whisper-small from Hugging Face, once."""
+"""The Whisper encoder, on random weights. Those that need the real ones run under `make test-whisper`."""
 
 import json
 import os
@@ -7,62 +7,197 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
+import soxr
 
-from tests.emotion.test_training import clip, corpus
+from monitor.core.errors import MonitorError
+from monitor.emotion.features import whisper as features
 from tests.servers import free_port
-from tests.support import MONITOR, Result, mean_pad, noise, speech, write
+from tests.support import MONITOR, RATE_HZ, ROOT, mean_pad, noise, speech, write
 
-torch = pytest.importorskip("torch")
+# Against the shipped model's opinion, so that only learning can get them right.
+EMOTIONS = {"forceful": "sad", "subdued": "angry", "lively": "happy"}
 
-from monitor.learn.neural import whisper  # noqa: E402
+real_weights = pytest.mark.skipif(
+    not os.environ.get("MONITOR_TEST_WHISPER"), reason="it needs Whisper's real weights; run `make test-whisper`"
+)
 
 
-def test_the_encoder_equals_that_of_transformers():
-    from transformers import WhisperFeatureExtractor, WhisperModel
+@pytest.fixture
+def whisper():
+    """The module, imported only now since PyTorch takes seconds to load."""
+    pytest.importorskip("torch")
+    from monitor.learn.neural import whisper
 
-    samples, ours = np.resize(speech(), 30 * 16000), whisper.Encoder("tiny", 4, halved=False)
-    inputs = WhisperFeatureExtractor()(samples, sampling_rate=16000, return_tensors="pt").input_features
+    features.encoder.cache_clear()
+    yield whisper
+    features.encoder.cache_clear()
+
+
+def random_whisper(folder, width, layers):
+    """Save a transformers model with random weights, as OpenAI's is saved, and return its encoder."""
+    import torch
+    from transformers import WhisperConfig, WhisperForConditionalGeneration
+    from transformers.utils import logging
+
+    logging.disable_progress_bar()
+    torch.manual_seed(0)
+    heads = width // 64
+    config = WhisperConfig(
+        d_model=width,
+        encoder_layers=layers,
+        encoder_attention_heads=heads,
+        encoder_ffn_dim=32,
+        decoder_layers=0,
+        decoder_attention_heads=heads,
+        vocab_size=2,
+        pad_token_id=0,
+        bos_token_id=0,
+        eos_token_id=1,
+        decoder_start_token_id=0,
+        begin_suppress_tokens=None,
+    )
+    model = WhisperForConditionalGeneration(config).eval()
+    with torch.no_grad():
+        for parameter in model.parameters():  # biases and norms begin as 0 and 1, which would hide a mix-up
+            parameter += torch.randn_like(parameter) / width**0.5
+    model.save_pretrained(folder)
+    return model.model.encoder
+
+
+def assert_same_states(ours, theirs):
+    """Compare the log-mel input and the first three layers on 30 s, the only length that transformers takes."""
+    import torch
+    from transformers import WhisperFeatureExtractor
+
+    samples = np.resize(speech(), 30 * RATE_HZ)
+    inputs = WhisperFeatureExtractor()(samples, sampling_rate=RATE_HZ, return_tensors="pt").input_features
     log_mel = ours.log_mel(samples)
     log_mel = log_mel.clamp(min=log_mel.max() - 8)
     np.testing.assert_allclose((log_mel + 4) / 4, inputs[0], atol=2e-3)
     with torch.no_grad():
-        theirs = WhisperModel.from_pretrained("openai/whisper-tiny").encoder(inputs, output_hidden_states=True)
-    np.testing.assert_allclose(ours.states(4 * inputs[0] - 4)[2], theirs.hidden_states[3][0], atol=5e-3, rtol=1e-3)
+        expected = theirs(inputs, output_hidden_states=True).hidden_states
+    states = ours.states(4 * inputs[0] - 4)
+    np.testing.assert_allclose(states[:3], torch.cat(expected[1:4]), atol=5e-3, rtol=1e-3)
 
 
-def test_the_shipped_model_hears_arousal_at_any_gain_and_ignores_noise(cli):
-    sounds = {
-        "up": clip("forceful") / 2,
-        "down": clip("subdued") / 2,
-        "quiet": clip("forceful") / 32,
-        "noise": noise(4),
-    }
-    records = cli(
-        "analyze", *(write(f"{name}.wav", sound) for name, sound in sounds.items()), "--model", "whisper"
-    ).records()
-    up, down, quiet = (
-        mean_pad([r for r in records if r["source"] == f"{name}.wav"]) for name in ("up", "down", "quiet")
-    )
-    assert up[1] > down[1] + 0.1
-    np.testing.assert_allclose(quiet, up, atol=0.08)
-    assert "noise.wav" not in {record["source"] for record in records}
+def clip(manner):
+    """One of the demo's clips, (samples,) at 16 kHz."""
+    (path,) = ROOT.glob(f"monitor/demo/*{manner}.opus")
+    samples, rate_hz = soundfile.read(path, dtype="float32")
+    return soxr.resample(samples, rate_hz, RATE_HZ)
 
 
-def test_a_head_of_ones_own(cli):
-    trained = cli("train", *corpus(), "--method", "whisper", "--folds", 2, "--jobs", 1, "--out", "m", "--json")
+def corpus():
+    rows = ["file,speaker,emotion"]
+    for manner, emotion in EMOTIONS.items():
+        samples = clip(manner)
+        for speaker in range(4):
+            start = speaker * RATE_HZ // 8
+            path = write(f"{manner}{speaker}.wav", samples[start : start + 2 * RATE_HZ])
+            rows.append(f"{path},{speaker},{emotion}")
+    Path("voices.csv").write_text("\n".join(rows))
+    return "voices.csv"
+
+
+def test_the_encoder_equals_that_of_transformers(whisper, monkeypatch):
+    theirs = random_whisper("toy", width=128, layers=4)
+    monkeypatch.setitem(whisper.SIZES, "toy", whisper.Size(128, 4, 1, "none"))
+    monkeypatch.setenv("MONITOR_WHISPER", "toy")
+    ours = whisper.Encoder("toy", 4, halved=False)
+    assert_same_states(ours, theirs)
+
+    window = clip("lively")[: 2 * RATE_HZ]
+    pooled = ours.pooled(window)
+    np.testing.assert_allclose(ours.pooled(window / 4), pooled, atol=1e-3)
+    np.testing.assert_allclose(whisper.Encoder("toy", 4, halved=True).pooled(window), pooled, atol=0.1)
+    with pytest.raises(MonitorError, match="not whisper-tiny"):
+        whisper.Encoder("tiny", 4)
+
+
+def test_weights_in_a_folder_serve_the_shipped_model_and_training(whisper, cli, monkeypatch):
+    random_whisper("weights", width=768, layers=features.LAYERS)
+    monkeypatch.setenv("MONITOR_WHISPER", "weights")
+    assert cli("analyze", write("a.wav", clip("lively")), "--model", "whisper").records("pad")
+    options = ["--task", "emotion", "--method", "whisper", "--folds", 2, "--jobs", 1, "--out", "m", "--json"]
+    trained = cli("train", corpus(), *options)
+    assert trained.status == 0, trained.err
     assert json.loads(trained.out)["new"]["uar"] > 0.8
 
 
-def test_a_folder_will_do_and_offline_it_says_what_to_fetch():
-    def analyze(**environment):
-        command = [*MONITOR, "analyze", write("a.wav", speech()[:60_000]), "--model", "whisper"]
-        offline = {"HF_HUB_CACHE": "nothing", "HF_HUB_OFFLINE": "1", "HF_ENDPOINT": f"http://127.0.0.1:{free_port()}"}
-        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | offline | environment)
-        return Result(done.returncode, done.stdout, done.stderr)
+def test_a_folder_without_the_weights_is_explained(whisper, cli, monkeypatch):
+    monkeypatch.setenv("MONITOR_WHISPER", str(Path.cwd()))
+    command = ["analyze", write("a.wav", clip("lively")), "--model", "whisper"]
+    assert cli(*command).refused(1, "There is no", "model.safetensors")
+    Path("model.safetensors").write_bytes(b"rubbish" * 99)
+    assert cli(*command).refused(1, "not whisper-small")
 
-    result = analyze()
-    assert (result.status, "Traceback" in result.err) == (1, False)
-    assert all(words in result.err for words in ("huggingface.co/openai/whisper-small", "MONITOR_WHISPER"))
-    assert analyze(MONITOR_WHISPER=str(whisper.find_weights("small").parent)).records()
-    assert analyze(MONITOR_WHISPER=str(whisper.find_weights("tiny").parent)).refused(1, "not whisper-small")
-    assert analyze(MONITOR_WHISPER=str(Path.cwd())).refused(1, "model.safetensors")
+
+def test_only_the_pinned_revision_is_taken_from_the_cache_or_fetched(whisper, monkeypatch):
+    def cache(revision):
+        path = Path(f"hub/models--openai--whisper-small/snapshots/{revision}/model.safetensors").absolute()
+        path.parent.mkdir(parents=True)
+        path.touch()
+        return path
+
+    def download(name, filename, revision):
+        return cache(revision)
+
+    monkeypatch.delenv("MONITOR_WHISPER", raising=False)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(Path("hub").absolute()))
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    newer = cache("f" * 40)
+    references = newer.parents[2] / "refs"
+    references.mkdir()
+    (references / "main").write_text("f" * 40)
+    fetched = whisper.find_weights("small")
+    assert fetched.parent.name == whisper.SIZES["small"].revision
+    assert whisper.local_weights("small") == fetched
+
+
+def test_a_cache_that_cannot_be_written_is_named(whisper, monkeypatch):
+    def download(name, filename, revision):
+        raise PermissionError(13, "Permission denied", "/var/cache/huggingface")
+
+    monkeypatch.setattr(whisper, "local_weights", lambda size: None)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    with pytest.raises(MonitorError, match=r"/var/cache/huggingface.*HF_HOME"):
+        whisper.find_weights("small")
+
+
+def test_offline_it_says_what_to_fetch(whisper):
+    offline = {
+        "HF_HUB_CACHE": "nothing",
+        "HF_HUB_OFFLINE": "1",
+        "HF_ENDPOINT": f"http://127.0.0.1:{free_port()}",
+        "MONITOR_WHISPER": "",
+    }
+    command = [*MONITOR, "analyze", write("a.wav", clip("lively")), "--model", "whisper"]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | offline)
+    assert done.returncode == 1
+    assert "Traceback" not in done.stderr
+    assert "huggingface.co/openai/whisper-small" in done.stderr
+    assert "MONITOR_WHISPER" in done.stderr
+
+
+@real_weights
+def test_the_real_encoder_equals_that_of_transformers(whisper):
+    from transformers import WhisperModel
+
+    theirs = WhisperModel.from_pretrained("openai/whisper-tiny", revision=whisper.SIZES["tiny"].revision)
+    assert_same_states(whisper.Encoder("tiny", 4, halved=False), theirs.encoder)
+
+
+@real_weights
+def test_the_shipped_model_hears_arousal_at_any_gain_and_ignores_noise(whisper, cli):
+    def analyze(samples):
+        result = cli("analyze", write("a.wav", samples), "--model", "whisper")
+        assert result.status == 0, result.err
+        return result.records()
+
+    forceful = mean_pad(analyze(clip("forceful") / 2))
+    subdued = mean_pad(analyze(clip("subdued") / 2))
+    quiet = mean_pad(analyze(clip("forceful") / 32))
+    assert forceful[1] > subdued[1] + 0.1
+    np.testing.assert_allclose(quiet, forceful, atol=0.08)
+    assert analyze(noise(4)) == []

@@ -1,4 +1,4 @@
-"""A window of speech as a frozen Whisper encoder hears it. models/whisper/README.md says why these layers."""
+"""A window's features from a frozen Whisper encoder. models/whisper/README.md says why these layers."""
 
 from functools import cache
 from typing import TYPE_CHECKING
@@ -13,8 +13,9 @@ from monitor.pipeline.windows import Windows
 if TYPE_CHECKING:
     from monitor.learn.neural.whisper import Encoder
 
-SIZE, LAYERS = "small", 8
-WIDTH = 4 * 768
+SIZE = "small"
+LAYERS = 8
+WIDTH = 4 * 768  # four poolings of the encoder's width
 
 
 @cache
@@ -26,10 +27,18 @@ def encoder() -> "Encoder":
 
 
 def chosen(pooled: Floats) -> Floats:
-    """From `Encoder.pooled` of some windows: the means of layers 4, 6 and 8, and of 5 to 7 where it is loud."""
-    return np.hstack([*pooled[:, [3, 5, 7], 0].swapaxes(0, 1), pooled[:, 4:7, 1].mean(axis=1)])
+    """From `Encoder.pooled` of some windows, (windows, layers, 3, width), to (windows, WIDTH).
+
+    Those are the means of layers 4, 6 and 8, and the mean of layers 5 to 7 where the window is loud.
+    """
+    means = [pooled[:, index, 0] for index in (3, 5, 7)]
+    loud_mean = pooled[:, 4:7, 1].mean(axis=1)
+    return np.hstack([*means, loud_mean])
 
 
 def extract(windows: Windows) -> Floats:
+    """(windows, WIDTH)"""
     pooled = [encoder().pooled(raw.samples_of(row)) for row in raw.waveforms(windows)]
-    return chosen(np.array(pooled)) if pooled else np.empty((0, WIDTH), np.float32)
+    if not pooled:
+        return np.empty((0, WIDTH), np.float32)
+    return chosen(np.array(pooled))
