@@ -15,7 +15,7 @@ test: .venv/has-dev
 
 # The tests of Whisper's real weights. It fetches them once (1.1 GB).
 test-whisper: .venv/has-dev
-	MONITOR_TEST_WHISPER=1 $(BIN)/pytest tests/neural/test_whisper.py
+	MONITOR_TEST_WHISPER=1 $(BIN)/pytest tests/neural/test_whisper.py tests/learn/test_modelfile.py
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

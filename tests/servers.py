@@ -20,10 +20,14 @@ APPEND = [sys.executable, "-c", "import sys; open(sys.argv[1], 'a').write(sys.st
 
 
 def need(*programs):
-    """In CI they must be there."""
+    """Skip the test without these programs. In CI, fail it."""
     for program in programs:
-        if not shutil.which(program):
-            (pytest.fail if os.environ.get("MONITOR_TEST_SERVERS") else pytest.skip)(f"{program} is not installed")
+        if shutil.which(program):
+            continue
+        reason = f"{program} is not installed"
+        if os.environ.get("MONITOR_TEST_SERVERS"):
+            pytest.fail(reason)
+        pytest.skip(reason)
 
 
 def free_port():
@@ -38,31 +42,40 @@ def listening(port):
 
 
 def lines(path, kind=None):
-    text = Path(path).read_text() if Path(path).exists() else ""
-    return of_type([json.loads(line) for line in text.split("\n")[:-1]], kind)
+    """The records in a file of JSON lines, which may be missing or still being written."""
+    if not Path(path).exists():
+        return []
+    *whole_lines, _ = Path(path).read_text().split("\n")
+    return of_type([json.loads(line) for line in whole_lines], kind)
 
 
 def settings(text="", **tables):
-    """Each keyword is a list of tables, such as hooks=[{...}]."""
+    """Write config.toml. Each keyword is a list of tables, such as hooks=[{...}]."""
     for name, entries in tables.items():
         for entry in entries:
-            text += f"\n[[{name}]]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in entry.items())
+            text += f"\n[[{name}]]\n"
+            for key, value in entry.items():
+                text += f"{key} = {json.dumps(value)}\n"
     Path("config.toml").write_text(text)
 
 
 class Processes:
+    """The processes that a test starts. `close` kills those that are left."""
+
     def __init__(self):
         self._all = []
 
     def start(self, *command, **options):
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL} | options
-        self._all.append(subprocess.Popen(list(map(str, command)), **options))
-        return self._all[-1]
+        process = subprocess.Popen([str(word) for word in command], **options)
+        self._all.append(process)
+        return process
 
     def station(self, *arguments, prefix=(), **options):
         """`monitor run`, with its records appended to the file `out` and its messages in `err`."""
         with Path("out").open("a") as out, Path("err").open("w") as err:
-            process = self.start(*prefix, *MONITOR, "run", *arguments, **{"stdout": out, "stderr": err} | options)
+            options = {"stdout": out, "stderr": err} | options
+            process = self.start(*prefix, *MONITOR, "run", *arguments, **options)
         wait_for(lambda: "Listening to" in Path("err").read_text() or process.poll() is not None)
         assert process.poll() in (None, 0), Path("err").read_text()
         return process
@@ -87,25 +100,42 @@ def stop(process):
     assert process.wait(60) == 0, Path("err").read_text()
 
 
+class _Handler(BaseHTTPRequestHandler):
+    """One request to a `Receiver`."""
+
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        status = self.server.status
+        kept = self.server.posts if status == 200 else self.server.refused
+        kept.append((self.path, self.headers, body))
+        self.send_response(status)
+        self.send_header("Content-Length", "0")
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
 class Receiver(ThreadingHTTPServer):
-    """Keeps the POSTs that it accepts, and answers with `status`."""
+    """A webhook that serves inside a `with` block, and answers with `status`.
+
+    It keeps each POST's path, headers and body: in `posts` if it answered 200, and otherwise in `refused`.
+    """
 
     def __init__(self):
-        class Handler(BaseHTTPRequestHandler):
-            def do_POST(handler):
-                body, status = handler.rfile.read(int(handler.headers["Content-Length"])), self.status
-                (self.posts if status == 200 else self.refused).append((handler.path, handler.headers, body))
-                handler.send_response(status)
-                handler.send_header("Content-Length", "0")
-                handler.end_headers()
-
-            def log_message(*_):
-                pass
-
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.status, self.posts, self.refused = 200, [], []
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.status = 200
+        self.posts = []
+        self.refused = []
         self.address = f"127.0.0.1:{self.server_port}"
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
 
     def alerts(self, kind=None):
-        return of_type([json.loads(body) for *_, body in self.posts], kind)
+        return of_type([json.loads(body) for _, _, body in self.posts], kind)

@@ -1,3 +1,5 @@
+"""Sounds, records and ways to run the command, for all the tests."""
+
 import json
 import os
 import struct
@@ -5,6 +7,7 @@ import subprocess
 import sys
 import time
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +26,8 @@ RATE_HZ = 16_000
 
 
 class Result(NamedTuple):
+    """How a command ended, and what it printed."""
+
     status: int
     out: str
     err: str
@@ -33,29 +38,36 @@ class Result(NamedTuple):
     def refused(self, status, *words):
         """Whether it ended with this status and one line that holds these words."""
         lines = [line for line in self.err.splitlines() if "Compiling" not in line]
-        return self.status == status and len(lines) == 1 and all(word in lines[0] for word in words)
+        if self.status != status or len(lines) != 1:
+            return False
+        return all(word in lines[0] for word in words)
 
 
 def of_type(records, kind):
+    """The records of one type, or all of them if it is None."""
     return [record for record in records if kind in (None, record["type"])]
 
 
 def samples_of(source):
+    """(samples,) for one channel, and otherwise (samples, channels)."""
     samples = np.concatenate([block.samples for block in source.blocks()])
     return samples[:, 0] if source.channels == 1 else samples
 
 
 @cache
 def speech():
+    """The demo's speech, (samples,) at RATE_HZ."""
     return samples_of(demo.speech())
 
 
 @cache
 def bore(seed=0):
+    """The demo's simulated bore, (samples,) at RATE_HZ."""
     return samples_of(demo.bore(seed))
 
 
 def noise(seconds, seed=0, rate_hz=RATE_HZ, level=0.05):
+    """White noise, (samples,), whose RMS is `level`."""
     return np.random.default_rng(seed).normal(0, level, round(seconds * rate_hz)).astype(np.float32)
 
 
@@ -70,9 +82,18 @@ def detect(task, samples, rate_hz=RATE_HZ, **options):
 
 
 def mean_pad(records):
-    return np.mean(
-        [[pad[name] for name in ("pleasure", "arousal", "dominance")] for pad in of_type(records, "pad")], axis=0
-    )
+    """(3,): pleasure, arousal and dominance."""
+    rows = [[pad["pleasure"], pad["arousal"], pad["dominance"]] for pad in of_type(records, "pad")]
+    return np.mean(rows, axis=0)
+
+
+def has_whisper():
+    """Whether Whisper's real weights can be used without a download."""
+    if not find_spec("torch"):
+        return False
+    from monitor.learn.neural import whisper
+
+    return whisper.local_weights("small") is not None
 
 
 def write(path, samples, rate_hz=RATE_HZ, **options):
@@ -82,7 +103,7 @@ def write(path, samples, rate_hz=RATE_HZ, **options):
 
 
 def wait_for(condition, seconds=90):
-    """The limit only keeps a broken test from hanging."""
+    """Return the condition's first true value. The limit only keeps a broken test from hanging."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
@@ -91,22 +112,26 @@ def wait_for(condition, seconds=90):
 
 
 def pcm(samples):
-    return (np.asarray(samples).clip(-1, 0.9999) * 32768).round().astype("<i2").tobytes()
+    """As 16-bit little-endian bytes."""
+    scaled = np.asarray(samples).clip(-1, 0.9999) * 32768
+    return scaled.round().astype("<i2").tobytes()
 
 
 def wav_header(size=0, rate_hz=RATE_HZ):
-    """Of 16-bit mono, declaring `size` bytes of audio."""
-    fields = b"RIFF", size and size + 36, b"WAVEfmt ", 16, 1, 1, rate_hz, 2 * rate_hz, 2, 16, b"data", size
-    return struct.pack("<4sI8sIHHIIHH4sI", *fields)
+    """The header of 16-bit mono, declaring `size` bytes of audio. With 0 it declares no size, as on a pipe."""
+    riff_size = size + 36 if size else 0
+    riff = struct.pack("<4sI4s", b"RIFF", riff_size, b"WAVE")
+    sample_format = struct.pack("<4sIHHIIHH", b"fmt ", 16, 1, 1, rate_hz, 2 * rate_hz, 2, 16)
+    return riff + sample_format + struct.pack("<4sI", b"data", size)
 
 
 def piped(content, *arguments, prefix=(), source="-"):
     """`monitor run -` on these bytes, which it reads at full speed."""
-    done = subprocess.run(
-        [*prefix, *MONITOR, "run", source, *arguments], input=content, capture_output=True, timeout=200
-    )
+    command = [*prefix, *MONITOR, "run", source, *arguments]
+    done = subprocess.run(command, input=content, capture_output=True, timeout=200)
     return Result(done.returncode, done.stdout.decode(), done.stderr.decode())
 
 
 def untimed(records):
+    """Without the fields that depend on where and when the sound was heard."""
     return [{key: value for key, value in record.items() if key not in ("source", "time")} for record in records]
