@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.support import MONITOR, RATE_HZ, as_pcm, cpu_s, memory_mb, scratch, table, write_looped
-from monitor import demo
+from monitor.demo import sounds
 from monitor.station import memory
 
 PACKET = RATE_HZ // 50
@@ -59,7 +59,7 @@ def latency() -> str:
                 delays_ms.append(1e3 * (now - sent[round(json.loads(line)["end_s"] * RATE_HZ)]))
 
         (reader := threading.Thread(target=read)).start()
-        for end, content in packets(as_pcm(demo.speech()), 40):
+        for end, content in packets(as_pcm(sounds.speech()), 40):
             sent[end] = time.perf_counter()
             process.stdin.write(content)
         process.kill()
@@ -91,7 +91,7 @@ def with_dashboard(path: Path) -> str:
 
 def many_streams(count: int, seconds: int = 45) -> str:
     """The server never waits, so a station that falls behind loses its connection."""
-    sound, clients = as_pcm(demo.bore())[70 * RATE_HZ :], list[socket.socket]()
+    sound, clients = as_pcm(sounds.bore())[70 * RATE_HZ :], list[socket.socket]()
     with socket.create_server(("127.0.0.1", 0), backlog=count) as server:
 
         def accept() -> None:
@@ -123,7 +123,7 @@ def many_streams(count: int, seconds: int = 45) -> str:
 
 def a_day(hours: int = 24) -> str:
     """At full speed through the whole station, with a bore, its clip and its alert in every hour."""
-    bore = as_pcm(demo.bore())
+    bore = as_pcm(sounds.bore())
     hour, sizes = np.concatenate([np.resize(bore[: 10 * RATE_HZ], 3600 * RATE_HZ - len(bore)), bore]), []
     Path("day.toml").write_text('[store]\nfolder = "day"\n[[hooks]]\ncommand = ["true"]\n')
     with (
@@ -134,7 +134,7 @@ def a_day(hours: int = 24) -> str:
         for done in range(1, hours + 1):
             process.stdin.write(hour.data)
             if done in (hours // 4, hours // 2, hours):
-                time.sleep(memory.EVERY_S + 2)  # at this speed, hours pass between two tidyings
+                time.sleep(memory.Housekeeper.tick_s + 2)  # at this speed, hours pass between two tidyings
                 sizes.append(f"{memory_mb(process.pid):.0f} MB after {done} hours")
         process.stdin.close()
         process.wait()
@@ -146,7 +146,7 @@ def main() -> None:
     if sys.platform != "linux":
         return
     with scratch() as folder:
-        path = write_looped(folder / "bore.wav", demo.bore(), 60)
+        path = write_looped(folder / "bore.wav", sounds.bore(), 60)
         with station(path, "--task", "bore") as process:
             rows = {"one bore source, headless": load(process)}
         rows["the same with the dashboard, 80x24"] = with_dashboard(path)

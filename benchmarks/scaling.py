@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.support import command, scratch, table, write_looped
-from monitor import demo
+from monitor.demo import sounds
 from monitor.dsp.levels import THIRDS_HZ
 from monitor.pipeline.levels import MEASURES
 from monitor.store import clipfiles, database, events
@@ -21,7 +21,7 @@ def compare(run: Callable[[int], tuple[float, float]], size: int) -> str:
 def analyze(task: str, minutes: int, *flags: object) -> tuple[float, float]:
     path = Path(f"{task}-{minutes}.wav")
     if not path.exists():
-        write_looped(path, demo.bore() if task == "bore" else demo.speech(), 60 * minutes)
+        write_looped(path, sounds.bore() if task == "bore" else sounds.speech(), 60 * minutes)
     return command("analyze", path, "--task", task, *(flags or ("--jobs", 1)))
 
 
@@ -30,14 +30,14 @@ def features(files: int) -> tuple[float, float]:
     (folder := Path(f"clips-{files}", "neutral")).mkdir(parents=True)
     for number in range(files):
         shutil.copy(
-            write_looped(Path("clip.wav"), demo.speech(), 6) if not number else "clip.wav", folder / f"{number}.wav"
+            write_looped(Path("clip.wav"), sounds.speech(), 6) if not number else "clip.wav", folder / f"{number}.wav"
         )
     return command("evaluate", folder.parent, "--task", "emotion", "--jobs", 1)
 
 
 def stored(days: int) -> str:
     """Settings for a store with so many days of levels, and two bores a day."""
-    store, settings, sound = Path(f"store-{days}"), Path(f"{days}.toml"), next(demo.bore().blocks()).samples[:, 0]
+    store, settings, sound = Path(f"store-{days}"), Path(f"{days}.toml"), next(sounds.bore().blocks()).samples[:, 0]
     if not settings.exists():
         settings.write_text(f'[store]\nfolder = "{store}"\n')
         level = {"type": "level", "source": "bank", "start_s": 0, "end_s": 60, "heard_s": 60, "unit": "dB"}

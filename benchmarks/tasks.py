@@ -11,10 +11,11 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from benchmarks.support import RATE_HZ, best_times, command, scratch, table, write_looped
-from monitor import assemble, demo
+from monitor import assemble
 from monitor.audio.file import FileSource, read_mono
 from monitor.audio.source import Source
-from monitor.config.schema import Config
+from monitor.config.loading import from_table
+from monitor.demo import sounds
 from monitor.emotion.features.inputs import extract_all, front_for
 from monitor.emotion.training.methods import VOICE_SETS
 from monitor.pipeline.pipeline import replay
@@ -44,8 +45,8 @@ def against_egemaps(folder: Path) -> str:
         return "Install opensmile to compare the emotion task with eGeMAPS."
     opensmile = importlib.import_module("opensmile")
     smile = opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel.Functionals)
-    path = write_looped(folder / "speech.wav", demo.speech(), 30)
-    samples, detector = read_mono(path, 16_000), assemble.detector(Config(task="emotion"))
+    path = write_looped(folder / "speech.wav", sounds.speech(), 30)
+    samples, detector = read_mono(path, 16_000), assemble.load_task(from_table({"task": "emotion"}))
 
     def features(*names: str) -> Callable[[], object]:
         return lambda: extract_all(windows_of(samples, 16_000, front_for(names)), names)
@@ -63,7 +64,7 @@ def against_egemaps(folder: Path) -> str:
 
 
 def measure(task: str, make: Callable[[], Source], folder: Path) -> dict[str, str]:
-    rng, detector = np.random.default_rng(0), assemble.detector(Config.model_validate({"task": task}))
+    rng, detector = np.random.default_rng(0), assemble.load_task(from_table({"task": task}))
     svc = SVC().fit(rng.normal(size=(500, 36)), rng.random(500) < 0.5)
     short, long, hour = (write_looped(folder / f"{seconds}.wav", make(), seconds) for seconds in (5, 600, 3600))
     assemble.warm_up(detector)
@@ -87,7 +88,7 @@ def measure(task: str, make: Callable[[], Source], folder: Path) -> dict[str, st
 def main() -> None:
     auvux.dsp.set_num_threads(1)
     with scratch() as folder, threadpool_limits(1):
-        bore, emotion = measure("bore", demo.bore, folder), measure("emotion", demo.speech, folder)
+        bore, emotion = measure("bore", sounds.bore, folder), measure("emotion", sounds.speech, folder)
         table("48 kHz 16-bit WAV | bore | emotion", {name: f"{bore[name]} | {emotion[name]}" for name in bore})
         print(against_egemaps(folder), end="\n\n")
         print(f"`monitor --help` takes {min(command('--help')[0] for _ in range(3)):.2f} s.\n")

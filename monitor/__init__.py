@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from monitor import tasks
 from monitor.core.errors import MonitorError
 
 if TYPE_CHECKING:
@@ -12,11 +13,14 @@ if TYPE_CHECKING:
 __all__ = ["Block", "Detector", "MonitorError", "Output", "Update", "analyze", "delta", "mfcc", "run"]
 __version__ = "0.1.0"
 
+tasks.register_built_in()
+
 
 def __getattr__(name: str) -> object:
     """Import Numba on first use, so that `monitor --help` does not wait for it."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     module = import_module("monitor.dsp.mfcc" if name in ("delta", "mfcc") else "monitor.api")
-    globals()[name] = value = getattr(module, name)
+    value = getattr(module, name)
+    globals()[name] = value
     return value

@@ -3,15 +3,15 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
-from datetime import datetime
+from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from monitor import assemble
+from monitor import assemble, tasks
+from monitor.audio.live.source import Connected
 from monitor.audio.source import Block, Source, check_format
 from monitor.audio.timestamps import localise
 from monitor.config import loading
@@ -19,134 +19,186 @@ from monitor.config.schema import Config
 from monitor.core.arrays import Floats
 from monitor.core.clock import Clock
 from monitor.core.errors import UsageError, suggest
+from monitor.core.records import Record
 from monitor.outputs.output import Output
-from monitor.pipeline.pipeline import Update
-from monitor.pipeline.task import Record
+from monitor.pipeline.pipeline import Pipeline, replay
+from monitor.pipeline.update import Update
 
 __all__ = ["Block", "Detector", "Output", "Update", "analyze", "run"]
 
-_SETTINGS = {
-    "hop_s": "audio", "channel": "audio", "sensitivity": "bore", "tides": "bore",
-    "profile": "emotion", "timezone": "site",
-}  # fmt: skip
-_BLOCK_VALUES = 1 << 19
+_BLOCK_VALUES = 1 << 19  # samples times channels that are converted at once
 
 PathLike = str | os.PathLike[str]
-
-
-def _config(task: str | None, settings: dict[str, Any], path: PathLike | None = None) -> Config:
-    for name in settings.keys() - _SETTINGS.keys():
-        raise UsageError(f'There is no setting "{name}". {suggest(name, _SETTINGS)}')
-    given = {f"{_SETTINGS[name]}.{name}": (name, value) for name, value in settings.items()} | {"task": ("task", task)}
-    flags = {key: pair for key, pair in given.items() if pair[1] is not None}
-    return loading.overridden(loading.load(Path(path)) if path else Config(), flags)
-
-
-def _as_table(samples: ArrayLike) -> Floats:
-    """Integers are scaled by their type's range."""
-    table = np.asarray(samples)
-    if table.ndim not in (1, 2) or not (table.dtype.kind == "f" or (table.dtype.kind in "iu" and table.itemsize <= 4)):
-        raise UsageError(
-            f"Samples cannot be {table.dtype} of shape {table.shape}. "
-            "Give floats, or integers of up to 32 bits, of shape (samples,) or (samples, channels)."
-        )
-    floats = np.asarray(table[:, None] if table.ndim == 1 else table, np.float32)
-    if table.dtype.kind == "f":
-        return floats
-    return np.asarray(floats / np.float32(2 ** (8 * table.itemsize - 1)) - (table.dtype.kind == "u"), np.float32)
 
 
 class Detector:
     """One stream of samples, pushed in blocks of any size. The records do not depend on how it is cut."""
 
     def __init__(
-        self, task: str | None = None, *, rate_hz: int, model: PathLike | None = None, name: str = "samples",
-        started: datetime | None = None, **settings: Any,
-    ) -> None:  # fmt: skip
+        self,
+        task: str | None = None,
+        *,
+        rate_hz: int,
+        model: PathLike | None = None,
+        name: str = "samples",
+        started: datetime | None = None,
+        **settings: Any,
+    ) -> None:
         config = _config(task, settings)
         check_format(name, rate_hz, 1)
-        detector = assemble.detector(config, Path(model) if model else None)
+        loaded = assemble.load_task(config, _path(model))
         clock = Clock.of(started and localise(started, config.site.timezone))
-        self._pipeline, self._rate_hz = assemble.pipeline(name, clock, detector, config), int(rate_hz)
-        self._channels, self._position, self._finished = 0, 0, False
+        self._pipeline = Pipeline(name, loaded, clock, channel=config.audio.channel)
+        self._rate_hz = int(rate_hz)
+        self._channels = 0  # until the first push
+        self._position = 0  # in samples
+        self._is_finished = False
 
     def push(self, samples: ArrayLike, *, lost: int = 0) -> list[Record]:
         """The records that these samples bring about. `lost` samples went missing just before them."""
-        array, records = np.asarray(samples), list[Record]()
-        channels = _as_table(array[:0] if array.ndim else array).shape[1]
+        array = np.asarray(samples)
+        channels = _count_channels(array)
         if not self._channels:
-            check_format(self._pipeline.name, self._rate_hz, channels)
-            self._pipeline.connect(self._rate_hz, channels)
-        self._channels = self._channels or channels
-        if channels != self._channels or lost < 0 or self._finished:
+            check_format(self._pipeline.info.name, self._rate_hz, channels)
+            self._pipeline.take(Connected(self._rate_hz, channels, 0.0))
+            self._channels = channels
+        if channels != self._channels or lost < 0 or self._is_finished:
             raise UsageError("A detector takes one stream: the same channels throughout, in order, until `finish`.")
-        self._position, step = self._position + lost, _BLOCK_VALUES // channels
+
+        self._position += lost
+        step = _BLOCK_VALUES // channels
+        records: list[Record] = []
         for at in range(0, len(array), step):
             table = _as_table(array[at : at + step])
-            records += self._pipeline.push(Block(self._position, table)).records
+            records += self._pipeline.take(Block(self._position, table)).records
             self._position += len(table)
         return records
 
     def finish(self) -> list[Record]:
         """The stream is over: the last window, and any event that was still open."""
-        was, self._finished = self._finished, True
-        return [] if was else self._pipeline.finish().records
+        if self._is_finished:
+            return []
+        self._is_finished = True
+        return list(self._pipeline.finish().records)
 
 
 def analyze(
-    audio: PathLike | ArrayLike, task: str | None = None, *, rate_hz: int | None = None, model: PathLike | None = None,
+    audio: PathLike | ArrayLike,
+    task: str | None = None,
+    *,
+    rate_hz: int | None = None,
+    model: PathLike | None = None,
     **settings: Any,
-) -> list[Record]:  # fmt: skip
+) -> list[Record]:
     """The records of a file, or of samples at `rate_hz`."""
     if isinstance(audio, str | os.PathLike):
         config = _config(task, settings)
-        detector, source = (
-            assemble.detector(config, Path(model) if model else None),
-            assemble.recording(Path(audio), config),
-        )
-        updates = assemble.pipeline(source.name, Clock.of(source.started), detector, config).play(source)
+        loaded = assemble.load_task(config, _path(model))
+        updates = replay(assemble.recording(Path(audio), config), loaded, channel=config.audio.channel)
         return [record for update in updates for record in update.records]
     if rate_hz is None:
         raise UsageError("Samples need their rate. Add rate_hz=.")
-    stream = Detector(task, rate_hz=rate_hz, model=model, **settings)
-    return stream.push(audio) + stream.finish()
+    detector = Detector(task, rate_hz=rate_hz, model=model, **settings)
+    return detector.push(audio) + detector.finish()
 
 
 def run(
-    *sources: PathLike | Source, outputs: Sequence[Output] = (), task: str | None = None, model: PathLike | None = None,
-    config: PathLike | None = None, stop: threading.Event | None = None, **settings: Any,
-) -> None:  # fmt: skip
+    *sources: PathLike | Source,
+    outputs: Sequence[Output] = (),
+    task: str | None = None,
+    model: PathLike | None = None,
+    config: PathLike | None = None,
+    stop: threading.Event | None = None,
+    **settings: Any,
+) -> None:
     """Listen until every source has ended, or `stop` is set. With `config`, its store, hooks and metrics run too."""
-    from monitor.station import building
-    from monitor.station.specs import plans
-    from monitor.station.watch import watch
+    from monitor.station.building import open_station
+    from monitor.station.specs import source_specs
 
     whole = _config(task, settings, config)
-    names = [os.fspath(one) if isinstance(one, str | os.PathLike) else _Tidied(one) for one in sources]
-    chosen = plans(whole, names, Path(model) if model else None)
-    with ExitStack() as stack:
-        feeds = stack.enter_context(building.feeds(chosen, whole, shown=False))
-        kept = stack.enter_context(building.keeping(chosen, feeds, whole)) if config else []
-        for failure in watch(feeds, [*kept, *outputs], stop or threading.Event()):
-            raise failure
+    chosen: list[str | Source] = []
+    for source in sources:
+        if isinstance(source, str | os.PathLike):
+            chosen.append(os.fspath(source))
+        else:
+            chosen.append(_UserSource(source, whole.site.timezone))
+    specs = source_specs(whole, chosen, _path(model))
+    with open_station(specs, whole, shown=False, stored=bool(config)) as station:
+        for output in outputs:
+            station.subscribe(output)
+        failures = station.run(stop)
+    if failures:
+        raise failures[0]
 
 
-class _Tidied:
+class _UserSource:
     """A user's source, which may leave out `started` and `stop`, and give its samples as `Detector` takes them."""
 
-    def __init__(self, source: Source) -> None:
-        self.name, self.rate_hz, self.channels = source.name, source.rate_hz, source.channels
-        self.started, self._source, self._stopped = getattr(source, "started", None), source, False
-        check_format(self.name, self.rate_hz, self.channels)
+    def __init__(self, source: Source, zone: tzinfo | None) -> None:
+        check_format(source.name, source.rate_hz, source.channels)
+        self.name = source.name
+        self.rate_hz = source.rate_hz
+        self.channels = source.channels
+        started = getattr(source, "started", None)
+        self.started = localise(started, zone) if started else None
+        self._source = source
+        self._is_stopped = False
 
     def blocks(self) -> Iterator[Block]:
         for start, samples in self._source.blocks():
-            if self._stopped:
+            if self._is_stopped:
                 return
-            if (table := _as_table(samples)).shape[1] != self.channels:
+            table = _as_table(samples)
+            if table.shape[1] != self.channels:
                 raise UsageError(f'"{self.name}" gave {table.shape[1]} channels, not {self.channels}. Set `channels`.')
             yield Block(start, table)
 
     def stop(self) -> None:
-        self._stopped = True
-        getattr(self._source, "stop", int)()
+        self._is_stopped = True
+        if hasattr(self._source, "stop"):
+            self._source.stop()
+
+
+def _path(path: PathLike | None) -> Path | None:
+    return Path(path) if path else None
+
+
+def _config(task: str | None, settings: dict[str, Any], path: PathLike | None = None) -> Config:
+    """The file's settings, or else the defaults, with the caller's."""
+    keys = {"hop_s": "audio.hop_s", "channel": "audio.channel", "timezone": "site.timezone"}
+    keys |= {name: f"{spec.name}.{name}" for spec in tasks.all_specs() for name in spec.flags}
+    overrides = {}
+    for name, value in settings.items():
+        if name not in keys:
+            raise UsageError(f'There is no setting "{name}". {suggest(name, keys)}')
+        if value is not None:
+            overrides[keys[name]] = loading.Override(name, value)
+    if task is not None:
+        overrides["task"] = loading.Override("task", task)
+    config = loading.load(Path(path)) if path else loading.from_table({})
+    return loading.overridden(config, overrides)
+
+
+def _count_channels(samples: np.ndarray[Any, Any]) -> int:
+    """Raises `UsageError` unless they can be samples."""
+    is_float = samples.dtype.kind == "f"
+    is_integer = samples.dtype.kind in "iu" and samples.itemsize <= 4
+    if samples.ndim not in (1, 2) or not (is_float or is_integer):
+        raise UsageError(
+            f"Samples cannot be {samples.dtype} of shape {samples.shape}. "
+            "Give floats, or integers of up to 32 bits, of shape (samples,) or (samples, channels)."
+        )
+    return 1 if samples.ndim == 1 else int(samples.shape[1])
+
+
+def _as_table(samples: ArrayLike) -> Floats:
+    """(samples, channels), with full scale at 1. Integers are scaled by their type's range."""
+    array = np.asarray(samples)
+    channels = _count_channels(array)
+    table = np.asarray(array.reshape(len(array), channels), np.float32)
+    if array.dtype.kind == "f":
+        return table
+    table = table / np.float32(2 ** (8 * array.itemsize - 1))
+    if array.dtype.kind == "u":
+        table -= 1
+    return table

@@ -1,48 +1,69 @@
-"""From names and settings to sources, detectors and pipelines."""
+"""From names and settings to models, tasks and recordings."""
 
 import hashlib
+import pickle
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
+from monitor import tasks
 from monitor.audio.file import BLOCK_VALUES, FileSource
 from monitor.audio.source import ArraySource
 from monitor.audio.timestamps import recording_time
-from monitor.bore.approach import SLOT_S
-from monitor.bore.processor import BoreTask
-from monitor.bore.sound import FRONT
-from monitor.bore.tides import TideTable
-from monitor.config.schema import NAMED_MODELS, Config
-from monitor.core.clock import Clock
+from monitor.config.schema import Config
 from monitor.core.errors import MonitorError, UsageError
 from monitor.learn import modelfile
-from monitor.learn.neural import CLASSIFIERS, TRACKERS
-from monitor.pipeline.pipeline import Observer, Pipeline
+from monitor.learn.modelfile import Model
+from monitor.pipeline.pipeline import replay
 from monitor.pipeline.task import Task
-
-if TYPE_CHECKING:
-    from monitor.emotion.features.inputs import Tables
+from monitor.tasks import TaskSpec
 
 
-def load_model(config: Config, path: Path | None = None) -> modelfile.Model:
+@dataclass(frozen=True)
+class Recipe:
+    """All that makes a task, as plain data that can go to a worker on another computer."""
+
+    spec: TaskSpec
+    model: Model | None
+    hop_s: float
+    inputs: dict[str, Any]  # see `TaskSpec.read_inputs`
+
+    @classmethod
+    def of(cls, config: Config, model_path: Path | None = None) -> "Recipe":
+        """A model implies its task."""
+        if model_path is None and not _chosen_spec(config).models and not _configured_model(config):
+            model = None
+            spec = _chosen_spec(config)
+        else:
+            model = load_model(config, model_path)
+            spec = tasks.get(model.task)
+        return cls(spec, model, config.audio.hop_s, spec.read_inputs(config))
+
+    @cached_property
+    def key(self) -> str:
+        """Recipes with equal keys give equal records."""
+        model = self.model and (self.model.checksum, self.model.settings)
+        return hashlib.sha256(pickle.dumps((self.spec.name, model, self.hop_s, self.inputs))).hexdigest()
+
+    def build(self) -> Task:
+        return self.spec.build(self.model, self.hop_s, self.inputs)
+
+
+def load_task(config: Config, model_path: Path | None = None) -> Task:
+    return Recipe.of(config, model_path).build()
+
+
+def load_model(config: Config, path: Path | None = None) -> Model:
     """The model at `path`, else the configured one, else the shipped one."""
-    if path is None:
-        if config.task is None:
-            raise UsageError("Say what to listen for: add --task bore or --task emotion.")
-        path = getattr(config, config.task).model or modelfile.shipped_path(config.task)
-    if (name := str(path).lower()) in NAMED_MODELS and not path.is_file():
-        path = modelfile.shipped_path(name)
-    elif name in CLASSIFIERS + TRACKERS and not path.is_file():
-        raise UsageError(
-            f"No {name} model is shipped. Make one with `monitor train DATA --task emotion --method {name}`."
-        )
+    path = path or _configured_model(config)
+    path = _find_model(path) if path else modelfile.shipped_path(_chosen_spec(config).models[0])
     model = modelfile.load(path)
-    if model.task not in ("bore", "emotion"):
+    if model.task not in tasks.names():
         raise MonitorError(f'"{path}" is a model for "{model.task}", which this monitor lacks. Upgrade monitor.')
     if config.task not in (None, model.task):
         raise MonitorError(
@@ -51,66 +72,43 @@ def load_model(config: Config, path: Path | None = None) -> modelfile.Model:
     return model
 
 
-def detector(config: Config, model_path: Path | None = None) -> Task:
-    return Recipe.of(load_model(config, model_path), config).build()
+def _chosen_spec(config: Config) -> TaskSpec:
+    if config.task is None:
+        raise UsageError(f"Say what to listen for: add {tasks.as_flags()}.")
+    return tasks.get(config.task)
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """All that makes a detector, as plain data that can go to a worker on another computer."""
+def _configured_model(config: Config) -> Path | None:
+    path: Path | None = getattr(config, _chosen_spec(config).name).model
+    return path
 
-    model: modelfile.Model
-    hop_s: float
-    sensitivity: float
-    tides: TideTable | None = None
-    profile: "Tables | None" = None
 
-    @classmethod
-    def of(cls, model: modelfile.Model, config: Config) -> "Recipe":
-        bore, plain = config.bore, cls(model, config.audio.hop_s, config.bore.sensitivity)
-        if model.task == "bore" and bore.tides:
-            return replace(plain, tides=TideTable.read(bore.tides, config.site.timezone, bore.tide_tolerance_min))
-        if model.task == "emotion" and config.emotion.profile:
-            from monitor.emotion import profile
-
-            return replace(plain, profile=profile.load(config.emotion.profile))
-        return plain
-
-    @cached_property
-    def key(self) -> str:
-        """Equal for recipes that give equal records."""
-        profile = self.profile and {name: mean.tolist() for name, mean in self.profile.items()}
-        settings = self.model.checksum, self.model.settings, self.hop_s, self.sensitivity, self.tides, profile
-        return hashlib.sha256(ascii(settings).encode()).hexdigest()
-
-    def build(self) -> Task:
-        if self.model.task == "bore":
-            return BoreTask(self.model, hop_s=self.hop_s, sensitivity=self.sensitivity, tides=self.tides)
-        from monitor.emotion.processor import EmotionTask
-
-        return EmotionTask(self.model, self.profile)
+def _find_model(path: Path) -> Path:
+    """A file, or else the shipped model of that name."""
+    if path.is_file():
+        return path
+    name = str(path).lower()
+    for spec in tasks.all_specs():
+        if name in spec.models:
+            return modelfile.shipped_path(name)
+        if explanation := spec.explain_unshipped(name):
+            raise UsageError(explanation)
+    return path
 
 
 def recording(path: Path, config: Config, block_values: int = BLOCK_VALUES) -> FileSource:
+    """A file, with its clock time."""
     source = FileSource(path, block_values=block_values)
     source.started = recording_time(path, config.site.timezone)
     return source
 
 
-def pipeline(name: str, clock: Clock, detector: Task, config: Config, observers: Sequence[Observer] = ()) -> Pipeline:
-    return Pipeline(name, detector, clock, hop_s=config.audio.hop_s, channel=config.audio.channel, observers=observers)
-
-
-def warm_up(detector: Task) -> None:
+def warm_up(task: Task) -> None:
     """Compile or load every kernel now, and not when the first window is due."""
-    noise = np.random.default_rng(0).normal(0, 0.01, 20 * 24_000).astype(np.float32)
-    noise[-3 * 24_000 :] *= 10  # only a rise reaches the SVM
-    pipeline = Pipeline("noise", detector, Clock(time.time()), observers=[lambda update: []])
-    for _ in pipeline.play(ArraySource("noise", noise, 24_000)):
+    rate_hz = 24_000
+    noise = np.random.default_rng(0).normal(0, 0.01, 20 * rate_hz).astype(np.float32)
+    noise[-3 * rate_hz :] *= 10  # a task may leave steady sound unscored
+    source = ArraySource("noise", noise, rate_hz)
+    source.started = datetime.fromtimestamp(time.time(), UTC)
+    for _ in replay(source, task, metered=True):
         pass
-
-
-def grid_s(config: Config) -> float:
-    """A task that begins at a multiple of this has the windows, and the background slots, of one that began at 0."""
-    hop_s = round(config.audio.hop_s * FRONT.rate_hz) / FRONT.rate_hz
-    return hop_s * round(SLOT_S / config.audio.hop_s)

@@ -14,9 +14,10 @@ from typing import NamedTuple
 import numpy as np
 import soundfile
 
-from monitor import assemble, demo
+from monitor import assemble
 from monitor.audio.source import ArraySource
-from monitor.config.schema import Config
+from monitor.config.loading import from_table
+from monitor.demo import sounds
 from monitor.pipeline.pipeline import replay
 
 ROOT = Path(__file__).parents[1]
@@ -57,13 +58,13 @@ def samples_of(source):
 @cache
 def speech():
     """The demo's speech, (samples,) at RATE_HZ."""
-    return samples_of(demo.speech())
+    return samples_of(sounds.speech())
 
 
 @cache
 def bore(seed=0):
     """The demo's simulated bore, (samples,) at RATE_HZ."""
-    return samples_of(demo.bore(seed))
+    return samples_of(sounds.bore(seed))
 
 
 def noise(seconds, seed=0, rate_hz=RATE_HZ, level=0.05):
@@ -73,7 +74,7 @@ def noise(seconds, seed=0, rate_hz=RATE_HZ, level=0.05):
 
 @cache
 def detector(task):
-    return assemble.detector(Config(task=task))
+    return assemble.load_task(from_table({"task": task}))
 
 
 def detect(task, samples, rate_hz=RATE_HZ, **options):

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from monitor.config import loading, schema
+from monitor.config import loading, mistakes
 from monitor.core.errors import UsageError
 from tests.support import ROOT
 
@@ -13,9 +13,9 @@ def load(text, **flags):
 
 
 def test_the_shipped_file_holds_the_defaults_and_names_every_setting():
-    assert loading.load(ROOT / "config.toml").model_dump() == schema.Config().model_dump()
+    assert loading.load(ROOT / "config.toml").model_dump() == loading.from_table({}).model_dump()
     text = (ROOT / "config.toml").read_text()
-    assert all(f"{key.split('.')[-1]} =" in text or f"[{key}]" in text for key in loading._keys())
+    assert all(f"{key.split('.')[-1]} =" in text or f"[{key}]" in text for key in mistakes.all_keys())
 
 
 def test_flags_override_the_file_and_leave_the_rest():

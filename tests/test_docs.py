@@ -6,7 +6,7 @@ import pytest
 
 from monitor.cli import build_parser
 from monitor.config import loading
-from monitor.config.schema import Config
+from monitor.config.loading import from_table
 from tests.support import ROOT, bore, pcm, piped, wav_header
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("models/**/*.md")])
@@ -29,7 +29,7 @@ def test_settings_are_valid_and_commands_parse(page):
     text = page.read_text(encoding="utf-8")
     for example in re.findall(r"```toml\n(.*?)```", text, re.DOTALL):
         Path("example.toml").write_text(example, encoding="utf-8")
-        assert loading.load(Path("example.toml")) != Config()
+        assert loading.load(Path("example.toml")) != from_table({})
     for example in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
         for line in re.findall(r"(?m)^monitor ([^>\n]*)", example):
             assert build_parser().parse_args(shlex.split(line, comments=True)).command

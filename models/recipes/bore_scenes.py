@@ -12,7 +12,7 @@ import numpy as np
 
 from models.recipes import plain_scenes
 from models.recipes.data import FOLDS, cached, outdoor_folds
-from monitor.bore.approach import SLOT_S, Background
+from monitor.bore.background import SLOT_S, Background
 from monitor.bore.classifier import FLOOR
 from monitor.bore.methods import METHODS
 from monitor.bore.training.examples import Bore, Described, Example, extract

@@ -15,9 +15,10 @@ from threadpoolctl import threadpool_limits
 
 from models.recipes import speech_windows, whisper_states
 from models.recipes.data import FOLDS, cached
-from monitor import assemble, demo
-from monitor.config.schema import Config
+from monitor import assemble
+from monitor.config.loading import from_table
 from monitor.core.parallel import Workers
+from monitor.demo import sounds
 from monitor.emotion.norms import DIMENSIONS
 from monitor.emotion.scorer import Scorer
 from monitor.emotion.training import fitting
@@ -78,8 +79,8 @@ def measure(data: Path, name: str, corpus: str) -> dict[str, Any]:
 def cost(name: str) -> str:
     """The size of a model that `measure` saved, and the share of a core that it takes on the demo's speech."""
     path = next(path for corpus in ("cremad", "emodb") if (path := MODELS / f"{name}-{corpus}.safetensors").exists())
-    detector, times_s = assemble.detector(Config(), path), []
-    for source in (demo.speech(), demo.speech()):
+    detector, times_s = assemble.load_task(from_table({}), path), []
+    for source in (sounds.speech(), sounds.speech()):
         began, (*_, last) = time.process_time(), replay(source, detector)
         times_s.append(time.process_time() - began)
     return f"{path.stat().st_size / 1e6:.0f} MB | {min(times_s) / last.position_s:.1%}"

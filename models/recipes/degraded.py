@@ -18,11 +18,12 @@ from models.recipes.data import outdoor_folds
 from monitor import assemble
 from monitor.audio.file import read_mono
 from monitor.audio.source import ArraySource
-from monitor.config.schema import Config
+from monitor.config.loading import from_table
 from monitor.core.arrays import Floats
+from monitor.core.records import Record
 from monitor.emotion.norms import DIMENSIONS
 from monitor.pipeline.pipeline import replay
-from monitor.pipeline.task import Record, Task
+from monitor.pipeline.task import Task
 from monitor.simulate.loops import RATE_HZ
 
 CLIPS, BORES = 300, 40
@@ -54,7 +55,7 @@ def records(source: ArraySource, detector: Task, kind: str) -> list[Record]:
 
 
 def main(data: Path) -> None:
-    bore, emotion = (assemble.detector(Config.model_validate({"task": task})) for task in ("bore", "emotion"))
+    bore, emotion = (assemble.load_task(from_table({"task": task})) for task in ("bore", "emotion"))
     rows = speech_windows.clips(data)
     clips = [read_mono(data / "speech" / row["corpus"] / row["file"], RATE_HZ) for row in rows[:: len(rows) // CLIPS]]
     scenes = [plain_scenes.scene(outdoor_folds(data)[0], [9, 0, index], "bore") for index in range(BORES)]

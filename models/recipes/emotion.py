@@ -17,6 +17,7 @@ from models.recipes import speech_windows
 from models.recipes.data import FOLDS
 from models.recipes.speech_windows import CORPORA
 from monitor.core.arrays import Doubles, Floats
+from monitor.core.records import Record
 from monitor.emotion.features import voice
 from monitor.emotion.features.inputs import PROFILED, Tables, shifts
 from monitor.emotion.norms import DIMENSIONS
@@ -30,7 +31,6 @@ from monitor.emotion.training.targets import LEANING, anchors
 from monitor.learn import modelfile
 from monitor.learn.stages import Network, Stage
 from monitor.learn.svm import fit_svm
-from monitor.pipeline.task import Record
 
 CLASSES = ["angry", "happy", "neutral", "sad"]
 ACTED = [*CLASSES, "bored", "disgust", "fear", "surprise"]

@@ -14,6 +14,7 @@ from models.recipes import speech_windows, whisper_states
 from models.recipes.data import FOLDS
 from models.recipes.emotion import CLASSES, Corpora
 from models.recipes.speech_windows import CORPORA
+from monitor.core.records import Record
 from monitor.emotion.norms import DIMENSIONS
 from monitor.emotion.scorer import Scorer
 from monitor.emotion.training import fitting
@@ -21,7 +22,6 @@ from monitor.emotion.training.augment import Take
 from monitor.emotion.training.evaluation import clip_result, summarise
 from monitor.emotion.training.methods import METHODS, WHISPER_SETS
 from monitor.learn import modelfile, stages
-from monitor.pipeline.task import Record
 
 STEPS = ("ship", "corpora", "speakers", "alone")
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from monitor.alerts.senders import Sender
-from monitor.config.schema import Hook
+from monitor.config.hooks import Hook
 from monitor.core.errors import MonitorError
-from monitor.pipeline.task import Record
+from monitor.core.records import Record
 from monitor.store import clipfiles
 
 FIRST_RETRY_S, LAST_RETRY_S = 1.0, 15.0

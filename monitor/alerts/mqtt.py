@@ -4,7 +4,7 @@ import json
 import re
 import threading
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -14,11 +14,11 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from monitor import __version__
 from monitor.alerts.senders import NETWORK_TIMEOUT_S, Sender, as_json
-from monitor.config.schema import Hook
+from monitor.config.hooks import Hook
 from monitor.config.secrets import reveal
 from monitor.core.errors import MonitorError, UsageError
-from monitor.outputs.status import Status
-from monitor.pipeline.task import Record
+from monitor.core.records import Record
+from monitor.outputs.status import Statuses
 
 KEEPALIVE_S = 20  # the broker publishes the last will after one and a half of these
 DISCOVERY = "homeassistant"
@@ -31,7 +31,7 @@ def _slug(name: str) -> str:
 
 
 class Mqtt(Sender):
-    def __init__(self, hook: Hook, station: str, statuses: Mapping[str, Status]) -> None:
+    def __init__(self, hook: Hook, station: str, statuses: Callable[[], Statuses]) -> None:
         self._station, self._statuses, self._timeout_s = station, statuses, hook.timeout_s or NETWORK_TIMEOUT_S
         self._discover, self._client = hook.discovery, Client(CallbackAPIVersion.VERSION2)
         self._connected, self._refusal = threading.Event(), "the broker cannot be reached"
@@ -48,7 +48,7 @@ class Mqtt(Sender):
             self._client.username_pw_set(unquote(url.username), unquote(url.password or ""))
         if url.scheme == "mqtts":
             self._client.tls_set()
-        if statuses:
+        if statuses():
             self._client.will_set(f"{self._topic}/status", "offline", qos=1, retain=True)
         self._client.on_connect, self._client.on_disconnect = self._on_connect, lambda *_: self._connected.clear()
         self._client.reconnect_delay_set(1, 10)
@@ -60,10 +60,10 @@ class Mqtt(Sender):
             return
         self._connected.set()
         self._shown, self._refusal = {}, "the broker cannot be reached"
-        if self._statuses:
+        if self._statuses():
             for topic, entity in self._entities() if self._discover else ():
                 client.publish(topic, json.dumps(entity), qos=1, retain=True)
-            self.show(self._statuses)
+            self.show(self._statuses())
             client.publish(f"{self._topic}/status", "online", qos=1, retain=True)
 
     def send(self, alert: Record, clip: Path | None) -> None:
@@ -78,14 +78,14 @@ class Mqtt(Sender):
             pass
         raise MonitorError("the broker did not acknowledge it")
 
-    def show(self, statuses: Mapping[str, Status]) -> None:
+    def show(self, statuses: Statuses) -> None:
         for name, status in statuses.items() if self._connected.is_set() else ():
             if self._shown.get(name) != (state := json.dumps(status.summary())):
                 self._shown[name] = state
                 self._client.publish(f"{self._topic}/sources/{_slug(name)}", state, qos=1, retain=True)
 
     def close(self) -> None:
-        if self._statuses and self._connected.is_set():  # a clean goodbye discards the last will
+        if self._statuses() and self._connected.is_set():  # a clean goodbye discards the last will
             self._client.publish(f"{self._topic}/status", "offline", retain=True)
         self._client.disconnect()
         stopper = threading.Thread(target=self._client.loop_stop, daemon=True)
@@ -95,7 +95,7 @@ class Mqtt(Sender):
     def _entities(self) -> Iterator[tuple[str, dict[str, object]]]:
         node = _slug(self._topic.replace("/", "_"))
         device = {"identifiers": [node], "name": f"monitor {self._station}", "sw_version": __version__}
-        for name, status in self._statuses.items():
+        for name, status in self._statuses().items():
             entities: dict[tuple[str, str], dict[str, str]] = {
                 ("binary_sensor", "problem"): {
                     "device_class": "problem",

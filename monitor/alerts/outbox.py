@@ -4,15 +4,16 @@ import json
 import logging
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Callable
 from contextlib import suppress
 
 from monitor.alerts.delivery import Alert, DeliveryWorker
 from monitor.alerts.senders import sender_for
-from monitor.config.schema import Config, Hook
+from monitor.config.hooks import Hook
+from monitor.config.schema import Config
 from monitor.core.errors import MonitorError
-from monitor.outputs.status import Status
-from monitor.pipeline.task import Record
+from monitor.core.records import Record
+from monitor.outputs.status import Statuses
 from monitor.store import database
 from monitor.store.database import Statement
 from monitor.store.writer import DatabaseWriter
@@ -32,7 +33,7 @@ def _topic(record: Record) -> str:
 
 
 class Outbox:
-    def __init__(self, config: Config, statuses: Mapping[str, Status], journal: DatabaseWriter) -> None:
+    def __init__(self, config: Config, statuses: Callable[[], Statuses], journal: DatabaseWriter) -> None:
         self._store, self._journal, self._loaded = config.store.path, journal, False
         senders = [sender_for(hook, config.site.name, statuses) for hook in config.hooks]
         self.couriers = [

@@ -6,20 +6,21 @@ import hmac
 import json
 import logging
 import os
+import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from monitor import __version__
-from monitor.config.schema import Hook
+from monitor.alerts.message import message
+from monitor.config.hooks import Hook
 from monitor.config.secrets import reveal
 from monitor.core.errors import MonitorError, UsageError
-from monitor.outputs.status import Status
-from monitor.outputs.text import message
-from monitor.pipeline.task import Record
+from monitor.core.records import Record
+from monitor.outputs.status import Statuses
 
 COMMAND_TIMEOUT_S, NETWORK_TIMEOUT_S = 120.0, 10.0
 
@@ -29,7 +30,7 @@ class Sender:
         """Raises `MonitorError` unless the other side took it."""
         raise NotImplementedError
 
-    def show(self, statuses: Mapping[str, Status]) -> None:
+    def show(self, statuses: Statuses) -> None:
         """The sources' state has changed. It must not wait."""
 
     def close(self) -> None:
@@ -118,10 +119,17 @@ class Apprise(Sender):
             raise MonitorError("the service cannot be reached, or refused it")
 
 
-def sender_for(hook: Hook, station: str, statuses: Mapping[str, Status]) -> Sender:
+def sender_for(hook: Hook, station: str, statuses: Callable[[], Statuses]) -> Sender:
     """Without `statuses` it is for a test, and leaves a running station's state alone."""
     if hook.mqtt:
         from monitor.alerts.mqtt import Mqtt
 
         return Mqtt(hook, station, statuses)
     return Command(hook) if hook.command else Webhook(hook) if hook.webhook else Apprise(hook)
+
+
+def check_hook(hook: Hook, station: str) -> None:
+    """For `monitor doctor`. Raises `MonitorError` if the hook cannot work, and sends nothing."""
+    if hook.command and not shutil.which(hook.command[0]):
+        raise MonitorError(f'"{hook.label}": there is no program "{hook.command[0]}". Install it, or give its path.')
+    sender_for(hook, station, dict).close()

@@ -32,7 +32,7 @@ class Done:
 def _reader(job: bytes) -> Reader:
     """Each worker builds the detector once. The bytes are this program's own, from `analyze`."""
     recipe, channel, scale = pickle.loads(job)
-    return Reader(recipe.build(), recipe.hop_s, channel, scale)
+    return Reader(recipe.build(), channel, scale)
 
 
 def _whole(job: bytes, piece: Piece) -> Done:
@@ -60,7 +60,7 @@ def _agree(one: list[float] | None, other: list[float] | None) -> bool:
 class Analysis:
     def __init__(self, recipe: Recipe, channel: int, scale: Scale | None, workers: Workers) -> None:
         self._recipe, self._workers = recipe, workers
-        self.reader = Reader(recipe.build(), recipe.hop_s, channel, scale)
+        self.reader = Reader(recipe.build(), channel, scale)
         self._following: Generator[Step, bool | None, None] | None = None  # the recording that is being read here
         self._state: list[float] | None = []  # in which the last piece ended
         self._entry: list[float] | None = []  # in which this one must begin
@@ -69,7 +69,7 @@ class Analysis:
         """Each step, with its share of the plan's cost. After `stop`, what is being read is closed."""
         reader, workers, pieces = self.reader, self._workers, [piece for piece in plan if isinstance(piece, Piece)]
         # A run that may be interrupted is kept for --resume, but what speech scored is kept only when asked.
-        keeping = workers.resume or (reader.detector.name != "emotion" and sum(p.cost_s for p in pieces) > WORTH_S)
+        keeping = workers.resume or (not self._recipe.spec.private and sum(p.cost_s for p in pieces) > WORTH_S)
         cache = Cache("records") if keeping else None
         keys = [self._key(piece) if cache else "" for piece in pieces]
         known = [bool(cache and workers.resume and cache.has(key)) for key in keys]

@@ -9,7 +9,6 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from monitor import assemble
 from monitor.audio.file import FileSource, guess_length_s
 from monitor.audio.timestamps import recording_time
 from monitor.bore.sound import FRONT
@@ -96,7 +95,7 @@ def _pieces(
     whole = Recording(files[0].name, files, recording_time(run[0][0], config.site.timezone), joined)
     length_s = sum(guess_length_s(path) for path, _ in run)
     if (first := run[0][1]) and all(file.length for file in files) and detector.piece_s < math.inf:
-        total, grid = sum(file.length or 0 for file in files), _grid(first.rate_hz, config)
+        total, grid = sum(file.length or 0 for file in files), _grid(first.rate_hz, detector)
         step = math.ceil(detector.piece_s * first.rate_hz / grid) * grid
         if total < first.rate_hz * 100 * length_s:  # or the header lies
             length_s, starts = total / first.rate_hz, [0, *accumulate(file.length or 0 for file in files[:-1])]
@@ -106,8 +105,8 @@ def _pieces(
         yield Piece(whole, number, (length_s / detector.speed + FILE_S * len(files)) / count)
 
 
-def _grid(rate_hz: int, config: Config) -> int:
+def _grid(rate_hz: int, task: Task) -> int:
     """The samples after which slices, frames, windows and the background's slots all begin together again."""
-    lengths = round(assemble.grid_s(config) * FRONT.rate_hz), FRONT.hop_length
+    lengths = round(task.grid_s * FRONT.rate_hz), FRONT.hop_length
     periods = (Fraction(length, FRONT.rate_hz) for length in lengths)
     return math.lcm(round(rate_hz * SLICE_S), *((period * rate_hz).numerator for period in periods))

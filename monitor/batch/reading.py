@@ -8,13 +8,16 @@ from typing import Any
 
 from monitor.audio.decoding import MAX_MISSING_S
 from monitor.audio.file import FileSource
+from monitor.audio.live.source import Connected
 from monitor.audio.source import Block
 from monitor.batch.pieces import Piece, Recording
 from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError
+from monitor.core.records import Record
 from monitor.pipeline.levels import Minutes, Scale
-from monitor.pipeline.pipeline import Pipeline, Update
-from monitor.pipeline.task import Record, Task
+from monitor.pipeline.pipeline import Pipeline
+from monitor.pipeline.task import Task
+from monitor.pipeline.update import Update
 
 
 @dataclass
@@ -30,7 +33,6 @@ class Step:
 @dataclass(frozen=True)
 class Reader:
     detector: Task
-    hop_s: float
     channel: int
     scale: Scale | None  # of `level` records, if they are wanted
 
@@ -42,37 +44,49 @@ class Reader:
         if not leading:
             yield Step(recording.name, state=[])
 
+        minutes = Minutes(self.scale) if self.scale else None
+
         def step(update: Update, **fields: Any) -> Step:
-            for record in update.records if recording.joined else ():
+            records = list(update.records)
+            if minutes and pipeline:
+                records += map(pipeline.stamp, minutes.push(update.seconds, pipeline.clock, flush=update.last))
+            for record in records if recording.joined else ():
                 start_s, name = starts[max(bisect_right(starts, record["start_s"], key=lambda one: one[0]) - 1, 0)]
                 record.update(file=name, file_start_s=round(record["start_s"] - start_s, 3))
-            return Step(recording.name, update.position_s, [] if leading else update.records, **fields)
+            return Step(recording.name, update.position_s, [] if leading else records, **fields)
 
         try:
             first = _open(recording, 0, 0)
             lead = math.ceil(lead_s * first.rate_hz / recording.grid) * recording.grid
             skip = max(cuts[0] - lead, -(-recording.starts[0] // recording.grid) * recording.grid) if leading else 0
-            observers = [Minutes(self.scale)] if self.scale else []
             clock = Clock.of(recording.started)
-            fresh = Pipeline(
-                recording.name, self.detector, clock, hop_s=self.hop_s, channel=self.channel, observers=observers
-            )
-            fresh.connect(first.rate_hz, first.channels, skip / first.rate_hz)
+            fresh = Pipeline(recording.name, self.detector, clock, channel=self.channel, metered=bool(self.scale))
+            fresh.take(Connected(first.rate_hz, first.channels, skip / first.rate_hz))
             pipeline = fresh
             for start, samples in _blocks(recording, first, skip, starts):
                 while cuts and start + len(samples) >= cuts[0]:
                     cut = cuts.pop(0)
                     head, samples = samples[: max(cut - start, 0)], samples[max(cut - start, 0) :]
-                    update = pipeline.push(Block(min(start, cut) - skip, head))
-                    yield step(update, state=pipeline.task.state())
+                    update = pipeline.take(Block(min(start, cut) - skip, head))
+                    yield step(update, state=pipeline.processor.fingerprint())
                     start, leading = max(start, cut), False
-                update = pipeline.push(Block(start - skip, samples))
-                if not leading and (yield step(update)):
+                update = pipeline.take(Block(start - skip, samples))
+                made = step(update)
+                if not leading and (yield made):
                     break
             yield step(pipeline.finish(), state=[], last=True)
         except MonitorError as error:
             leading = False
-            ending = step(pipeline.fail(str(error))) if pipeline else Step(recording.name)
+            ending = Step(recording.name)
+            if pipeline:
+                update = pipeline.finish()
+                lost = {
+                    "type": "source_lost",
+                    "start_s": update.position_s,
+                    "state": "disconnected",
+                    "reason": str(error),
+                }
+                ending = step(replace(update, records=[*update.records, pipeline.stamp(lost)]))
             yield replace(ending, state=[], last=True, error=error)
 
 

@@ -4,9 +4,9 @@ import time
 from collections import Counter
 
 from monitor.batch.reading import Step
+from monitor.core.records import Record
 from monitor.emotion.norms import DIMENSIONS
 from monitor.outputs.text import duration
-from monitor.pipeline.task import Record
 from monitor.terminal.messages import say
 
 

@@ -36,6 +36,8 @@ class Rule(BaseModel):
 
 @dataclass(frozen=True)
 class Classifier:
+    """A bore model's features, SVM and rule."""
+
     method: Method
     machine: KernelMachine
     rule: Rule
@@ -56,7 +58,7 @@ class Classifier:
 
 
 def margins_of(machine: KernelMachine, eligible: Flags, features: Floats) -> Doubles:
-    """A margin for every window, given the features of the eligible ones."""
+    """(windows,) of margins, given the (eligible windows, features)."""
     margins = np.full(len(eligible), FLOOR)
     if len(features):
         margins[eligible] = np.maximum(machine(features)[:, 0], FLOOR)
@@ -64,13 +66,15 @@ def margins_of(machine: KernelMachine, eligible: Flags, features: Floats) -> Dou
 
 
 class Smoother:
+    """An exponential mean of one stream's margins."""
+
     def __init__(self, smoothing_s: float, hop_s: float) -> None:
         self._memory = math.exp(-hop_s / smoothing_s) if smoothing_s else 0.0
-        self._smoothed = FLOOR
+        self.smoothed = FLOOR
 
     def push(self, margins: Doubles) -> list[float]:
         smoothed = []
         for margin in margins.tolist():
-            self._smoothed = margin + (self._smoothed - margin) * self._memory
-            smoothed.append(self._smoothed)
+            self.smoothed = margin + (self.smoothed - margin) * self._memory
+            smoothed.append(self.smoothed)
         return smoothed

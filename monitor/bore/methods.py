@@ -1,7 +1,7 @@
 """The three ways to put a window before the SVM. A model's file says which one it learnt on."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,66 +16,92 @@ WARM_UP_S = 15.0
 
 
 class Evidence(NamedTuple):
-    features: Floats  # of the eligible windows
-    eligible: Flags  # may be a bore
-    ready: Flags  # enough has been heard to tell
-    background: Floats  # as it stood at each window
+    """What some windows put before the SVM."""
+
+    features: Floats  # (eligible windows, features)
+    eligible: Flags  # (windows,): it may be a bore
+    ready: Flags  # (windows,): enough has been heard to tell
+    background: Floats  # dB, (windows, levels), as it stood at each
 
 
-Follower = Callable[[Floats, Doubles], Evidence]  # of described windows, and their starts
+class Follower:
+    """Turns one stream's windows into evidence. This one has no memory, like the paper's method."""
+
+    def __init__(self, hop_s: float) -> None:
+        """`hop_s` is the time between windows."""
+
+    def __call__(self, rows: Floats, starts_s: Doubles) -> Evidence:
+        """Take the next rows of the method's `extract`, and the seconds at which their windows start."""
+        every = np.ones(len(rows), np.bool_)
+        return Evidence(rows[:, 1:], every, every, rows[:, :0])
+
+    def discard(self, last_s: float) -> None:
+        """Forget the last so many seconds."""
+
+    def snapshot(self) -> dict[str, Any]:
+        return {}
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        """Take up a snapshot."""
+
+
+class _ApproachFollower(Follower):
+    """Describes how the sound has been changing, once it has risen over the background."""
+
+    def __init__(self, hop_s: float) -> None:
+        self._history = approach.ApproachFeatures(hop_s)
+
+    def __call__(self, rows: Floats, starts_s: Doubles) -> Evidence:
+        past = self._history.push(rows, starts_s)
+        ready = past.age_s >= WARM_UP_S
+        eligible = ready & (past.rise_db >= MIN_RISE_DB)
+        return Evidence(past.features(eligible), eligible, ready, past.background)
+
+    def discard(self, last_s: float) -> None:
+        self._history.discard(last_s)
+
+    def snapshot(self) -> dict[str, Any]:
+        return self._history.snapshot()
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        self._history.restore(snapshot)
+
+
+class _ClipFollower(_ApproachFollower):
+    """Clips teach the sound alone. Once the background is known, that sound must also have risen over it."""
+
+    def __call__(self, rows: Floats, starts_s: Doubles) -> Evidence:
+        past = self._history.push(rows, starts_s)
+        features = np.hstack([approach.centred(rows[:, sound.LEVELS]), rows[:, sound.TEXTURE]])
+        eligible = (past.age_s <= 2 * WARM_UP_S) | (past.rise_db >= MIN_RISE_DB)
+        return Evidence(features[eligible], eligible, past.age_s > 0, past.background)
 
 
 class Method(NamedTuple):
+    """A feature set, and how it is computed."""
+
     features: FeatureSet
-    extract: Callable[[Windows], Floats]  # each window by itself
-    level_db: Callable[[Floats], Floats]  # of described windows
-    follower: Callable[[float], Follower]  # given the hop, a function that takes described windows in order
+    extract: Callable[[Windows], Floats]  # one row for each window by itself
+    level_db: Callable[[Floats], Floats]  # of such rows
+    follower: type[Follower]
 
-    def audible(self, described: Floats) -> Flags:
-        return self.level_db(described) > SILENT_DB
+    def audible(self, rows: Floats) -> Flags:
+        return self.level_db(rows) > SILENT_DB
 
 
-def _rumble_level_db(described: Floats) -> Floats:
-    low, middle, high = described[:, sound.ZONE_LEVELS][:, :3].T
+def _rumble_level_db(rows: Floats) -> Floats:
+    low, middle, high = rows[:, sound.ZONE_LEVELS][:, :3].T
     return np.asarray(0.5 * low + 0.3 * middle + 0.2 * high, np.float32)
 
 
-def _follow_approach(hop_s: float) -> Follower:
-    history = approach.ApproachFeatures(hop_s)
-
-    def follow(described: Floats, starts_s: Doubles) -> Evidence:
-        features, rise_db, age_s, background = history.push(described, starts_s)
-        eligible = (age_s >= WARM_UP_S) & (rise_db >= MIN_RISE_DB)
-        return Evidence(features(eligible), eligible, age_s >= WARM_UP_S, background)
-
-    return follow
-
-
-def _follow_clips(hop_s: float) -> Follower:
-    """Clips teach the sound alone. Once the background is known, that sound must also have risen over it."""
-    history = approach.ApproachFeatures(hop_s)
-
-    def follow(described: Floats, starts_s: Doubles) -> Evidence:
-        _, rise_db, age_s, background = history.push(described, starts_s)
-        features = np.hstack([approach.centred(described[:, sound.LEVELS]), described[:, sound.TEXTURE]])
-        eligible = (age_s <= 2 * WARM_UP_S) | (rise_db >= MIN_RISE_DB)
-        return Evidence(features[eligible], eligible, age_s > 0, background)
-
-    return follow
-
-
-def _follow_paper(hop_s: float) -> Follower:
-    def follow(described: Floats, starts_s: Doubles) -> Evidence:
-        every = np.ones(len(described), np.bool_)
-        return Evidence(described[:, 1:], every, every, described[:, :0])
-
-    return follow
+def _paper_level_db(rows: Floats) -> Floats:
+    return rows[:, 0]
 
 
 _CLIP_NAMES = [*(f"shape {band}" for band in sound.BANDS), *sound.TEXTURE_NAMES]
 APPROACH = Method(
-    FeatureSet("approach", 1, sound.FRONT, approach.NAMES), sound.extract, _rumble_level_db, _follow_approach
+    FeatureSet("approach", 1, sound.FRONT, approach.NAMES), sound.extract, _rumble_level_db, _ApproachFollower
 )
-CLIPS = Method(FeatureSet("clips", 1, sound.FRONT, _CLIP_NAMES), sound.extract, _rumble_level_db, _follow_clips)
-PAPER = Method(FeatureSet("paper", 1, paper.FRONT, paper.NAMES), paper.extract, lambda rows: rows[:, 0], _follow_paper)
+CLIPS = Method(FeatureSet("clips", 1, sound.FRONT, _CLIP_NAMES), sound.extract, _rumble_level_db, _ClipFollower)
+PAPER = Method(FeatureSet("paper", 1, paper.FRONT, paper.NAMES), paper.extract, _paper_level_db, Follower)
 METHODS = {method.features.name: method for method in (APPROACH, CLIPS, PAPER)}

@@ -1,63 +1,169 @@
 """Events against a table of predicted arrivals. It marks events and adds records, and never hides one."""
 
-from bisect import bisect_left
+import math
+import time
+from bisect import bisect_left, bisect_right
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from pathlib import Path
+from typing import Any
 
 from monitor.bore.arrivals import read_arrivals
 from monitor.core.clock import Clock
-from monitor.pipeline.task import Record
+from monitor.core.errors import MonitorError
+from monitor.core.records import Record
 from monitor.pipeline.windows import WINDOW_S
+
+LEAD_S = 240.0  # an alert may come this long before its bore passes
+CLOCK_STEP_S = 300.0  # a clock that moves this far at once was set, and the time between never happened
+LOOK_BACK_S = 12 * 3600.0  # after a long pause, only the last tide is told as missed
+REREAD_S = 10.0  # between looks at the file
+REMINDER_S = 86400.0  # between alerts that the table is of no use
 
 
 @dataclass(frozen=True)
 class TideTable:
+    """Predicted arrivals, and the file that they came from."""
+
     arrivals: list[float]  # POSIX seconds, in order
     tolerance_s: float
+    path: Path | None = None
+    zone: tzinfo | None = None
+    stamp: tuple[int, int] | None = None  # the file's size and time of change
 
     @classmethod
     def read(cls, path: Path, zone: tzinfo | None, tolerance_min: float) -> "TideTable":
-        return cls([time.timestamp() for time in read_arrivals(path, zone)], 60 * tolerance_min)
+        stamp = _stamp(path)
+        arrivals = [arrival.timestamp() for arrival in read_arrivals(path, zone)]
+        return cls(arrivals, 60 * tolerance_min, path, zone, stamp)
+
+    def between(self, earliest: float, latest: float) -> list[float]:
+        return self.arrivals[bisect_left(self.arrivals, earliest) : bisect_right(self.arrivals, latest)]
+
+    def check(self) -> str:
+        """For `monitor doctor`."""
+        self.check_current(time.time())
+        return f"{self.path} reaches to {Clock(zone=self.zone).local(self.arrivals[-1]):%Y-%m-%d %H:%M}"
+
+    def check_current(self, now: float) -> None:
+        """Raises `MonitorError` if the table has run out."""
+        if self.arrivals[-1] + self.tolerance_s < now:
+            last = Clock(zone=self.zone).local(self.arrivals[-1])
+            raise MonitorError(
+                f'The tide table "{self.path}" ran out on {last:%Y-%m-%d}, so a missed bore cannot be told. '
+                "Add the coming arrivals to it."
+            )
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_size, status.st_mtime_ns
+    return None
 
 
 class TideWatch:
-    """The state of one source."""
+    """One source's events against the table. All that it remembers is in POSIX time, so the table may be replaced."""
 
-    def __init__(self, table: TideTable, clock: Clock) -> None:
-        self._table, self._clock = table, clock
-        self._next: int | None = None  # the first arrival that is neither heard nor missed
+    def __init__(self, table: TideTable) -> None:
+        self._table = table
+        self._origin: float | None = None  # of the clock, when it was last seen
+        self._checked: float | None = None  # arrivals before this are settled
+        self._heard: list[tuple[float, float]] = []  # the latest bores' alerts and passages
+        self._stamp = table.stamp
+        self._unreadable: str | None = None  # why the file as it is now cannot be used
+        self._reread_s = -math.inf
+        self._reminded_s = -math.inf
 
-    def _first_open(self, now_s: float) -> int:
-        return bisect_left(self._table.arrivals, self._clock.posix(now_s)) if self._next is None else self._next
+    def next_arrival(self, clock: Clock) -> float | None:
+        """The first that is neither heard nor missed."""
+        arrivals = self._table.arrivals
+        first = bisect_left(arrivals, clock.posix(0) if self._checked is None else self._checked)
+        for index in range(first, len(arrivals)):
+            if not self._was_heard(arrivals[index]):
+                return arrivals[index]
+        return None
 
-    def next_arrival(self) -> datetime | None:
-        arrivals, index = self._table.arrivals, self._first_open(0)
-        return self._clock.local(arrivals[index]) if index < len(arrivals) else None
-
-    def review(self, records: list[Record], now_s: float) -> list[Record]:
-        """The records, marked, after a `bore_missed` for each arrival whose time has run out."""
-        arrivals, tolerance_s, missed = self._table.arrivals, self._table.tolerance_s, []
-        origin, index = self._clock.posix(0), self._first_open(now_s - WINDOW_S)
-        now = origin + now_s
-        while index < len(arrivals) and arrivals[index] + tolerance_s < now:
-            at_s = arrivals[index] - origin
-            missed.append(
-                {"type": "bore_missed", "start_s": at_s, "end_s": at_s + tolerance_s, "predicted": self._spell(index)}
-            )
-            index += 1
+    def review(self, records: list[Record], now_s: float, clock: Clock) -> list[Record]:
+        """Mark the records, and put a `bore_missed` before them for each arrival whose time has run out."""
         for record in records:
-            alert = origin + record["alert_s"]
-            after = bisect_left(arrivals, alert)
-            nearest = min(
-                range(max(after - 1, 0), min(after + 1, len(arrivals))), key=lambda i: abs(arrivals[i] - alert)
-            )
-            record["expected"] = abs(arrivals[nearest] - alert) <= tolerance_s
-            if record["expected"]:
-                record["predicted"] = self._spell(nearest)
-                index = max(index, nearest + 1)
-        self._next = index
-        return missed + records
+            self._mark(record, clock)
+        return self._missed(now_s, clock) + records
 
-    def _spell(self, index: int) -> str:
-        return self._clock.local(self._table.arrivals[index]).isoformat()
+    def maintain(self, now_s: float, clock: Clock) -> list[Record]:
+        """Take up an edit of the file, and tell once a day while the table is of no use."""
+        if 0 <= now_s - self._reread_s < REREAD_S:
+            return []
+        self._reread_s = now_s
+        self._reread()
+        reason = self._unreadable
+        try:
+            self._table.check_current(clock.posix(now_s))
+        except MonitorError as error:
+            reason = reason or str(error)
+        if reason is None or now_s - self._reminded_s < REMINDER_S:
+            return []
+        self._reminded_s = now_s
+        return [{"type": "tides_unusable", "start_s": now_s, "reason": reason}]
+
+    def snapshot(self) -> dict[str, Any]:
+        return {"checked": self._checked, "heard": list(self._heard)}
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        self._checked = snapshot["checked"]
+        self._heard = [(alert, passage) for alert, passage in snapshot["heard"]]
+
+    def _reread(self) -> None:
+        table = self._table
+        if table.path is None or _stamp(table.path) == self._stamp:
+            return
+        self._stamp = _stamp(table.path)
+        self._reminded_s = -math.inf
+        try:
+            self._table = TideTable.read(table.path, table.zone, table.tolerance_s / 60)
+            self._unreadable = None
+        except MonitorError as error:
+            self._unreadable = f"{error} The table that was read before stays in use."
+
+    def _mark(self, record: Record, clock: Clock) -> None:
+        """A table predicts the passage, which at the alert is still to come."""
+        alert = clock.posix(record["alert_s"])
+        passage = clock.posix(record.get("passage_s", record["alert_s"] + LEAD_S))
+        tolerance_s = self._table.tolerance_s
+        matching = self._table.between(alert - tolerance_s, passage + tolerance_s)
+        record["expected"] = bool(matching)
+        if matching:
+            nearest = min(matching, key=lambda arrival: abs(arrival - alert))
+            record["predicted"] = clock.local(nearest).isoformat()
+        if "passage_s" in record and self._heard:
+            self._heard.pop()  # the guess that its alert made
+        self._heard = [bore for bore in self._heard if bore[1] > alert - LOOK_BACK_S]
+        self._heard.append((alert, passage))
+
+    def _was_heard(self, arrival: float) -> bool:
+        tolerance_s = self._table.tolerance_s
+        return any(alert - tolerance_s <= arrival <= passage + tolerance_s for alert, passage in self._heard)
+
+    def _missed(self, now_s: float, clock: Clock) -> list[Record]:
+        origin = clock.posix(0)
+        now = origin + now_s
+        was_set = self._origin is not None and abs(origin - self._origin) > CLOCK_STEP_S
+        self._origin = origin
+        if self._checked is None or was_set or self._checked > now:
+            self._checked = now - WINDOW_S
+
+        tolerance_s = self._table.tolerance_s
+        due = now - tolerance_s
+        if due <= self._checked:
+            return []
+        records = []
+        for arrival in self._table.between(max(self._checked, due - LOOK_BACK_S), due):
+            if arrival < due and not self._was_heard(arrival):
+                at_s = arrival - origin
+                predicted = clock.local(arrival).isoformat()
+                records.append(
+                    {"type": "bore_missed", "start_s": at_s, "end_s": at_s + tolerance_s, "predicted": predicted}
+                )
+        self._checked = due
+        return records

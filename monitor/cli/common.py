@@ -1,4 +1,4 @@
-"""What the commands share: flags, messages and signals."""
+"""What the commands share: flags, start-up and signals."""
 
 from __future__ import annotations
 
@@ -6,49 +6,84 @@ import argparse
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from monitor import tasks
 
 if TYPE_CHECKING:
     from monitor.config.schema import Config
 
-# flag: (setting, argparse's keywords)
-_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
-    "--task": ("task", {"type": str.lower, "choices": ("bore", "emotion"), "help": "what to listen for"}),
-    "--hop": ("audio.hop_s", {"type": float, "metavar": "SECONDS", "help": "time between windows (default: 1)"}),
-    "--channel": (
-        "audio.channel",
-        {"type": int, "metavar": "N", "help": "use only this channel, from 1 (default: mix)"},
-    ),
-    "--sensitivity": ("bore.sensitivity", {"type": float, "metavar": "S", "help": "bore: 0 to 1 (default: 0.5)"}),
-    "--tides": ("bore.tides", {"type": Path, "metavar": "CSV", "help": "bore: predicted arrival times"}),
-    "--profile": ("emotion.profile", {"metavar": "NAME", "help": "emotion: a speaker, from `monitor calibrate`"}),
-    "--timezone": ("site.timezone", {"metavar": "ZONE", "help": "of times that carry none (default: this computer's)"}),
-    "--rate": ("stdin.rate_hz", {"type": int, "metavar": "HZ", "help": "of raw PCM on standard input"}),
-    "--channels": ("stdin.channels", {"type": int, "metavar": "N", "help": "of raw PCM (default: 1)"}),
-    "--encoding": ("stdin.encoding", {"metavar": "NAME", "help": "of raw PCM: s16le (default), s24le, f32le, ..."}),
-}
-LISTENING = ("--task", "--hop", "--channel", "--sensitivity", "--tides", "--profile", "--timezone")
-RAW = ("--rate", "--channels", "--encoding")
+RAW = ("--rate", "--channels", "--encoding")  # the flags of raw PCM
+
+
+class Flag(NamedTuple):
+    """A flag that overrides a setting."""
+
+    key: str  # of the setting
+    keywords: Mapping[str, Any]  # for argparse
+
+
+def _flag(key: str, metavar: str, help_text: str, kind: type = str) -> Flag:
+    return Flag(key, {"type": kind, "metavar": metavar, "help": help_text})
+
+
+def _task_flags() -> dict[str, Flag]:
+    flags = {}
+    for spec in tasks.all_specs():
+        for name, keywords in spec.flags.items():
+            flags[f"--{name.replace('_', '-')}"] = Flag(f"{spec.name}.{name}", keywords)
+    return flags
+
+
+def _flags() -> dict[str, Flag]:
+    return {
+        "--task": Flag("task", {"type": str.lower, "choices": tasks.names(), "help": "what to listen for"}),
+        "--hop": _flag("audio.hop_s", "SECONDS", "time between windows (default: 1)", float),
+        "--channel": _flag("audio.channel", "N", "use only this channel, from 1 (default: mix)", int),
+        "--timezone": _flag("site.timezone", "ZONE", "of times that carry none (default: this computer's)"),
+        "--rate": _flag("stdin.rate_hz", "HZ", "of raw PCM on standard input", int),
+        "--channels": _flag("stdin.channels", "N", "of raw PCM (default: 1)", int),
+        "--encoding": _flag("stdin.encoding", "NAME", "of raw PCM: s16le (default), s24le, f32le, ..."),
+        **_task_flags(),
+    }
+
+
+def listening_flags() -> list[str]:
+    """Those of every command that runs a task."""
+    return ["--task", "--hop", "--channel", *_task_flags(), "--timezone"]
 
 
 def add_settings(parser: argparse.ArgumentParser, *flags: str) -> None:
     """Add --config, and the named flags that override it."""
     parser.add_argument("--config", type=Path, metavar="FILE", help="settings (default: ./config.toml, if there)")
+    known = _flags()
     for flag in flags:
-        parser.add_argument(flag, **_FLAGS[flag][1])
+        parser.add_argument(flag, **known[flag].keywords)
+
+
+def read_settings(options: argparse.Namespace) -> Config:
+    from monitor.config import loading
+
+    overrides = {}
+    for name, flag in _flags().items():
+        value = getattr(options, name.removeprefix("--").replace("-", "_"), None)
+        if value is not None:
+            overrides[flag.key] = loading.Override(name, value)
+    return loading.load(options.config, overrides)
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--model", type=Path, metavar="FILE", help="a trained model, or whisper (default: the shipped one)"
-    )
+    named = "".join(f", or {name}" for spec in tasks.all_specs() for name in spec.models[1:])
+    parser.add_argument("--model", type=Path, metavar="FILE", help=f"a trained model{named} (default: the shipped one)")
 
 
 def whole(least: int, most: int) -> Callable[[str], int]:
+    """The type of a flag that takes a whole number in this range."""
+
     def number(text: str) -> int:
         if not text.isdecimal() or not least <= int(text) <= most:
             raise argparse.ArgumentTypeError(f'"{text}" is not a number from {least} to {most}')
@@ -80,26 +115,32 @@ def start_lean() -> None:
             del sys.modules[name]
 
 
-def read_settings(options: argparse.Namespace) -> Config:
-    from monitor.config import loading
-
-    given = {key: (flag, getattr(options, flag[2:], None)) for flag, (key, _) in _FLAGS.items()}
-    return loading.load(options.config, {key: pair for key, pair in given.items() if pair[1] is not None})
-
-
 @contextmanager
 def stop_signals(stop: Callable[[], None]) -> Iterator[None]:
     """Ctrl-C and SIGTERM call `stop`, so that the last records get out. A second one interrupts at once."""
     numbers = (signal.SIGINT, signal.SIGTERM)
 
-    def first(*_: object) -> None:
+    def on_first(*_: object) -> None:
         for number in numbers:
             signal.signal(number, signal.default_int_handler)
         stop()
 
-    previous = [signal.signal(number, first) for number in numbers]
+    previous = [signal.signal(number, on_first) for number in numbers]
     try:
         yield
     finally:
         for number, handler in zip(numbers, previous, strict=True):
             signal.signal(number, handler)
+
+
+@contextmanager
+def on_hang_up(stop: Callable[[], None]) -> Iterator[None]:
+    """Closing the terminal calls `stop`. Under `nohup` it is still ignored."""
+    if sys.platform == "win32" or signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        yield
+        return
+    previous = signal.signal(signal.SIGHUP, lambda *_: stop())
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGHUP, previous)

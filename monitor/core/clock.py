@@ -4,14 +4,18 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 
 
-@dataclass
+@dataclass(frozen=True)
 class Clock:
-    origin: float | None = None  # the POSIX time of second 0, where it is known. A live source keeps correcting it
+    """Ties a timeline to the calendar. A live source replaces its clock as it learns better."""
+
+    origin: float | None = None  # the POSIX time of second 0, where it is known
     zone: tzinfo | None = None  # None is this computer's
 
     @classmethod
     def of(cls, started: datetime | None) -> "Clock":
-        return cls(started.timestamp(), started.tzinfo) if started else cls()
+        if started is None:
+            return cls()
+        return cls(started.timestamp(), started.tzinfo)
 
     def posix(self, at_s: float) -> float:
         return (self.origin or 0.0) + at_s
@@ -24,4 +28,6 @@ class Clock:
         return self.local(posix).isoformat(timespec="milliseconds")
 
     def time(self, at_s: float) -> datetime | None:
-        return None if self.origin is None else self.local(self.origin + at_s)
+        if self.origin is None:
+            return None
+        return self.local(self.origin + at_s)

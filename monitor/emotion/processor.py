@@ -9,12 +9,13 @@ import numpy as np
 from monitor.core.arrays import Doubles
 from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError
+from monitor.core.records import Record
 from monitor.emotion.features.inputs import INPUTS, Tables, front_for
 from monitor.emotion.features.voice import NAMES as VOICE_NAMES
 from monitor.emotion.norms import DIMENSIONS
 from monitor.emotion.scorer import CALIBRATED, OUTPUTS, Scorer
 from monitor.learn.modelfile import Model
-from monitor.pipeline.task import Record, Result
+from monitor.pipeline.task import Processor, Result, Task
 from monitor.pipeline.windows import Windows
 
 SMOOTHING_S = 0.9  # two thirds of a change shows after 1 s, and the track forgets across a silence
@@ -50,11 +51,12 @@ class Track:
         return np.asarray(self._mean)
 
 
-class EmotionTask:
+class EmotionTask(Task):
     name = "emotion"
     lead_in_s, piece_s = 70.0, 1200.0  # a `level` record spans a minute
 
-    def __init__(self, model: Model, profile: Tables | None = None) -> None:
+    def __init__(self, model: Model, profile: Tables | None = None, hop_s: float = 1.0) -> None:
+        self.hop_s = hop_s
         self.scorer, self.profile = Scorer.from_model(model), profile
         if profile and not self.scorer.takes_profiles:
             raise MonitorError(f'"{model.origin}" takes no profile. Use the shipped model, or leave out the profile.')
@@ -62,15 +64,19 @@ class EmotionTask:
         self.speed = 1 / sum(1 / INPUTS[name].speed for name in reads)
         for name in reads:
             INPUTS[name].prepare()
+        self.front = self.start("", Clock()).front
         self.columns = ["start_s", "end_s", *DIMENSIONS, "emotion", *(f"p_{name}" for name in self.scorer.classes)]
+
+    @property
+    def grid_s(self) -> float:
+        assert self.front
+        return round(self.hop_s * self.front.rate_hz) / self.front.rate_hz
 
     def start(self, name: str, clock: Clock) -> "EmotionProcessor":
         return EmotionProcessor(self.scorer.started(), self.profile)
 
 
-class EmotionProcessor:
-    onset_s: float | None = None
-
+class EmotionProcessor(Processor):
     def __init__(self, scorer: Scorer, profile: Tables | None) -> None:
         self._scorer, self._profile, self._track = scorer, profile, Track()
         self._first = {"voice", *scorer.reads("gate")}
@@ -90,13 +96,3 @@ class EmotionProcessor:
             records[end_s] = {"type": "pad", "start_s": start_s, "end_s": end_s, **fields}
         readings = [Reading(end_s, records.get(end_s)) for end_s in windows.times_s[:, 1].tolist()]
         return Result(list(records.values()), readings)
-
-    def state(self) -> list[float]:
-        """The track forgets within seconds."""
-        return []
-
-    def idle(self, position_s: float, for_s: float) -> list[Record]:
-        return []
-
-    def finish(self, end_s: float) -> list[Record]:
-        return []

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from monitor.core.arrays import Doubles
+from monitor.core.records import Record
 from monitor.emotion.norms import DIMENSIONS
 from monitor.emotion.processor import pad_fields
-from monitor.pipeline.task import Record
 
 
 class Summary:

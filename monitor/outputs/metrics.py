@@ -1,53 +1,67 @@
 """Prometheus metrics, at /metrics."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 
 from prometheus_client import CollectorRegistry, ProcessCollector, start_http_server
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from monitor.config.schema import Metrics
 from monitor.core.errors import MonitorError
-from monitor.outputs.status import Status
+from monitor.core.records import event_kinds
+from monitor.outputs.status import Statuses
 from monitor.pipeline.levels import MEASURES
 
+Waiting = Callable[[], Mapping[str, int]]  # the number of undelivered alerts, by hook
 
-class _Station(Collector):
-    def __init__(self, statuses: Mapping[str, Status], waiting: Callable[[], Mapping[str, int]]) -> None:
-        self._statuses, self._waiting = statuses, waiting
+
+class _StationCollector(Collector):
+    """Reads the station's status at each scrape."""
+
+    def __init__(self, status: Callable[[], Statuses], waiting: Waiting) -> None:
+        self._status = status
+        self._waiting = waiting
 
     def collect(self) -> Iterator[Metric]:
-        up = GaugeMetricFamily("monitor_source_up", "1 while the source is connected and not deaf", labels=["source"])
-        bore = GaugeMetricFamily("monitor_bore", "1 from a bore's alert to its end", labels=["source"])
+        statuses = self._status()
+        up = GaugeMetricFamily("monitor_source_up", "1 while the source is listening", labels=["source"])
         level = GaugeMetricFamily("monitor_level_db", "The last minute's level", labels=["source", "measure", "unit"])
         records = CounterMetricFamily("monitor_records", "Records since the start", labels=["source", "type"])
-        waiting = GaugeMetricFamily("monitor_alerts_waiting", "Alerts not yet delivered", labels=["hook"])
-        for name, status in self._statuses.items():
-            up.add_metric([name], status.health == "listening")
-            bore.add_metric([name], status.bore)
-            if minute := status.level:
+        for name, status in statuses.items():
+            up.add_metric([name], status.health.state == "listening")
+            if status.level:
                 for measure in MEASURES:
-                    level.add_metric([name, measure, status.unit], minute[measure])
-            for kind, count in dict(status.counts).items():
-                records.add_metric([name, kind], count)
+                    level.add_metric([name, measure, status.unit], status.level[measure])
+            for record_type, count in status.counts.items():
+                records.add_metric([name, record_type], count)
+        yield from (up, level, records)
+
+        for kind in event_kinds():
+            is_open = GaugeMetricFamily(f"monitor_{kind}", f"1 from a {kind}'s alert to its end", labels=["source"])
+            for name, status in statuses.items():
+                is_open.add_metric([name], status.open_event == kind)
+            yield is_open
+
+        waiting = GaugeMetricFamily("monitor_alerts_waiting", "Alerts not yet delivered", labels=["hook"])
         for hook, count in self._waiting().items():
             waiting.add_metric([hook], count)
-        yield from (up, bore, level, records, waiting)
+        yield waiting
 
 
-def serve(
-    host: str, port: int, statuses: Mapping[str, Status], waiting: Callable[[], Mapping[str, int]]
-) -> Callable[[], None]:
-    """Returns the function that stops it."""
+@contextmanager
+def serving(settings: Metrics, status: Callable[[], Statuses], waiting: Waiting) -> Iterator[None]:
+    assert settings.port
     registry = CollectorRegistry()
-    registry.register(_Station(statuses, waiting))
+    registry.register(_StationCollector(status, waiting))
     ProcessCollector(registry=registry)
     try:
-        server, _ = start_http_server(port, host, registry)
+        server, _ = start_http_server(settings.port, settings.host, registry)
     except OSError as error:
-        raise MonitorError(f"Cannot serve metrics on {host}:{port}: {error.strerror}. Change metrics.port.") from None
-
-    def stop() -> None:
+        address = f"{settings.host}:{settings.port}"
+        raise MonitorError(f"Cannot serve metrics on {address}: {error.strerror}. Change metrics.port.") from None
+    try:
+        yield
+    finally:
         server.shutdown()
         server.server_close()
-
-    return stop

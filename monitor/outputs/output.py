@@ -1,12 +1,12 @@
 """What every output looks like to the station."""
 
-from monitor.pipeline.pipeline import Update
+from monitor.pipeline.update import Update
 
 
 class Output:
-    """All three methods are called from one thread, which is the output's own."""
+    """Something that takes a station's updates. All three methods are called from one thread, which is its own."""
 
-    wants_audio = False  # every update, with its audio and readings. Otherwise only those with records
+    wants_audio = False  # every update, with its audio and readings. Otherwise only those with news
     tick_s: float | None = None
 
     def write(self, update: Update) -> None:
@@ -16,4 +16,4 @@ class Output:
         """Called every `tick_s`, with or without news."""
 
     def close(self) -> None:
-        """Called after the last update."""
+        """Called after the last update, even if `write` or `tick` has raised."""

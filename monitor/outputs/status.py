@@ -1,30 +1,47 @@
-"""How each source stands, as its records tell: for the heartbeat, MQTT and metrics."""
+"""How the station stands, for the heartbeat, MQTT and the metrics."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
-from monitor.pipeline.task import Record
+from monitor.core.records import Record, event_kinds
+from monitor.pipeline.update import Health, Update
 
 
-@dataclass
-class Status:
+@dataclass(frozen=True)
+class SourceStatus:
+    """One source, as its latest live update left it."""
+
     task: str
-    unit: str
-    health: str = "listening"
-    bore: bool = False
+    unit: str  # of its levels
+    health: Health = field(default_factory=Health)
+    open_event: str | None = None  # its kind
     level: Record | None = None  # the latest minute's
-    counts: Counter[str] = field(default_factory=Counter)  # of records, by type
+    counts: Mapping[str, int] = field(default_factory=dict)  # of records since the start, by type
 
-    def take(self, record: Record) -> None:
-        self.counts[record["type"]] += 1
-        match record["type"]:
-            case "source_lost" | "source_restored":
-                self.health = record.get("state", "listening")
-            case "bore_alert" | "bore":
-                self.bore = record["type"] == "bore_alert"
-            case "level":
-                self.level = record
+    def after(self, update: Update) -> "SourceStatus":
+        """The status once this update has come. History changes nothing."""
+        if update.health is None:
+            return self
+        open_event = update.open_event if update.provenance == "live" else None
+        if not update.records and (update.health, open_event) == (self.health, self.open_event):
+            return self
+        counts = Counter(self.counts)
+        level = self.level
+        for record in update.records:
+            counts[record["type"]] += 1
+            if record["type"] == "level":
+                level = record
+        return replace(self, health=update.health, open_event=open_event, level=level, counts=counts)
 
     def summary(self) -> Record:
-        laeq = self.level["laeq"] if self.level else None
-        return {"health": self.health, "bore": self.bore, "laeq": laeq, "unit": self.unit}
+        """As the heartbeat and MQTT give it."""
+        summary: Record = {"health": self.health.state}
+        for kind in event_kinds():
+            summary[kind] = kind == self.open_event
+        summary["laeq"] = self.level["laeq"] if self.level else None
+        summary["unit"] = self.unit
+        return summary
+
+
+Statuses = Mapping[str, SourceStatus]  # by the source's name

@@ -1,34 +1,27 @@
-"""Records as JSON lines, CSV, Audacity labels or a Raven selection table. See docs/records.md."""
+"""Records as JSON lines, text, CSV, Audacity labels or a Raven selection table. See docs/records.md."""
 
 import csv
 import json
-import logging
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
 from monitor.core.printable import printable
-from monitor.outputs.output import Output
-from monitor.outputs.text import line, sentence
-from monitor.pipeline.pipeline import Update
-from monitor.pipeline.task import Record
-
-log = logging.getLogger(__name__)
-
-SPANS = ("bore", "pad")  # the records that make labels
+from monitor.core.records import Record, type_of
+from monitor.outputs.text import line
 
 
-class Writer(Output):
-    """Flushes each batch of records, so that a reader at the end of a pipe has it at once."""
+class Writer:
+    """Records in one format. It flushes each batch, so that a reader at the end of a pipe has it at once."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
 
-    def write(self, update: Update) -> None:
-        self.write_records(update.records)
-
     def write_records(self, records: Iterable[Record]) -> int:
         """Returns their number."""
-        count = sum(1 for _ in map(self._write, records))
+        count = 0
+        for record in records:
+            self._write(record)
+            count += 1
         self._stream.flush()
         return count
 
@@ -37,39 +30,56 @@ class Writer(Output):
 
 
 class JsonLines(Writer):
+    """One object a line."""
+
     def _write(self, record: Record) -> None:
         self._stream.write(json.dumps(record, allow_nan=False) + "\n")
 
 
 class Text(Writer):
+    """One sentence a line."""
+
     def _write(self, record: Record) -> None:
         self._stream.write(line(record) + "\n")
 
 
 class Csv(Writer):
+    """One row a record, under fixed columns."""
+
     def __init__(self, stream: TextIO, columns: Sequence[str]) -> None:
         super().__init__(stream)
-        self._columns, self._table = columns, csv.writer(stream, lineterminator="\n")
+        self._columns = columns
+        self._table = csv.writer(stream, lineterminator="\n")
         self._table.writerow(map(_cell, columns))
 
     def _write(self, record: Record) -> None:
-        cells = record | {f"p_{name}": value for name, value in record.get("probabilities", {}).items()}
-        cells |= {f"hz_{hz}": value for hz, value in record.get("thirds", {}).items()}
+        cells = dict(record)
+        for field, prefix in type_of(record).nested.items():
+            for name, value in record.get(field, {}).items():
+                cells[prefix + name] = value
         self._table.writerow(_cell(cells.get(column, "")) for column in self._columns)
 
 
 class Audacity(Writer):
+    """A label track."""
+
     def __init__(self, stream: TextIO, name_sources: bool) -> None:
         super().__init__(stream)
         self._name_sources = name_sources
 
     def _write(self, record: Record) -> None:
-        if record["type"] in SPANS:
-            label = _label(record) + (f" ({record['source']})" if self._name_sources else "")
-            self._stream.write(f"{record['start_s']:.6f}\t{record['end_s']:.6f}\t{printable(label)}\n")
+        label_of = type_of(record).label
+        if label_of is None:
+            return
+        text = label_of(record).text
+        if self._name_sources:
+            text += f" ({record['source']})"
+        self._stream.write(f"{record['start_s']:.6f}\t{record['end_s']:.6f}\t{printable(text)}\n")
 
 
 class Raven(Writer):
+    """A selection table."""
+
     HEADER = (
         "Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)", "High Freq (Hz)",
         "Begin Path", "File Offset (s)", "Annotation", "Score",
@@ -81,40 +91,14 @@ class Raven(Writer):
         print(*self.HEADER, sep="\t", file=stream)
 
     def _write(self, record: Record) -> None:
-        if record["type"] in SPANS:
-            self._count += 1
-            score = record["score"] if "score" in record else record["probabilities"][record["emotion"]]
-            place = record.get("file", record["source"]), record.get("file_start_s", record["start_s"])
-            row = (self._count, "Spectrogram 1", 1, record["start_s"], record["end_s"], 0, 4000, *place)
-            print(*map(_cell, (*row, _label(record), score)), sep="\t", file=self._stream)
-
-
-class Log(JsonLines):
-    """A station's JSON lines. If they cannot be written, it goes on listening and alerting."""
-
-    def __init__(self, stream: TextIO, *, levels: bool, vital: bool = False) -> None:
-        """The reader of a `vital` stream is the run's only purpose, so when that leaves, the run ends."""
-        super().__init__(stream)
-        self._levels, self._vital, self._failed = levels, vital, False
-
-    def write(self, update: Update) -> None:
-        try:
-            self.write_records([record for record in update.records if self._levels or record["type"] != "level"])
-        except OSError as error:
-            if self._vital and isinstance(error, BrokenPipeError):
-                raise
-            if not self._failed:
-                log.warning("Cannot write records to %s: %s. Listening goes on.", self._stream.name, error.strerror)
-            self._failed = True
-
-
-class Notices(Output):
-    """Says in the messages too when a source is lost or back, for whoever does not read the records."""
-
-    def write(self, update: Update) -> None:
-        for record in update.records:
-            if record["type"] in ("source_lost", "source_restored") and not update.last:
-                log.warning("%s: %s", record["source"], sentence(record))
+        label_of = type_of(record).label
+        if label_of is None:
+            return
+        self._count += 1
+        file = record.get("file", record["source"])
+        offset_s = record.get("file_start_s", record["start_s"])
+        row = (self._count, "Spectrogram 1", 1, record["start_s"], record["end_s"], 0, 4000, file, offset_s)
+        print(*map(_cell, (*row, *label_of(record))), sep="\t", file=self._stream)
 
 
 def for_format(name: str, stream: TextIO, columns: Sequence[str], *, several: bool) -> Writer:
@@ -132,12 +116,10 @@ def for_format(name: str, stream: TextIO, columns: Sequence[str], *, several: bo
             return JsonLines(stream)
 
 
-def _label(record: Record) -> str:
-    return str(record.get("emotion", record["type"]))
-
-
 def _cell(value: object) -> object:
     """A spreadsheet runs text that begins like a formula, unless an apostrophe leads."""
     if not isinstance(value, str):
         return value
-    return ("'" if value.lstrip().startswith(("=", "+", "-", "@")) else "") + printable(value)
+    if value.lstrip().startswith(("=", "+", "-", "@")):
+        return "'" + printable(value)
+    return printable(value)

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -9,12 +10,12 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from monitor.audio.source import Source, select_channels
+from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError
 from monitor.core.files import atomic_write, read_text
+from monitor.core.records import Record
 from monitor.dsp.levels import THIRDS, THIRDS_HZ, A, C, Meter, Second, Z
 from monitor.dsp.mono import Downmix
-from monitor.pipeline.pipeline import Update
-from monitor.pipeline.task import Record
 
 MEASURES = ("laeq", "lceq", "lzeq", "lafmax", "l10", "l90")
 COLUMNS = ("heard_s", "unit", *MEASURES, *(f"hz_{hz:g}" for hz in THIRDS_HZ))  # of a `level` record, for tables
@@ -41,14 +42,14 @@ def measures(second: Second) -> dict[str, float]:
 
 
 class Minutes:
-    """An observer that gives a `level` record for each minute of the clock, or for as much of it as was heard."""
+    """Gives a `level` record for each minute of the clock, or for as much of it as was heard."""
 
     def __init__(self, scale: Scale) -> None:
         self._scale, self._seconds, self._deaf_s = scale, list[Second](), 0.0
 
-    def __call__(self, update: Update) -> list[Record]:
-        records, posix = [], update.pipeline.clock.posix
-        for second in update.seconds:
+    def push(self, seconds: Sequence[Second], clock: Clock, *, deaf: bool = False, flush: bool = False) -> list[Record]:
+        records, posix = [], clock.posix
+        for second in seconds:
             minute = posix(second.start_s + 0.5) // 60
             if self._seconds and (
                 posix(self._seconds[-1].start_s + 0.5) // 60 != minute
@@ -56,10 +57,10 @@ class Minutes:
             ):
                 records.append(self._close())
             self._seconds.append(second)
-            self._deaf_s += second.heard_s * (update.trouble == "deaf")
+            self._deaf_s += second.heard_s * deaf
             if posix(second.end_s + 0.5) // 60 != minute:
                 records.append(self._close())
-        if self._seconds and (update.idle or update.last):
+        if self._seconds and flush:
             records.append(self._close())
         return records
 

@@ -1,137 +1,166 @@
-"""One source through one task. Files, live feeds and the demo all go this way."""
+"""One source through one task. Files, live sources, the library and the demo all go this way."""
 
 import secrets
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from types import SimpleNamespace
-from typing import Any
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
+from monitor.audio.live.source import Connected, Disconnected, SourceEvent, Waiting
 from monitor.audio.source import Block, Source
 from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError
+from monitor.core.records import Record, moment_s
 from monitor.dsp.levels import Meter, Second
-from monitor.pipeline.task import Record, Task, moment_s
-from monitor.pipeline.windows import AudioChunk, Gap, Piece, Windower
+from monitor.pipeline.task import Task
+from monitor.pipeline.update import SourceInfo, Update
+from monitor.pipeline.windows import AudioChunk, Gap, Windower, Windows
+
+MIN_GAP_S = 0.01  # between two connections
 
 
 @dataclass
-class Update:
-    """All that one block, or one moment without audio, brought about."""
+class _Format:
+    """The `Format` of one connection."""
 
-    pipeline: "Pipeline"
-    position_s: float
-    records: list[Record] = field(default_factory=list)
-    readings: list[Any] = field(default_factory=list)
-    heard: list[AudioChunk] = field(default_factory=list)
-    seconds: list[Second] = field(default_factory=list)
-    onset_s: float | None = None  # see `Task`
-    idle: bool = False
-    last: bool = False
-    # What a live feed adds:
-    trouble: str | None = None  # "disconnected" or "deaf"
-    waiting: bool = False  # for a recorder's next file, which is not yet overdue
-    raised: float = field(default_factory=time.time)  # when its audio reached this computer
-    backlog: bool = False  # the audio is from before the station existed, and raises no alert
-    progress: Sequence[Any] = ()  # statements, to be stored together with the records
-
-
-Observer = Callable[[Update], list[Record]]  # of the tasks' records and the sound levels; it may add records
+    name: str
+    rate_hz: int
+    channels: int
 
 
 class Pipeline:
-    """The task's state lasts across connections, each of which has its own format and counts its own samples."""
+    """The processor's state lasts across connections, each of which has its own format and counts its own samples."""
 
-    def __init__(
-        self, name: str, detector: Task, clock: Clock, *, hop_s: float = 1.0, channel: int = 0,
-        observers: Sequence[Observer] = (),
-    ) -> None:  # fmt: skip
-        self.name, self.detector, self.clock, self.task = name, detector, clock, detector.start(name, clock)
-        self.key = secrets.token_hex(8)  # tells this timeline's events from those of other runs
-        self.position_s = self.processed_s = 0.0
-        self._hop_s, self._channel, self._observers = hop_s, channel, observers
+    def __init__(self, name: str, task: Task, clock: Clock, *, channel: int = 0, metered: bool = False) -> None:
+        """Updates of a `metered` pipeline hold the sound levels of each second."""
+        self.info = SourceInfo(name, task.name, task.front)
+        self.task = task
+        self.processor = task.start(name, clock)
+        self.timeline = secrets.token_hex(8)
+        self.position_s = 0.0  # audio has been received up to here
+        self.processed_s = 0.0  # every window that ends by then has been processed
+        self.channel = channel
+        self._metered = metered
         self._windower: Windower | None = None
         self._meter: Meter | None = None
         self._began = time.time()
+        self.set_clock(clock)
 
-    def posix(self, at_s: float) -> float:
-        """A recording whose time is unknown is taken to have begun with the pipeline."""
-        return at_s + (self._began if self.clock.origin is None else self.clock.origin)
+    def set_clock(self, clock: Clock) -> None:
+        self.clock = clock
+        self.processor.clock = clock
+        self._dated_clock = clock if clock.origin is not None else Clock(self._began, clock.zone)
 
-    def connect(self, rate_hz: int, channels: int, at_s: float = 0.0) -> Update:
-        source = SimpleNamespace(name=self.name, rate_hz=rate_hz, channels=channels)
-        windower = Windower(self.task.front, source, self._hop_s, self._channel, at_s)
-        update = self._digest(self._windower.finish() if self._windower else (), flush=True)
-        if self._windower and at_s > self.position_s + 0.01:
-            update.records.append(self.stamp({"type": "gap", "start_s": self.position_s, "end_s": at_s}))
-        self._windower, self._meter = windower, Meter(rate_hz, at_s) if self._observers else None
-        return self._observed(update)
+    def run(self, events: Iterable[SourceEvent], *, tail: bool = True) -> Iterator[Update]:
+        """An update for each event, and a last one. See `finish` for `tail`.
 
-    def push(self, block: Block) -> Update:
-        assert self._windower, "connect first"
-        return self._observed(self._digest(self._windower.push(block)))
+        If the events end in a `MonitorError`, the last update has a `source_lost` record, and the error follows it.
+        """
+        try:
+            yield from map(self.take, events)
+        except MonitorError as error:
+            update = self.finish()
+            lost = {"type": "source_lost", "start_s": self.position_s, "state": "disconnected", "reason": str(error)}
+            yield replace(update, records=[*update.records, self.stamp(lost)], loss=Disconnected(str(error), 0.0))
+            raise
+        yield self.finish(tail=tail)
 
-    def idle(self, for_s: float) -> Update:
-        records = map(self.stamp, self.task.idle(self.position_s, for_s))
-        return self._observed(Update(self, self.position_s, list(records), idle=True))
+    def take(self, event: SourceEvent) -> Update:
+        match event:
+            case Block():
+                assert self._windower, "a connection comes first"
+                return self._process(self._windower.push(event))
+            case Connected():
+                return self._connect(event)
+            case Disconnected():
+                records = self.processor.idle(self.position_s, event.for_s)
+                return replace(self.update_with(records), loss=event)
+            case Waiting():
+                return self.update_with([])
 
     def finish(self, *, tail: bool = True) -> Update:
         """Close what is open. Without `tail`, the audio after the last whole window is left for a later run."""
-        update = self._digest(self._windower.finish() if self._windower and tail else (), flush=True)
-        update.records += map(self.stamp, self.task.finish(self.position_s))
-        update.last = True
-        return self._observed(update)
+        update = self._flush() if tail else self.update_with([])
+        closing = map(self.stamp, self.processor.finish(self.position_s))
+        return replace(update, records=[*update.records, *closing], onset_s=None, open_event=None, last=True)
 
-    def play(self, source: Source) -> Iterator[Update]:
-        """Read a source to its end. If it fails, open events are closed and `source_lost` is recorded first."""
-        self.connect(source.rate_hz, source.channels)
-        try:
-            yield from map(self.push, source.blocks())
-        except MonitorError as error:
-            yield self.fail(str(error))
-            raise
-        yield self.finish()
-
-    def fail(self, reason: str) -> Update:
-        update = self.finish()
-        update.records += self.farewell(reason).records
-        return update
-
-    def farewell(self, reason: str) -> Update:
-        lost = {"type": "source_lost", "start_s": self.position_s, "state": "disconnected", "reason": reason}
-        return Update(self, self.position_s, [self.stamp(lost)], last=True, trouble="disconnected")
+    def update_with(self, records: Iterable[Record]) -> Update:
+        """An update without audio, at the present position."""
+        return self._update([self.stamp(record) for record in records], [], [], [])
 
     def stamp(self, record: Record) -> Record:
-        stamped = {"type": record["type"], "source": self.name}
+        """The record as it is published: with its source and clock time, and its seconds rounded."""
+        stamped = {"type": record["type"], "source": self.info.name}
         if self.clock.origin is not None:
             stamped["time"] = self.clock.isoformat(self.clock.posix(moment_s(record)))
-        return stamped | {key: round(value, 3) if key.endswith("_s") else value for key, value in record.items()}
+        for key, value in record.items():
+            stamped[key] = round(value, 3) if key.endswith("_s") else value
+        return stamped
 
-    def _digest(self, pieces: Iterable[Piece], *, flush: bool = False) -> Update:
-        update = Update(self, 0)
+    def _connect(self, connected: Connected) -> Update:
+        source = _Format(self.info.name, connected.rate_hz, connected.channels)
+        windower = self.task.windower(source, self.channel, connected.at_s)
+        update = self._flush()
+        records = list(update.records)
+        if self._windower and connected.at_s > self.position_s + MIN_GAP_S:
+            records.append(self.stamp({"type": "gap", "start_s": self.position_s, "end_s": connected.at_s}))
+        self._windower = windower
+        self._meter = Meter(connected.rate_hz, connected.at_s) if self._metered else None
+        self.position_s = windower.position_s
+        self.processed_s = windower.processed_s
+        return replace(update, records=records, position_s=self.position_s)
+
+    def _flush(self) -> Update:
+        """Process the end of the present connection."""
+        if self._windower is None:
+            return self.update_with([])
+        return self._process(self._windower.finish(), last=True)
+
+    def _process(self, pieces: Iterable[AudioChunk | Gap | Windows], *, last: bool = False) -> Update:
+        assert self._windower
+        records: list[Record] = []
+        readings: list[object] = []
+        audio: list[AudioChunk] = []
+        seconds: list[Second] = []
         for piece in pieces:
             if isinstance(piece, AudioChunk):
                 if self._meter:
-                    update.seconds += self._meter.push(piece.mono, last=flush)
+                    seconds += self._meter.push(piece.mono, last=last)
                 if not piece.mono.lost.all():  # hours of gap must not pile up here
-                    update.heard.append(piece)
+                    audio.append(piece)
             elif isinstance(piece, Gap):
-                update.records.append(self.stamp({"type": "gap", **piece._asdict()}))
+                records.append(self.stamp({"type": "gap", "start_s": piece.start_s, "end_s": piece.end_s}))
             else:
-                records, readings = self.task.process(piece)
-                update.records += map(self.stamp, records)
-                update.readings += readings
-        return update
+                result = self.processor.process(piece)
+                records += map(self.stamp, result.records)
+                readings += result.readings
+        self.position_s = self._windower.position_s
+        self.processed_s = self._windower.processed_s
+        return self._update(records, readings, audio, seconds)
 
-    def _observed(self, update: Update) -> Update:
-        if self._windower:
-            self.position_s, self.processed_s = self._windower.position_s, self._windower.processed_s
-        update.position_s, update.onset_s = self.position_s, self.task.onset_s
-        for observe in self._observers:
-            update.records += map(self.stamp, observe(update))
-        return update
+    def _update(
+        self, records: list[Record], readings: list[object], audio: list[AudioChunk], seconds: list[Second]
+    ) -> Update:
+        return Update(
+            source=self.info,
+            timeline=self.timeline,
+            clock=self._dated_clock,
+            position_s=self.position_s,
+            records=records,
+            readings=readings,
+            audio=audio,
+            seconds=seconds,
+            onset_s=self.processor.onset_s,
+            open_event=self.processor.open_event,
+        )
 
 
-def replay(source: Source, detector: Task, **settings: Any) -> Iterator[Update]:
-    """A whole source through a fresh pipeline with these settings."""
-    return Pipeline(source.name, detector, Clock.of(source.started), **settings).play(source)
+def events_of(source: Source) -> Iterator[SourceEvent]:
+    """A source as one connection."""
+    yield Connected(source.rate_hz, source.channels, 0.0)
+    yield from source.blocks()
+
+
+def replay(source: Source, task: Task, *, channel: int = 0, metered: bool = False) -> Iterator[Update]:
+    """A whole source through a fresh pipeline, at full speed."""
+    pipeline = Pipeline(source.name, task, Clock.of(source.started), channel=channel, metered=metered)
+    return pipeline.run(events_of(source))

@@ -1,57 +1,101 @@
-"""What a task is to the pipeline: windows in, records out."""
+"""What a task is to the pipeline: it cuts audio into windows, and turns windows into records."""
 
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
+from monitor.audio.source import Format
 from monitor.core.clock import Clock
+from monitor.core.records import Record
 from monitor.dsp.frames import FrontEnd
-from monitor.pipeline.windows import Windows
+from monitor.pipeline.windows import WINDOW_S, Windower, Windows
 
-Record = dict[str, Any]  # docs/records.md
-
-
-def moment_s(record: Record) -> float:
-    """The second that a record's `time` refers to."""
-    return float(record["alert_s" if "alert_s" in record else "start_s"])
-
-
-def settled_s(record: Record) -> float:
-    """The last second that a record tells of."""
-    return float(record["end_s"]) if "end_s" in record else moment_s(record)
+Snapshot = dict[str, Any]  # plain JSON
 
 
 class Result(NamedTuple):
+    """What some windows gave."""
+
     records: list[Record]
     readings: list[Any]  # one a window, of the task's own type, for display
 
 
-class Processor(Protocol):
-    """The state of one task on one source."""
+class Processor:
+    """The state of one task on one source. Only `process` is needed of one that remembers nothing."""
 
-    front: FrontEnd
+    clock = Clock()  # the pipeline keeps it up to date
+
+    def process(self, windows: Windows) -> Result:
+        """Take the next windows."""
+        raise NotImplementedError
 
     @property
     def onset_s(self) -> float | None:
         """The start of what is, or may become, an event."""
+        return None
 
-    def process(self, windows: Windows) -> Result: ...
-
-    def state(self) -> list[float]:
-        """What it remembers that a lead-in might not restore. Two tasks that agree in this will go on agreeing."""
+    @property
+    def open_event(self) -> str | None:
+        """The kind of the event that has been announced and is not over."""
+        return None
 
     def idle(self, position_s: float, for_s: float) -> list[Record]:
         """No audio has come since `position_s`, for this long."""
+        return []
 
     def finish(self, end_s: float) -> list[Record]:
-        """The source is over: the records that were still open."""
+        """The source is over. Returns the records that close what was open."""
+        return []
+
+    def fingerprint(self) -> list[float]:
+        """What it remembers that a lead-in might not restore. Two that agree in this will go on agreeing."""
+        return []
+
+    # Only a live station calls the rest.
+
+    def maintain(self, now_s: float) -> list[Record]:
+        """Look after what is not audio, such as a file of settings. It is called about once a second."""
+        return []
+
+    def remark(self) -> str:
+        """A few words for the dashboard."""
+        return ""
+
+    def discard(self, last_s: float) -> None:
+        """The last so many seconds came from a faulty microphone, and say nothing of the site."""
+
+    def snapshot(self) -> Snapshot:
+        """All that must outlast a restart."""
+        return {}
+
+    def restore(self, snapshot: Snapshot, shift_s: float) -> None:
+        """Take up a snapshot. Its seconds become this timeline's once `shift_s` is added."""
 
 
-class Task(Protocol):
-    """A loaded model and its settings. It starts a fresh `Task` for each source."""
+class Task:
+    """A loaded model and its settings. It starts a `Processor` for each source."""
 
     name: str
     columns: list[str]  # the fields of its records, for tables
-    lead_in_s: float  # of earlier audio, after which a fresh task gives the records of one that heard it all
-    piece_s: float  # of a long recording, for one worker
-    speed: float  # roughly, in times real time
+    front: FrontEnd | None = None  # of its windows' frames, if they have any
+    window_s = WINDOW_S
+    hop_s = 1.0
+    lead_in_s = 0.0  # of earlier audio, after which a fresh processor gives the records of one that heard it all
+    piece_s = 1200.0  # of a long recording, for one worker
+    speed = 1000.0  # roughly, in times real time
 
-    def start(self, name: str, clock: Clock) -> Processor: ...
+    @property
+    def grid_s(self) -> float:
+        """A processor that begins at a multiple of this has the windows, and the state, of one that began at 0."""
+        return self.hop_s
+
+    def windower(self, source: Format, channel: int, at_s: float) -> Windower:
+        """For one connection, whose sample 0 is at second `at_s`."""
+        assert self.front, "a task without a front end supplies its own windower"
+        return Windower(self.front, source, self.hop_s, channel, at_s)
+
+    def start(self, name: str, clock: Clock) -> Processor:
+        raise NotImplementedError
+
+    def checks(self) -> dict[str, Callable[[], str]]:
+        """For `monitor doctor`, by heading. Each describes an input, or raises `MonitorError` if it is of no use."""
+        return {}

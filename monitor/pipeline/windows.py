@@ -38,6 +38,7 @@ class AudioChunk(NamedTuple):
     frames: Floats
     samples: Floats  # at the front end's rate
     start_s: float
+    rate_hz: int  # of `samples`
 
 
 Piece = AudioChunk | Windows | Gap
@@ -98,7 +99,7 @@ class Windower:
         self._note_holes(mono)
         resampled = self._resample(mono.samples, last)
         start_s, self._resampled = self.processed_s, self._resampled + len(resampled)
-        yield AudioChunk(mono, self._keep(self._stream.push(resampled)), resampled, start_s)
+        yield AudioChunk(mono, self._keep(self._stream.push(resampled)), resampled, start_s, self._front.rate_hz)
         starts = np.arange(self._window_start, self._resampled - self._length + 1, self._hop)
         if len(starts):
             yield from self._cut(np.column_stack([starts, starts + self._length]))

@@ -1,7 +1,6 @@
-"""From plans and settings to a station's feeds and outputs."""
+"""From settings to a station that is ready to run."""
 
 import logging
-import shutil
 import sqlite3
 import sys
 from collections.abc import Iterator, Sequence
@@ -9,162 +8,194 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from monitor import assemble
+from monitor import assemble, tasks
+from monitor.alerts.dispatch import AlertDispatcher
 from monitor.audio.live.capture import STALL_S
-from monitor.audio.live.folder import Folder, Part
 from monitor.audio.live.playback import Playback
 from monitor.audio.live.reconnecting import FiniteSource, ReconnectingSource
 from monitor.audio.live.schedule import BlockSchedule
 from monitor.audio.live.source import LiveSource
 from monitor.audio.source import select_channels
-from monitor.config.schema import Config
+from monitor.config.schema import Config, Rule
 from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError, UsageError, suggest
-from monitor.emotion.norms import canonical
 from monitor.outputs.clips import Clips
-from monitor.outputs.output import Output
-from monitor.outputs.status import Status
-from monitor.pipeline import levels
-from monitor.pipeline.pipeline import Observer
 from monitor.pipeline.task import Task
-from monitor.pipeline.windows import WINDOW_S
-from monitor.station.health import DEAF_AFTER_S, GATED_AFTER_S, Health
-from monitor.station.keeper import Keeper
-from monitor.station.rules import Watcher
-from monitor.station.source_worker import FolderWorker, SourceWorker
+from monitor.station.checkpointer import Checkpointer
+from monitor.station.folder_worker import folder_workers
+from monitor.station.heartbeat import Heartbeat
+from monitor.station.parts import WorkerParts
+from monitor.station.rules import Condition, level_condition
+from monitor.station.source_worker import SourceWorker
 from monitor.station.specs import SourceSpec
-from monitor.store import bookmarks, database, events
-from monitor.store.bookmarks import Bookmark
+from monitor.station.station import Station
+from monitor.station.store_output import StoreOutput
+from monitor.store import database, locks
+from monitor.store.writer import DatabaseWriter
 
-SHOWN_BLOCK_S, HEADLESS_BLOCK_S = 0.25, 1.0
+SHOWN_BLOCK_S = 0.25  # the dashboard needs short blocks to move smoothly
+HEADLESS_BLOCK_S = 1.0
 PLAYED_BLOCK_VALUES = 1 << 16
+MAX_DBFS = 3.0  # no signal is louder
 
 log = logging.getLogger(__name__)
 
 
 @contextmanager
-def feeds(plans: Sequence[SourceSpec], config: Config, *, shown: bool) -> Iterator[list[SourceWorker]]:
-    """Sources open first: what they hear while the kernels compile waits in their ring buffers."""
-    detectors: dict[str, Task] = {}
-    keys = [repr((plan.model, plan.config.task, plan.config.bore, plan.config.emotion)) for plan in plans]
-    for key, plan in zip(keys, plans, strict=True):
-        detectors[key] = detectors.get(key) or assemble.detector(plan.config, plan.model)
-    _check_rules(config, plans, [detectors[key] for key in keys])
-    pace = BlockSchedule.of_windows(WINDOW_S, config.audio.hop_s, SHOWN_BLOCK_S if shown else HEADLESS_BLOCK_S)
+def open_station(specs: Sequence[SourceSpec], config: Config, *, shown: bool, stored: bool) -> Iterator[Station]:
+    """A station whose sources are open. What they hear while the kernels compile waits in their ring buffers.
+
+    With `stored` it has its store, hooks and metrics.
+    """
+    loaded = _load_tasks(specs)
+    conditions = [_conditions(spec, specs, config, loaded) for spec in specs]
     with ExitStack() as stack:
-        built = []
-        for key, plan in zip(keys, plans, strict=True):
-            built.append(_feed(plan, detectors[key], pace))
-            built[-1].supply.start()
-            stack.callback(built[-1].supply.stop)
-        for detector in detectors.values():
-            assemble.warm_up(detector)
-        failures = [_failure(plan, feed.supply) for plan, feed in zip(plans, built, strict=True)]
-        if all(failures) and failures[0] and not config.hooks:  # with a hook, somebody can be told, so it keeps trying
-            raise failures[0]
-        yield built
+        stored = stored and _claim_store(specs, config, stack)
+        # Nobody need be told that recordings have ended, if the run ends with them and no hook waits for word.
+        tells_ends = bool(stored and config.hooks) or any(spec.kind not in ("file", "program") for spec in specs)
+        workers = []
+        failures = []
+        for spec, task, its_conditions in zip(specs, loaded, conditions, strict=True):
+            its_workers = _workers(WorkerParts(spec, task, its_conditions, stored), shown, tells_ends)
+            for worker in its_workers:
+                worker.source.start()
+                stack.callback(worker.source.stop)
+            workers += its_workers
+            failures.append(partial(_opening_failure, spec, its_workers[0].source))
+        for task in set(loaded):
+            assemble.warm_up(task)
+        if not config.hooks:  # with a hook somebody can be told, so the station keeps trying
+            _refuse_if_all_failed([failure() for failure in failures])
+
+        station = Station(workers, config.site.name, config.site.timezone)
+        if stored:
+            _add_store(station, config)
+        yield station
 
 
-def _failure(plan: SourceSpec, supply: LiveSource) -> MonitorError | None:
-    if plan.kind == "folder" and not Path(plan.source).is_dir():
-        return MonitorError(f'There is no file or folder "{plan.source}". Check the path.')
-    try:
-        if plan.kind == "device" and isinstance(supply, ReconnectingSource):
-            supply.capture.wait(STALL_S)
-            select_channels(supply.capture, plan.config.audio.channel)
-    except MonitorError as error:
-        return error
-    return None
+def _load_tasks(specs: Sequence[SourceSpec]) -> list[Task]:
+    """Each source's task. Sources with the same model and settings share one."""
+    shared: dict[str, Task] = {}
+    loaded = []
+    for spec in specs:
+        key = repr([spec.model, spec.config.task, *(getattr(spec.config, name) for name in tasks.names())])
+        if key not in shared:
+            shared[key] = assemble.load_task(spec.config, spec.model)
+        loaded.append(shared[key])
+    return loaded
 
 
-def _check_rules(config: Config, plans: Sequence[SourceSpec], detectors: Sequence[Task]) -> None:
-    """A rule that can never fire is a mistake."""
-    names = [plan.name for plan in plans] + [entry.name for entry in config.sources if entry.name]
-    classes = [column[2:] for detector in detectors for column in detector.columns if column.startswith("p_")]
+def _conditions(
+    spec: SourceSpec, specs: Sequence[SourceSpec], config: Config, loaded: Sequence[Task]
+) -> list[tuple[Rule, Condition]]:
+    """The rules that apply to this source. A rule that can never fire is a mistake."""
+    names = [one.name for one in specs] + [entry.name for entry in config.sources if entry.name]
+    conditions = []
     for rule in config.rules:
         for name in rule.sources:
             if name.casefold() not in map(str.casefold, names):
                 raise UsageError(f'The rule "{rule.name}" names no source "{name}". {suggest(name, names)}')
-        if rule.emotion and classes and canonical(rule.emotion) not in classes:
-            raise UsageError(f'No model knows the emotion "{rule.emotion}". {suggest(rule.emotion, classes)}')
-        if rule.over_db is not None and rule.over_db > 3:
-            for plan in plans:
-                if _applies(rule.sources, plan) and _scale(plan).full_scale_db is None:
-                    raise UsageError(
-                        f'The rule "{rule.name}" has a limit of {rule.over_db:g} dB, but "{plan.name}" is not '
-                        "calibrated. Run `monitor calibrate --tone`, or give the limit in dBFS, below 0."
-                    )
+        if rule.applies_to(spec.name):
+            conditions.append((rule, _condition(rule, spec, loaded)))
+    return conditions
 
 
-def _applies(sources: Sequence[str], plan: SourceSpec) -> bool:
-    return not sources or plan.name.casefold() in map(str.casefold, sources)
+def _condition(rule: Rule, spec: SourceSpec, loaded: Sequence[Task]) -> Condition:
+    for task_spec in tasks.all_specs():
+        its_tasks = [task for task in set(loaded) if task.name == task_spec.name]
+        if condition := task_spec.rule_condition(rule, its_tasks):
+            return condition
+    assert rule.over_db is not None
+    if rule.over_db > MAX_DBFS and spec.scale.full_scale_db is None:
+        raise UsageError(
+            f'The rule "{rule.name}" has a limit of {rule.over_db:g} dB, but "{spec.name}" is not '
+            "calibrated. Run `monitor calibrate --tone`, or give the limit in dBFS, below 0."
+        )
+    return level_condition(rule, spec.scale)
 
 
-def _scale(plan: SourceSpec) -> levels.Scale:
-    return levels.scale_of(plan.config.store.path, plan.name, plan.config.audio.channel)
+def _claim_store(specs: Sequence[SourceSpec], config: Config, held: ExitStack) -> bool:
+    """Whether this station may use the store. A second one with hooks is refused, and one without only watches."""
+    store = config.store.path
+    if config.hooks and not locks.claim_hooks(store, held):
+        raise MonitorError(
+            f'Another station with hooks is running on the store "{store}", and each alert would go out twice. '
+            "Stop it first, or give this one a store.folder of its own."
+        )
+    with suppress(sqlite3.Error, OSError):  # the store's output reports those, and goes on
+        database.connect(store, timeout_s=1.0).close()  # which refuses a store from a newer monitor
+    with ExitStack() as source_locks:
+        for spec in specs:
+            if not locks.claim_source(store, spec.name, source_locks) and not config.hooks:
+                log.warning('Another station is storing "%s", so this one only watches, and stores nothing.', spec.name)
+                return False
+        held.push(source_locks.pop_all())
+    return True
 
 
-def _feed(plan: SourceSpec, detector: Task, pace: BlockSchedule) -> SourceWorker:
-    config, scale = plan.config, _scale(plan)
-    silent_after_s = GATED_AFTER_S if detector.name == "emotion" else DEAF_AFTER_S
-    deaf_after_s = min(plan.deaf_after_s or DEAF_AFTER_S, DEAF_AFTER_S)
-    health = Health(plan.deaf_after_s or silent_after_s, deaf_after_s, was_lost=_was_lost(plan))
-    observers: list[Observer] = [health, levels.Minutes(scale)]
-    observers += (Watcher(rule, scale) for rule in config.rules if _applies(rule.sources, plan))
-    pipeline = partial(assemble.pipeline, plan.name, detector=detector, config=config, observers=observers)
-    zone = config.site.timezone
-    if plan.given:
-        return SourceWorker(FiniteSource(plan.given), pipeline(Clock.of(plan.given.started)), health)
-    if plan.kind == "file":
-        source = assemble.recording(Path(plan.source), config, PLAYED_BLOCK_VALUES)
-        select_channels(source, config.audio.channel)
-        return SourceWorker(FiniteSource(Playback(source, pace)), pipeline(Clock.of(source.started)), health)
-    if plan.kind == "folder":
-        mark, parts = _bookmark(plan, detector)
-        from_s, grid_s = mark.judged_s - detector.lead_in_s, assemble.grid_s(config)
-        folder = Folder(plan.name, Path(plan.source), zone, plan.timeout_s, parts, from_s, grid_s)
-        return FolderWorker(folder, pipeline(Clock(folder.origin, zone)), health, mark)
-    if plan.kind == "pipe" and sys.stdin and sys.stdin.isatty():
+def _workers(parts: WorkerParts, shown: bool, tells_end: bool) -> list[SourceWorker]:
+    spec = parts.spec
+    if spec.kind == "folder":
+        return folder_workers(parts)
+    block_s = SHOWN_BLOCK_S if shown else HEADLESS_BLOCK_S
+    source, clock = _open(spec, BlockSchedule.of_windows(parts.task.window_s, parts.task.hop_s, block_s))
+    pipeline = parts.pipeline(clock)
+    health = parts.health()
+    checkpointer = None
+    if parts.stored and spec.kind != "file":  # a file is played again from its start
+        checkpointer = Checkpointer(pipeline, health, parts.setup, parts.last_checkpoint())
+    remedy = "Check the program that writes to it." if spec.kind == "pipe" else "Nothing more is heard from it."
+    end_reason = f'"{spec.name}" has ended. {remedy}' if tells_end else None
+    rules = parts.rules()
+    return [
+        SourceWorker(
+            source, pipeline, health, spec.scale, rules=rules, checkpointer=checkpointer, end_reason=end_reason
+        )
+    ]
+
+
+def _open(spec: SourceSpec, schedule: BlockSchedule) -> tuple[LiveSource, Clock]:
+    if spec.given:
+        return FiniteSource(spec.given), Clock.of(spec.given.started)
+    if spec.kind == "file":
+        recording = assemble.recording(Path(spec.source), spec.config, PLAYED_BLOCK_VALUES)
+        select_channels(recording, spec.config.audio.channel)
+        return FiniteSource(Playback(recording, schedule)), Clock.of(recording.started)
+    if spec.source == "-" and sys.stdin and sys.stdin.isatty():
         raise UsageError("Standard input is a terminal. Pipe audio in, as in `arecord -f dat | monitor run -`.")
-    supply = ReconnectingSource(partial(plan.connect, pace), plan.timeout_s or STALL_S, final=plan.kind == "pipe")
-    return SourceWorker(supply, pipeline(Clock(supply.origin, zone)), health)
+    source = ReconnectingSource(partial(spec.connect, schedule), spec.timeout_s or STALL_S, final=spec.kind == "pipe")
+    return source, Clock(source.origin, spec.config.site.timezone)
 
 
-def _was_lost(plan: SourceSpec) -> bool:
-    if plan.config.hooks and plan.kind in ("device", "stream", "pipe"):
-        with suppress(MonitorError), database.opened(plan.config.store.path, timeout_s=0.2) as connection:
-            return events.last_health(connection, plan.name) == "source_lost"
-    return False
+def _opening_failure(spec: SourceSpec, source: LiveSource) -> MonitorError | None:
+    """Why the source is of no use, where that shows at once."""
+    if spec.kind == "folder" and not Path(spec.source).is_dir():
+        return MonitorError(f'There is no file or folder "{spec.source}". Check the path.')
+    if spec.kind == "device" and isinstance(source, ReconnectingSource):
+        try:
+            source.capture.wait(STALL_S)
+            select_channels(source.capture, spec.config.audio.channel)
+        except MonitorError as error:
+            return error
+    return None
 
 
-def _bookmark(plan: SourceSpec, detector: Task) -> tuple[Bookmark, list[Part]]:
-    path, channel = str(Path(plan.source).resolve()), plan.config.audio.channel
-    fresh = Bookmark(source=plan.name, path=path, task=detector.name, channel=channel)
-    try:
-        return bookmarks.load(plan.config.store.path, fresh)
-    except database.NewerStore:
-        raise
-    except MonitorError as error:
-        log.warning('%s "%s" is read from its beginning.', error, plan.name)
-        return fresh, []
+def _refuse_if_all_failed(failures: Sequence[MonitorError | None]) -> None:
+    if failures[0] and all(failures):
+        raise failures[0]
 
 
-@contextmanager
-def keeping(plans: Sequence[SourceSpec], built: Sequence[SourceWorker], config: Config) -> Iterator[list[Output]]:
-    """The store, the hooks, the clips and the metrics."""
-    with suppress(sqlite3.Error, OSError):  # the keeper reports those, and goes on
-        database.connect(config.store.path).close()
-    statuses = {
-        plan.name: Status(feed.pipeline.detector.name, _scale(plan).unit)
-        for plan, feed in zip(plans, built, strict=True)
-    }
-    for hook in config.hooks:
-        if hook.command and not shutil.which(hook.command[0]):
-            log.warning('Warning: there is no program "%s", so the alerts of its hook will wait.', hook.command[0])
-    keeper = Keeper(config, statuses)
-    with ExitStack() as stack:
-        if config.metrics.port:
-            from monitor.outputs import metrics
+def _add_store(station: Station, config: Config) -> None:
+    """Add the store, the hooks, the clips, the heartbeat and the metrics."""
+    writer = DatabaseWriter(config.store.path)
+    dispatcher = AlertDispatcher(config, writer, station.status, station.publish)
+    store_output = StoreOutput(config, writer, dispatcher, station.publish)
+    station.add_service(store_output.running())
+    station.subscribe(store_output)
+    station.subscribe(Clips(config.store))
+    if any(hook.wants("heartbeat") for hook in config.hooks):
+        station.subscribe(Heartbeat(config, station, dispatcher.waiting))
+    if config.metrics.port:
+        from monitor.outputs import metrics
 
-            stack.callback(metrics.serve(config.metrics.host, config.metrics.port, statuses, keeper.outbox.waiting))
-        yield [keeper, Clips(config.store)]
+        station.add_service(metrics.serving(config.metrics, station.status, dispatcher.waiting))

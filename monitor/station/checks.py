@@ -1,43 +1,48 @@
 """The checks behind `monitor doctor`. Each describes what it found, or raises an error with the remedy."""
 
+import math
 import shutil
-
-import numpy as np
+from collections.abc import Iterator
 
 from monitor import assemble
-from monitor.alerts.senders import sender_for
+from monitor.alerts.senders import check_hook
 from monitor.audio.live import portaudio
-from monitor.audio.source import select_channels
-from monitor.config.schema import Config, Hook
+from monitor.audio.live.source import Connected
+from monitor.config.hooks import Hook
+from monitor.config.schema import Config
+from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError
-from monitor.dsp.mono import CLIPPED, SILENT_DB, Downmix, level_db
+from monitor.dsp.levels import Second, Z
+from monitor.pipeline.levels import Scale
+from monitor.pipeline.update import Update
+from monitor.station.parts import WorkerParts
 from monitor.station.specs import SourceSpec
-from monitor.store import database
+from monitor.store import checkpoints, database, locks
 
-LISTEN_S = 2
+LISTEN_LIVE_S = 6.0
+LISTEN_RECORDED_S = 3600.0  # which is read at full speed
+MAX_CLIPPED = 0.02  # of the time
 
 
 def model(task: str, config: Config) -> str:
-    loaded = assemble.load_model(config.changed("task", task))
-    assemble.warm_up(assemble.Recipe.of(loaded, config).build())
-    return f"loads and runs. {loaded.about}"
+    recipe = assemble.Recipe.of(config.changed("task", task))
+    assemble.warm_up(recipe.build())
+    return f"loads and runs. {recipe.model.about if recipe.model else ''}"
 
 
 def library() -> str:
     return str(portaudio.load().get_portaudio_version()[1].split(",")[0])
 
 
-def device(plan: SourceSpec) -> str:
-    if plan.kind != "device":
-        return f"{plan.name} is a {plan.kind}"
-    found = portaudio.choose(portaudio.input_devices(), plan.source)
+def device(spec: SourceSpec) -> str:
+    if spec.kind != "device":
+        return f"{spec.name} is a {spec.kind}"
+    found = portaudio.choose(portaudio.input_devices(), spec.source)
     return f"{found.name} at {found.rate_hz} Hz, through {found.host}"
 
 
 def hook(hook: Hook, config: Config) -> str:
-    if hook.command and not shutil.which(hook.command[0]):
-        raise MonitorError(f'"{hook.label}": there is no program "{hook.command[0]}". Install it, or give its path.')
-    sender_for(hook, config.site.name, {}).close()
+    check_hook(hook, config.site.name)
     return f"{hook.label} is set up. `monitor hooks test` tries it"
 
 
@@ -49,17 +54,60 @@ def store(config: Config) -> str:
     return f"{config.store.path}, with {free_mb / 1000:.1f} GB free"
 
 
-def signal(plan: SourceSpec) -> str:
-    source, config, parts = plan.sample(), plan.config, []
-    for start, samples in source.blocks():
-        parts.append(samples[:, select_channels(source, config.audio.channel)])
-        if start >= LISTEN_S * source.rate_hz:
-            source.stop()
-    heard = np.concatenate(parts)
-    mono = Downmix(source.rate_hz, heard.shape[1]).push(heard, last=True)
-    level = level_db(mono.samples)
-    if level < SILENT_DB:
+def running_health(spec: SourceSpec) -> str | None:
+    """What the station that is listening to this source says of it, if one is."""
+    store = spec.config.store.path
+    checkpoint = checkpoints.load(store, spec.name)
+    if checkpoint is None or not locks.is_running(store, spec.name):
+        return None
+    if checkpoint.health not in ("starting", "listening"):
+        raise MonitorError(f"The running station says: {checkpoint.reason}")
+    return f"the running station says that it is {checkpoint.health}"
+
+
+def signal(parts: WorkerParts) -> str:
+    """Judge the source as a station would, and against what it gave when one last listened to it."""
+    if report := running_health(parts.spec):
+        return report
+    health = parts.health()
+    checkpoint = parts.last_checkpoint()
+    if checkpoint and checkpoint.setup == parts.setup:
+        health.deafness.restore(checkpoint.hearing)
+
+    seconds: list[Second] = []
+    warnings = []
+    is_recorded = parts.spec.kind in ("file", "folder")
+    for update in _listen(parts, LISTEN_RECORDED_S if is_recorded else LISTEN_LIVE_S):
+        records = health.hear(update, lagging=False)
+        warnings += [record["reason"] for record in records if record["type"] == "channel_lost"]
+        seconds = [*seconds, *update.seconds][-round(LISTEN_LIVE_S) :]
+    fault = health.deafness.fault or health.deafness.suspicion
+    if fault:
+        raise MonitorError(f"Deaf: {fault}.")
+    if warnings:
+        raise MonitorError(warnings[-1])
+    return _describe_level(seconds)
+
+
+def _listen(parts: WorkerParts, for_s: float) -> Iterator[Update]:
+    source = parts.spec.sample()
+    pipeline = parts.pipeline(Clock(0.0))
+    try:
+        pipeline.take(Connected(source.rate_hz, source.channels, 0.0))
+        for block in source.blocks():
+            yield pipeline.take(block)
+            if pipeline.position_s >= for_s:
+                break
+    finally:
+        source.stop()
+    yield pipeline.finish()
+
+
+def _describe_level(seconds: list[Second]) -> str:
+    peak = max((second.peak for second in seconds), default=0.0)
+    if peak == 0:
         raise MonitorError("There is only silence. Unmute the input, and let this terminal use the microphone.")
-    if np.mean(mono.peaks >= CLIPPED) > 0.02:
+    if sum(second.clipped for second in seconds) / len(seconds) > MAX_CLIPPED:
         raise MonitorError("The signal is clipping. Turn the input's gain down.")
-    return f"{level:.0f} dBFS, peaks at {20 * np.log10(mono.peaks.max()):.0f} dBFS"
+    level_db = Scale().db(sum(second.powers[Z] for second in seconds) / len(seconds))
+    return f"listening: {level_db:.0f} dBFS, peaks at {20 * math.log10(peak):.0f} dBFS"

@@ -1,77 +1,107 @@
-"""Whether a source can hear. Each change is a `source_lost` or a `source_restored` record."""
+"""Whether a source can hear. This is the one place that decides it, and each change gives a record.
 
-from monitor.dsp.levels import Second, Z
-from monitor.dsp.mono import SILENT_DB
-from monitor.pipeline.pipeline import Update
-from monitor.pipeline.task import Record
+A source is in the first of these states that applies: lost as its connection says (disconnected, blocked or ended),
+lagging, deaf, listening. Until its first audio it is starting.
+"""
 
-DEAF_AFTER_S = 30.0
-GATED_AFTER_S = 600.0  # of digital silence, for speech: a noise gate gives just that whenever nobody talks
-WELL_AFTER_S = 2  # one click does not show a microphone to be alive
-_SILENT = "only digital silence. Check the microphone, its cable, and that it is not muted"
-_STUCK = "a stuck value. Replug or restart the recorder"
-_CLIPPING = "constant clipping. Turn the gain down, and check the microphone for water"
-_GARBAGE = "only samples that are not numbers. Replug or restart the recorder"
+from monitor.core.clock import Clock
+from monitor.core.records import Record
+from monitor.pipeline.deafness import DeafnessDetector, Hearing
+from monitor.pipeline.update import Health, HealthState, Update
 
-
-def _fault(second: Second) -> str | None:
-    if second.powers[Z] < 10 ** (SILENT_DB / 10):
-        return _STUCK if second.peak > 1e-5 else _SILENT
-    return _CLIPPING if second.clipped > 0.5 else None
+MAX_LAG_S = 20.0
+CAUGHT_UP_S = 10.0  # a source that lagged is well again under this
+LAG_LASTS_S = 3.0  # a burst of waiting audio is old too, but only for an instant
+_LAGGING = (
+    f"Lagging: its audio comes over {MAX_LAG_S:.0f} s late, so alerts would too. "
+    "Check the network, the recorder's rate, and this computer's load."
+)
 
 
-class Health:
-    """An observer. A source that was lost counts as restored only once it is heard, and not deaf."""
+class LagDetector:
+    """Tells a source that stays behind from one that is catching up."""
 
-    def __init__(
-        self, silent_after_s: float = DEAF_AFTER_S, deaf_after_s: float = DEAF_AFTER_S, *, was_lost: bool = False
-    ) -> None:
-        """`was_lost` is how an earlier run left it. Whoever was told so is then told that it is back."""
-        self._was_lost = was_lost
-        self._silent_after_s, self._deaf_after_s = silent_after_s, deaf_after_s
-        self.trouble: str | None = None
-        self._deafness: str | None = None
-        self._bad_s = self._good_s = self._lost_s = self._position_s = 0.0
+    def __init__(self) -> None:
+        self._is_lagging = False
+        self._since: float | None = None
 
-    def disconnected(self, update: Update, reason: str) -> None:
-        if self.trouble != "disconnected":
-            update.records.append(update.pipeline.stamp(self._lose("disconnected", reason, update.position_s)))
-        update.trouble = self.trouble
+    def is_lagging(self, age_s: float, now: float) -> bool:
+        """Take the age of the latest audio, and the time by the monotonic clock."""
+        if age_s <= CAUGHT_UP_S:
+            self._is_lagging = False
+        if age_s <= MAX_LAG_S:
+            self._since = None
+        elif self._since is None:
+            self._since = now
+        elif now - self._since >= LAG_LASTS_S:
+            self._is_lagging = True
+        return self._is_lagging
 
-    def repeat(self, update: Update) -> None:
-        """Tell of deafness again, which began when nobody could be told."""
-        if self.trouble == "deaf":
-            self.trouble = None
-            update.records += map(update.pipeline.stamp, self._settle(update.position_s))
 
-    def __call__(self, update: Update) -> list[Record]:
+class HealthMonitor:
+    """One source's health, from its connection, its lag and its signal. It does no I/O."""
+
+    def __init__(self, deafness: DeafnessDetector) -> None:
+        self.deafness = deafness
+        self.health = Health()
+        self.lost_at: float | None = None  # POSIX, while people believe it lost. An earlier run may have told them
+        self._outage_s = 0.0  # the longest without audio since then
+        self._left_out: tuple[int, ...] = ()
+
+    def hear(self, update: Update, *, lagging: bool) -> list[Record]:
+        """Take the update of a block."""
         records = []
-        if update.heard and self.trouble == "disconnected":
-            records += self._settle(update.heard[0].start_s)
-        for second in update.seconds:
-            records += self._take(_fault(second), second.end_s - second.start_s, second.end_s)
-        if not update.heard and update.position_s > self._position_s:  # a jump across an outage counts for little
-            records += self._take(_GARBAGE, min(update.position_s - self._position_s, 1), update.position_s)
-        self._position_s = update.position_s
-        update.trouble = self.trouble
+        fault = self.deafness.fault
+        changes = self.deafness.push(update.audio, update.seconds, update.position_s)
+        if update.audio:
+            records += self._change(_connected(fault, lagging), update.audio[0].start_s, update.clock)
+        for hearing in changes:
+            records += self._change(_connected(hearing.fault, lagging), hearing.at_s, update.clock)
+            records += self._note_channels(hearing)
+        if self.health.state == "listening":
+            self.health = Health("listening", doubt=self.deafness.suspicion or "")
         return records
 
-    def _take(self, fault: str | None, length_s: float, now_s: float) -> list[Record]:
-        self._good_s = 0 if fault else self._good_s + length_s
-        self._bad_s = 0 if self._good_s > WELL_AFTER_S - 0.5 else self._bad_s + length_s * bool(fault)
-        if fault and self._bad_s >= (self._silent_after_s if fault == _SILENT else self._deaf_after_s):
-            self._deafness = fault
-        elif not self._bad_s:
-            self._deafness = None
-        return [] if self.trouble == "disconnected" else self._settle(now_s)
+    def lose(self, state: HealthState, reason: str, at_s: float, clock: Clock, for_s: float = 0.0) -> list[Record]:
+        """No audio has come since `at_s`, for `for_s`."""
+        records = self._change(Health(state, reason), at_s, clock)
+        self._outage_s = max(self._outage_s, for_s)
+        return records
 
-    def _settle(self, now_s: float) -> list[Record]:
-        if self._deafness:
-            return [] if self.trouble == "deaf" else [self._lose("deaf", f"Deaf: {self._deafness}.", now_s)]
-        was, self.trouble = self.trouble or (self._was_lost and not self._bad_s), None
-        self._was_lost &= not was
-        return [{"type": "source_restored", "start_s": now_s, "lost_s": max(now_s - self._lost_s, 0)}] if was else []
+    def end_quietly(self) -> None:
+        """It was stopped on purpose, which is no news to anyone."""
+        self.health = Health("ended", "It has been stopped.")
 
-    def _lose(self, state: str, reason: str, now_s: float) -> Record:
-        self._lost_s, self.trouble = self._lost_s if self.trouble else now_s, state
-        return {"type": "source_lost", "start_s": now_s, "state": state, "reason": reason}
+    def _change(self, health: Health, at_s: float, clock: Clock) -> list[Record]:
+        is_change = health.state != self.health.state
+        self.health = health
+        if not is_change:
+            return []
+        if health.is_lost:
+            if self.lost_at is None:
+                self.lost_at = clock.posix(at_s)
+                self._outage_s = 0.0
+            return [{"type": "source_lost", "start_s": at_s, "state": health.state, "reason": health.reason}]
+        if self.lost_at is None:
+            return []
+        lost_s = max(clock.posix(at_s) - self.lost_at, self._outage_s)
+        self.lost_at = None
+        return [{"type": "source_restored", "start_s": at_s, "lost_s": lost_s}]
+
+    def _note_channels(self, hearing: Hearing) -> list[Record]:
+        new = [channel for channel in hearing.left_out if channel not in self._left_out]
+        self._left_out = hearing.left_out
+        if not new:
+            return []
+        numbers = " and ".join(map(str, new))
+        reason = f"Channel {numbers} is dead or noisy, and is left out of the mix. Check its microphone and cable."
+        return [{"type": "channel_lost", "start_s": hearing.at_s, "channels": new, "reason": reason}]
+
+
+def _connected(fault: str | None, lagging: bool) -> Health:
+    """The health of a source whose audio is coming."""
+    if lagging:
+        return Health("lagging", _LAGGING)
+    if fault:
+        return Health("deaf", f"Deaf: {fault}.")
+    return Health("listening")

@@ -1,88 +1,165 @@
-"""One named source for the station's whole life."""
+"""One live source for the station's whole life: its pipeline, and then its health, levels, rules and checkpoints."""
 
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from types import SimpleNamespace
 
-from monitor.audio.live.folder import Folder
 from monitor.audio.live.source import Connected, Disconnected, LiveSource, SourceEvent
-from monitor.audio.source import Block
+from monitor.audio.source import Block, select_channels
+from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError
-from monitor.pipeline.pipeline import Pipeline, Update
-from monitor.station.health import Health
-from monitor.store.bookmarks import Bookmark, progress
+from monitor.core.records import Record
+from monitor.pipeline.levels import Minutes, Scale
+from monitor.pipeline.pipeline import Pipeline
+from monitor.pipeline.update import HealthState, Update
+from monitor.station.checkpointer import Checkpointer
+from monitor.station.health import HealthMonitor, LagDetector
+from monitor.station.rules import RuleWatcher
 
-BACKLOG_S = 3600  # audio that was this old when its folder was first followed is recorded, and raises no alert
-SAVE_EVERY_S = 10.0
+DEAFNESS_SHOWS_S = 120.0  # a microphone may have been dead for this long when it is called deaf
+
+Deliver = Callable[[Update], None]
 
 
 class SourceWorker:
-    def __init__(self, supply: LiveSource, pipeline: Pipeline, health: Health) -> None:
-        """`health` is among the pipeline's observers."""
-        self.supply, self.pipeline, self._health = supply, pipeline, health
-        self.stirred = time.monotonic()  # when its thread was last seen to work
-        self._fault: str | None = None  # why this connection's audio cannot be used
+    """`run` is the body of the source's thread. `stop` and `interrupt` are for other threads."""
 
-    def updates(self) -> Iterator[Update]:
-        """If the supply fails for good, open events are closed and `source_lost` is recorded first."""
+    tail = True  # see `Pipeline.finish`
+
+    def __init__(
+        self,
+        source: LiveSource,
+        pipeline: Pipeline,
+        health: HealthMonitor,
+        scale: Scale,
+        *,
+        rules: Sequence[RuleWatcher] = (),
+        checkpointer: Checkpointer | None = None,
+        end_reason: str | None = None,
+    ) -> None:
+        """With an `end_reason`, a source that ends by itself gives `source_lost`."""
+        self.source = source
+        self.pipeline = pipeline
+        self.scale = scale
+        self.stalled_s = 0.0  # the station counts it up, and each update resets it
+        self._health = health
+        self._lag = LagDetector()
+        self._minutes = Minutes(scale)
+        self._rules = rules
+        self._checkpointer = checkpointer
+        self._end_reason = end_reason
+        self._start_s = 0.0  # where this run's audio begins on the timeline
+        self._event: SourceEvent | None = None  # the one that the pipeline has just taken
+        self._deaf_since_s: float | None = None
+        self._lock = threading.Lock()  # keeps the health, and the order in which it is told, the same for all
+
+    def run(self, deliver: Deliver) -> None:
+        """Listen until the source ends or is stopped. If it fails for good, the last update precedes the error."""
+        if self._checkpointer:
+            self._start_s = self._checkpointer.resume()
+        for update in self.pipeline.run(self._events(), tail=self.tail):
+            with self._lock:
+                deliver(self._complete(update))
+                self.stalled_s = 0.0
+
+    def stop(self, reason: str | None = None) -> None:
+        """With a `reason`, the stop is not what the user wanted, and gives `source_lost`."""
+        self._end_reason = reason
+        self.source.stop()
+
+    def interrupt(self, state: HealthState, reason: str, deliver: Deliver) -> None:
+        """Tell that the source is lost, when its own thread cannot."""
+        if not self._lock.acquire(blocking=False):
+            return
         try:
-            for piece in self.supply.events():
-                self.pipeline.clock.origin = self.supply.origin
-                yield self._take(piece)
-                self.stirred = time.monotonic()
+            update = self.pipeline.update_with([])
+            records = self._health.lose(state, reason, update.position_s, update.clock)
+            if records:
+                checkpoint = self._checkpointer.with_present_health() if self._checkpointer else None
+                stamped = [self.pipeline.stamp(record) for record in records]
+                health = self._health.health
+                deliver(replace(update, records=stamped, health=health, made=time.time(), checkpoint=checkpoint))
+        finally:
+            self._lock.release()
+
+    def _events(self) -> Iterator[SourceEvent]:
+        """The source's events, on this worker's timeline."""
+        unusable: MonitorError | None = None  # why the present connection's audio cannot be used
+        try:
+            for event in self.source.events():
+                if self.source.origin is not None:
+                    self.pipeline.set_clock(Clock(self.source.origin - self._start_s, self.pipeline.clock.zone))
+                if isinstance(event, Connected):
+                    unusable = self._check_channel(event)
+                    event = event._replace(at_s=event.at_s + self._start_s)
+                if unusable and not isinstance(event, Disconnected):
+                    event = Disconnected(str(unusable), 0.0)
+                self._event = event
+                yield event
+            if unusable:
+                raise unusable
+        finally:
+            self._event = None
+            if self._checkpointer:
+                self._checkpointer.before_finish()
+
+    def _check_channel(self, connected: Connected) -> MonitorError | None:
+        """Another recorder may have been plugged in, with fewer channels."""
+        found = SimpleNamespace(name=self.pipeline.info.name, rate_hz=connected.rate_hz, channels=connected.channels)
+        try:
+            select_channels(found, self.pipeline.channel)
         except MonitorError as error:
-            yield self.pipeline.fail(str(error))
-            raise
-        yield self._finish()
-        if self._fault:
-            raise MonitorError(self._fault)
+            return error
+        return None
 
-    def _finish(self) -> Update:
-        return self.pipeline.finish()
+    def _complete(self, update: Update) -> Update:
+        """Add all that a live station knows beyond the task's records."""
+        processor = self.pipeline.processor
+        records = self._review_health(update)
+        is_deaf = self._health.health.state == "deaf"
+        is_pause = update.last or update.loss is not None
+        records += self._minutes.push(update.seconds, update.clock, deaf=is_deaf, flush=is_pause)
+        for rule in self._rules:
+            records += rule.review(update)
+        if not update.last:
+            records += processor.maintain(update.position_s + (update.loss.for_s if update.loss else 0))
+        update = replace(
+            update,
+            records=[*update.records, *map(self.pipeline.stamp, records)],
+            health=self._health.health,
+            age_s=0.0 if update.loss else self.source.age_s,
+            made=time.time(),
+            remark=processor.remark(),
+        )
+        return self._checkpointer.review(update) if self._checkpointer else update
 
-    def _take(self, piece: SourceEvent) -> Update:
-        pipeline = self.pipeline
-        if isinstance(piece, Connected):
-            try:
-                self._fault = None
-                return pipeline.connect(*piece)
-            except MonitorError as error:  # another recorder was plugged in, with fewer channels
-                self._fault = str(error)
-        if self._fault and not isinstance(piece, Disconnected):
-            piece = Disconnected(self._fault, 0.0)
-        if isinstance(piece, Block):
-            return pipeline.push(piece)
-        if isinstance(piece, Disconnected):
-            update = pipeline.idle(piece.for_s)
-            self._health.disconnected(update, piece.reason)
-            return update
-        onset_s, trouble = pipeline.task.onset_s, self._health.trouble
-        return Update(pipeline, pipeline.position_s, onset_s=onset_s, trouble=trouble, waiting=True)
+    def _review_health(self, update: Update) -> list[Record]:
+        health = self._health
+        if update.loss:
+            reason, for_s, state = update.loss
+            records = health.lose(state, reason, update.position_s, update.clock, for_s)
+            return [] if update.last else records  # the pipeline has recorded a final failure itself
+        if update.last and self._end_reason:
+            return health.lose("ended", self._end_reason, update.position_s, update.clock)
+        if update.last:
+            health.end_quietly()
+            return []
+        if not isinstance(self._event, Block):
+            return []
+        records = health.hear(update, lagging=self._is_lagging())
+        self._discard_deaf_spell(update.position_s)
+        return records
 
+    def _is_lagging(self) -> bool:
+        return self._lag.is_lagging(self.source.age_s, time.monotonic()) or self.source.lagging
 
-class FolderWorker(SourceWorker):
-    """After a restart the folder's last stretch is heard again, for the task's sake, and its records are left out."""
-
-    def __init__(self, folder: Folder, pipeline: Pipeline, health: Health, bookmark: Bookmark) -> None:
-        super().__init__(folder, pipeline, health)
-        self._folder, self._before, self._now, self._saved = folder, bookmark, bookmark.model_copy(), 0.0
-        pipeline.key, self._behind = bookmark.key, False
-
-    def _finish(self) -> Update:
-        return self._marked(self.pipeline.finish(tail=False))
-
-    def _take(self, piece: SourceEvent) -> Update:
-        return self._marked(super()._take(piece))
-
-    def _marked(self, update: Update) -> Update:
-        update.records = [record for record in update.records if self._before.is_new(record)]
-        update.raised, update.backlog = self._folder.written, self._folder.written < self._now.since - BACKLOG_S
-        behind = update.backlog or self.pipeline.processed_s <= self._before.judged_s
-        if self._behind and not behind and not any(record["type"] == "source_lost" for record in update.records):
-            self._health.repeat(update)
-        self._behind = behind
-        self._now.advance(self.pipeline.processed_s, update.records)
-        changed = self._folder.changed
-        if update.records or update.last or (changed and time.monotonic() - self._saved > SAVE_EVERY_S):
-            update.progress, self._saved = progress(self._now, changed), time.monotonic()
-            changed.clear()
-        return update
+    def _discard_deaf_spell(self, position_s: float) -> None:
+        """Once the microphone hears again, the processor must not take what it gave meanwhile for the site's sound."""
+        if self._health.deafness.fault:
+            if self._deaf_since_s is None:
+                self._deaf_since_s = position_s
+        elif self._deaf_since_s is not None:
+            self.pipeline.processor.discard(position_s - self._deaf_since_s + DEAFNESS_SHOWS_S)
+            self._deaf_since_s = None

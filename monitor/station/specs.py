@@ -6,28 +6,36 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from monitor import assemble
+from monitor import assemble, tasks
 from monitor.audio.file import find_audio
 from monitor.audio.live.capture import STALL_S, Capture
 from monitor.audio.live.schedule import BlockSchedule
 from monitor.audio.source import Source
 from monitor.config.schema import Config
-from monitor.config.schema import Source as Entry
+from monitor.config.schema import Source as SourceSettings
 from monitor.config.secrets import masked, reveal
 from monitor.core.errors import UsageError
+from monitor.pipeline import levels
 from monitor.station.source_kind import Kind, kind_of
 
 
 @dataclass(frozen=True)
 class SourceSpec:
+    """One source of a station, not yet opened."""
+
     name: str
-    source: str
+    source: str  # as the user gave it
     kind: Kind
     config: Config  # with the source's own settings in their places
     model: Path | None
     timeout_s: float | None
     deaf_after_s: float | None
     given: Source | None = None  # by a program, through the library
+
+    @cached_property
+    def scale(self) -> levels.Scale:
+        """Of its sound levels."""
+        return levels.scale_of(self.config.store.path, self.name, self.config.audio.channel)
 
     def connect(self, pace: BlockSchedule) -> Capture:
         """For a device, a stream or the pipe."""
@@ -67,33 +75,60 @@ class SourceSpec:
         return capture
 
 
-def plans(config: Config, chosen: Sequence[str | Source] = (), model: Path | None = None) -> list[SourceSpec]:
+def source_specs(config: Config, chosen: Sequence[str | Source] = (), model: Path | None = None) -> list[SourceSpec]:
     """`chosen` are sources, or the names of `[[sources]]`. Without any, those of the settings."""
-    named = {entry.name.casefold(): entry for entry in config.sources if entry.name}
-    given = {index: one for index, one in enumerate(chosen) if not isinstance(one, str)}
-    entries = [
-        named.get(one.casefold()) or Entry.model_construct(source=one)
-        if isinstance(one, str)
-        else Entry.model_construct(source="", name=one.name)
-        for one in chosen
-    ]
-    entries = entries or config.sources or [Entry.model_construct(source=word) for word in config.audio.sources]
-    if sum(entry.source == "-" for entry in entries) > 1:
+    if chosen:
+        entries = [_entry_for(one, config) for one in chosen]
+    else:
+        entries = config.sources or [SourceSettings.model_construct(source=word) for word in config.audio.sources]
+    if [entry.source for entry in entries].count("-") > 1:
         raise UsageError("Standard input can be only one source. Give - once.")
-    found, seen = [], Counter[str]()
+
+    specs = []
+    names = Counter[str]()
     for index, entry in enumerate(entries):
-        kind: Kind = "program" if index in given else kind_of(entry.source)
-        own = config
-        name = entry.name or {"pipe": "stdin", "stream": masked(entry.source)}.get(kind, entry.source)
-        seen[name] += 1
-        for key in ("task", "audio.channel", "bore.sensitivity", "bore.tides", "emotion.profile"):
-            if (value := getattr(entry, key.rpartition(".")[2])) is not None:
-                own = own.changed(key, value)
-        if entry.model and not entry.task:  # a model implies its task
-            own = own.changed("task", None)
-        its_model = entry.model or (None if entry.task else model)
-        name += f" ({seen[name]})" * (seen[name] > 1)
-        found.append(
-            SourceSpec(name, entry.source, kind, own, its_model, entry.timeout_s, entry.deaf_after_s, given.get(index))
+        given = chosen[index] if chosen else ""
+        kind: Kind = kind_of(entry.source) if isinstance(given, str) else "program"
+        name = entry.name or _default_name(entry.source, kind)
+        names[name.casefold()] += 1
+        if (count := names[name.casefold()]) > 1:
+            name += f" ({count})"
+        spec = SourceSpec(
+            name=name,
+            source=entry.source,
+            kind=kind,
+            config=_own_settings(config, entry),
+            model=entry.model or (None if entry.task else model),
+            timeout_s=entry.timeout_s,
+            deaf_after_s=entry.deaf_after_s,
+            given=None if isinstance(given, str) else given,
         )
-    return found
+        specs.append(spec)
+    return specs
+
+
+def _entry_for(chosen: str | Source, config: Config) -> SourceSettings:
+    if not isinstance(chosen, str):
+        return SourceSettings.model_construct(source="", name=chosen.name)
+    for entry in config.sources:
+        if entry.name and entry.name.casefold() == chosen.casefold():
+            return entry
+    return SourceSettings.model_construct(source=chosen)
+
+
+def _default_name(source: str, kind: Kind) -> str:
+    if source == "-":
+        return "stdin"
+    return masked(source) if kind == "stream" else source
+
+
+def _own_settings(config: Config, entry: SourceSettings) -> Config:
+    keys = ["task", "audio.channel"]
+    keys += [f"{spec.name}.{name}" for spec in tasks.all_specs() for name in spec.flags]
+    for key in keys:
+        value = getattr(entry, key.rpartition(".")[2], None)
+        if value is not None:
+            config = config.changed(key, value)
+    if entry.model and not entry.task:  # a model implies its task
+        config = config.changed("task", None)
+    return config

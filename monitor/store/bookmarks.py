@@ -3,14 +3,15 @@
 import json
 import secrets
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from pydantic import BaseModel, Field
 
 from monitor.audio.live.folder import Part
-from monitor.pipeline.task import Record, settled_s
+from monitor.core.records import Record, settled_s
+from monitor.pipeline.update import FolderProgress
 from monitor.store import database
 from monitor.store.database import Statement
 
@@ -44,7 +45,7 @@ class Bookmark(BaseModel):
                 return bool(record["start_s"] >= self.judged_s - 0.1)
         return bool(settled_s(record) > self.judged_s + 5e-4)
 
-    def advance(self, judged_s: float, records: list[Record]) -> None:
+    def advance(self, judged_s: float, records: Sequence[Record]) -> None:
         self.judged_s = max(self.judged_s, judged_s)
         for record in records:
             if record["type"] == "bore_alert":
@@ -53,15 +54,21 @@ class Bookmark(BaseModel):
                 self.closed_s = record["end_s"]
 
 
-def progress(mark: Bookmark, parts: Mapping[float, Part | None]) -> list[Statement]:
-    statements: list[Statement] = [
-        ("REPLACE INTO parts VALUES (?, ?, ?)", (mark.folder, at_s, json.dumps(asdict(part))))
-        if part
-        else ("DELETE FROM parts WHERE folder = ? AND at_s = ?", (mark.folder, at_s))
-        for at_s, part in parts.items()
-    ]
-    row = mark.folder, mark.source, mark.path, json.dumps(mark.model_dump())
-    return [*statements, ("REPLACE INTO bookmarks VALUES (?, ?, ?, ?)", row)]
+def progress(mark: Bookmark, parts: Mapping[float, Part | None]) -> FolderProgress:
+    changed = {at_s: asdict(part) if part else None for at_s, part in parts.items()}
+    return FolderProgress(mark.model_dump(), changed)
+
+
+def statements(progress: FolderProgress) -> list[Statement]:
+    mark = Bookmark.model_validate(progress.bookmark)
+    found: list[Statement] = []
+    for at_s, part in progress.parts.items():
+        if part:
+            found.append(("REPLACE INTO parts VALUES (?, ?, ?)", (mark.folder, at_s, json.dumps(part))))
+        else:
+            found.append(("DELETE FROM parts WHERE folder = ? AND at_s = ?", (mark.folder, at_s)))
+    row = mark.folder, mark.source, mark.path, json.dumps(progress.bookmark)
+    return [*found, ("REPLACE INTO bookmarks VALUES (?, ?, ?, ?)", row)]
 
 
 def load(store: Path, fresh: Bookmark) -> tuple[Bookmark, list[Part]]:

@@ -1,6 +1,5 @@
 """Records to rows of the database, and back."""
 
-import hashlib
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -8,20 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from monitor.core.clock import Clock
+from monitor.core.records import Record
 from monitor.pipeline.levels import MEASURES
-from monitor.pipeline.task import Record, moment_s
 from monitor.store import clipfiles
 from monitor.store.database import Statement
 
 BORES = ("bore", "bore_alert")  # one event: its row is the alert's until the bore is over
-SCORES = ("pad", "emotion_held")
-
-
-def event_id(key: str, record: Record) -> str:
-    """The same for the same record of the same timeline, so that hearing it twice stores it once."""
-    kind = "bore" if record["type"] in BORES else record["type"]
-    text = json.dumps([key, kind, moment_s(record), record.get("rule"), record.get("state")])
-    return hashlib.blake2s(text.encode(), digest_size=12 if kind in ("level", "pad") else 6).hexdigest()
 
 
 def statement(identity: str, posix: float, record: Record, verdict: str | None = None) -> Statement:
@@ -79,9 +70,5 @@ def levels(database: sqlite3.Connection, query: Query, clock: Clock) -> Iterator
         yield {"type": "level", **row, "time": time, "thirds": json.loads(row["thirds"])}
 
 
-def last_health(database: sqlite3.Connection, source: str) -> str | None:
-    row = database.execute(
-        "SELECT type FROM events WHERE source = ? AND type IN ('source_lost', 'source_restored') ORDER BY rowid DESC",
-        (source,),
-    ).fetchone()
-    return str(row[0]) if row else None
+def exists(database: sqlite3.Connection, event: str) -> bool:
+    return database.execute("SELECT 1 FROM events WHERE id = ?", (event,)).fetchone() is not None

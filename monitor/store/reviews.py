@@ -15,6 +15,7 @@ from monitor.bore.training.labels import Label
 from monitor.bore.training.site import Recording
 from monitor.core.arrays import Floats
 from monitor.core.errors import MonitorError, suggest
+from monitor.core.records import event_id
 from monitor.pipeline.windows import AudioChunk, Windower
 from monitor.store import clipfiles, events
 from monitor.store.history import AudioHistory
@@ -50,7 +51,7 @@ def add_missed(
     if near:
         raise MonitorError(f"A bore was reported within 5 minutes of that. Mark it: `monitor review {near[0]} right`.")
     record = {"type": "bore", "source": source, "start_s": 0.0}
-    event = events.event_id(f"{source} {posix}", record)
+    event = event_id(f"{source} {posix}", record)
     samples_s, samples = _cut([audio] if audio else list(_audio_of(database, store, source)), posix)
     heard = samples_s < posix < samples_s + len(samples) / clipfiles.RATE_HZ
     if audio and not heard:

@@ -26,7 +26,10 @@ class DatabaseWriter:
         self._closed = False
         self.failure: str | None = None
         self._thread = threading.Thread(target=self._work, daemon=True)
+
+    def start(self) -> None:
         self._thread.start()
+        self.add([])  # which opens the database, and shows whether it can be written
 
     def add(self, statements: Iterable[Statement], wait_s: float = 0.0) -> None:
         """They are written together. It returns once that has been tried, or after `wait_s`."""

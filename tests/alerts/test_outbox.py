@@ -8,7 +8,9 @@ from monitor.alerts.senders import Sender
 from monitor.config import loading
 from monitor.core.errors import MonitorError
 from monitor.outputs.status import Status
-from monitor.outputs.text import message
+from monitor.alerts.message import message
+from monitor.alerts.dispatch import Alert, AlertDispatcher
+from monitor.store.writer import DatabaseWriter
 from monitor.pipeline.pipeline import Update
 from monitor.station import keeper
 from tests.servers import settings
@@ -32,26 +34,26 @@ def sender(monkeypatch):
     monkeypatch.setattr(outbox, "sender_for", lambda *_: fussy)
     monkeypatch.setattr(delivery, "FIRST_RETRY_S", 0.01)
     monkeypatch.setattr(delivery, "LAST_RETRY_S", 0.05)
-    monkeypatch.setattr(keeper, "SETTLING_S", 0)
     return fussy
-
-
-class Source:
-    name, key, posix = "bank", "key", staticmethod(float)
 
 
 @contextmanager
 def station(text="", **hook):
     settings(text, hooks=[{"command": ["x"], "on": ["bore_alert", "gap", "source_lost", "source_restored"]} | hook])
-    kept = keeper.Keeper(loading.load(), {"bank": Status("bore", "dBFS")})
+    config = loading.load()
+    writer = DatabaseWriter(config.store.path)
+    dispatcher = AlertDispatcher(config, writer, dict, print)
 
     def tell(kind, at_s, ago_s=0):
-        record = {"type": kind, "source": "bank", "start_s": at_s, "score": 1}
-        kept.write(Update(Source, at_s, [record], raised=time.time() - ago_s))
+        record = {"type": kind, "source": "bank", "start_s": at_s, "score": 1, "id": f"{at_s}-{kind}", "station": "x"}
+        dispatcher.dispatch([Alert(record, time.time() - ago_s)], lambda rows: writer.add(rows, 10))
 
-    kept.tell = tell
-    yield kept
-    kept.close()
+    dispatcher.tell = tell
+    writer.start()
+    dispatcher.start()
+    yield dispatcher
+    dispatcher.close()
+    writer.close()
 
 
 def order(sender):
@@ -76,7 +78,7 @@ def test_alerts_that_always_fail_hold_up_no_other(sender):
         for at_s in range(6):
             kept.tell("gap", at_s)
         wait_for(lambda: sorted(order(sender)) == [3, 4, 5])
-        assert wait_for(lambda: sum(kept.outbox.waiting().values()) == 3)
+        assert wait_for(lambda: sum(kept.waiting().values()) == 3)
 
 
 def test_a_cooldown_outlasts_a_restart_and_an_expired_alert_is_dropped(sender):
@@ -93,11 +95,3 @@ def test_a_cooldown_never_leaves_a_hook_with_the_wrong_state(sender, flaps, last
             kept.tell("source_restored" if at_s % 2 else "source_lost", at_s, ago_s=150 - at_s)
         kept.tick()
     assert order(sender) == [0, 1, *last]
-
-
-def test_the_heartbeat_comes_once_a_day_across_restarts(sender):
-    for _ in range(2):
-        with station('[site]\nheartbeat_at = "00:00"', on=["heartbeat"]) as kept:
-            kept.tick()
-            kept.tick()
-    assert [alert["sources"]["bank"]["health"] for alert in sender.got] == ["listening"]

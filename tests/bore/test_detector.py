@@ -4,10 +4,10 @@ import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from monitor import demo
 from monitor.audio.source import ArraySource
 from monitor.bore.approach import Background
 from monitor.bore.processor import BoreTask
+from monitor.demo import sounds
 from monitor.learn import modelfile
 from monitor.pipeline.pipeline import replay
 from tests.support import bore, detect, noise, of_type
@@ -20,7 +20,7 @@ def alert_s(records):
 
 def readings(samples, hop_s=1.0, sensitivity=0.5, **options):
     detector = BoreTask(modelfile.load(modelfile.shipped_path("bore")), hop_s=hop_s, sensitivity=sensitivity)
-    updates = replay(ArraySource("test", samples, 16000, **options), detector, hop_s=hop_s)
+    updates = replay(ArraySource("test", samples, 16000, **options), detector)
     return [reading for update in updates for reading in update.readings]
 
 
@@ -31,8 +31,8 @@ def first_alert_s(found):
 @pytest.mark.parametrize("seed", range(4))
 def test_one_early_event_for_a_bore(seed):
     records = detect("bore", bore(seed))
-    assert 15 < alert_s(records) < demo.PASSAGE_S - 20
-    assert records[1]["passage_s"] == pytest.approx(demo.PASSAGE_S, abs=10)
+    assert 15 < alert_s(records) < sounds.PASSAGE_S - 20
+    assert records[1]["passage_s"] == pytest.approx(sounds.PASSAGE_S, abs=10)
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_a_gap_keeps_the_background_and_the_event():
     samples[30 * 16000 : 40 * 16000] = samples[110 * 16000 : 120 * 16000] = np.nan
     records = detect("bore", samples)
     assert len(of_type(records, "gap")) == 2
-    assert alert_s(records) < demo.PASSAGE_S - 15
+    assert alert_s(records) < sounds.PASSAGE_S - 15
 
 
 def test_a_bore_after_digital_silence_is_judged_as_from_cold():

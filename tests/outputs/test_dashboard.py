@@ -12,25 +12,36 @@ from monitor.bore.tides import TideTable
 from monitor.learn import modelfile
 from monitor.outputs.dashboard import Dashboard
 from monitor.pipeline.pipeline import replay
+from monitor.audio.live.source import Disconnected
+from tests.station.scripted import ORIGIN, blocks_of, updates_of, worker_for
 from tests.support import bore, detector, noise, speech
 
 
+def render(dashboard, console):
+    lines = console.render_lines(dashboard.render(), console.options.update(height=console.size.height))
+    return "\n".join("".join(segment.text for segment in line) for line in lines)
+
+
+def terminal(size=(80, 24)):
+    return Console(file=io.StringIO(), width=size[0], height=size[1], force_terminal=True, color_system="truecolor")
+
+
 def screens(updates, size=(80, 24), every=1):
-    console = Console(file=io.StringIO(), width=size[0], height=size[1], force_terminal=True, color_system="truecolor")
-    dashboard = Dashboard(console, on_quit=lambda: None)
+    """The screen after every so many updates, and after the last."""
+    console = terminal(size)
+    dashboard = Dashboard(console)
+    dashboard.show([updates[0].source], on_quit=lambda: None)
     found = []
     for count, update in enumerate(updates):
-        if not count:
-            dashboard.show([update.pipeline])
         dashboard.write(update)
         if count % every == 0 or update.last:
-            lines = console.render_lines(dashboard.render(), console.options.update(height=size[1]))
-            found.append("\n".join("".join(segment.text for segment in line) for line in lines))
+            found.append(render(dashboard, console))
     return found
 
 
 def playing(task, samples, name="test"):
-    return replay(ArraySource(name, samples, 16000, 16000), detector(task))
+    """An update for each second, and a last one."""
+    return updates_of(worker_for(blocks_of(samples), detector(task), name=name))[1:]
 
 
 def test_the_banner_follows_the_bore():
@@ -62,11 +73,12 @@ def test_it_fills_any_terminal_exactly(task, size):
 
 @pytest.mark.parametrize(
     ("samples", "words"),
-    [(noise(8, level=2).clip(-1, 1), ["clipping"]), (noise(8) * 0, ["silent", "NOT HEARING"]),
+    [(noise(8, level=2).clip(-1, 1), ["clipping"]), (noise(8) * 0, ["silence?"]),
+     (noise(40) * 0, ["deaf", "NOT HEARING"]),
      (np.concatenate([noise(2), noise(1) * np.nan, noise(5)]), ["1 gap", "audio lost"])],
 )  # fmt: skip
 def test_health(samples, words):
-    assert all(word in screens(playing("bore", samples))[-2] for word in words)
+    assert all(word in screens(playing("bore", samples)[:-1], every=len(samples) // 16000 - 1)[-1] for word in words)
 
 
 def test_a_name_stays_text():
@@ -75,10 +87,21 @@ def test_a_name_stays_text():
 
 
 def test_the_next_predicted_bore_is_shown():
-    source = ArraySource("test", noise(3), 16000)
-    source.started = datetime(2027, 3, 21, 12, tzinfo=UTC)
-    tides = TideTable([source.started.timestamp() + hours * 3600 for hours in (-9, 2.5, 15)], 1800)
-    assert (
-        "Mar 21 14:30"
-        in screens(replay(source, BoreTask(modelfile.load(modelfile.shipped_path("bore")), tides=tides)))[0]
-    )
+    tides = TideTable([ORIGIN + hours * 3600 for hours in (-9, 14.5, 27)], 1800)
+    task = BoreTask(modelfile.load(modelfile.shipped_path("bore")), tides=tides)
+    assert "Mar 21 14:30" in screens(updates_of(worker_for(blocks_of(noise(3)), task)))[-2]
+
+
+def test_a_station_with_a_dead_source_never_looks_quiet():
+    quiet = playing("bore", noise(30), "north")[:-1]
+    dead = updates_of(worker_for([Disconnected("Unplugged.", 9)], name="south"))[:-1]
+    console = terminal()
+    dashboard = Dashboard(console)
+    dashboard.show([quiet[0].source, dead[0].source], on_quit=lambda: None)
+    for update in quiet:
+        dashboard.write(update)
+    assert "QUIET" in render(dashboard, console)
+    dashboard.write(dead[0])
+    screen = render(dashboard, console)
+    assert "QUIET" not in screen
+    assert "1 OF 2 SOURCES NOT HEARING" in screen

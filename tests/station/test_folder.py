@@ -13,7 +13,9 @@ import pytest
 from monitor.audio.live import folder
 from monitor.config import loading
 from monitor.station import building
-from monitor.station.specs import plans
+from monitor.station.specs import source_specs
+from monitor.store import bookmarks
+from monitor.audio.live.source import Waiting
 from monitor.store.writer import DatabaseWriter
 from tests.servers import APPEND, lines, settings, stop
 from tests.support import bore, detect, of_type, pcm, speech, untimed, wait_for, wav_header, write
@@ -31,25 +33,27 @@ def quick(monkeypatch):
 def following(records, task="emotion", crash=False):
     """Yields a function that reads all there is. Progress is stored as the station stores it."""
     config = loading.load(None, {"task": ("--task", task), "site.timezone": ("--timezone", "UTC")})
-    journal = DatabaseWriter(config.store.path)
-    with building.feeds(plans(config, ["card"]), config, shown=False) as (feed,):
-        updates = feed.updates()
+    writer = DatabaseWriter(config.store.path)
+    writer.start()
+    with building.open_station(source_specs(config, ["card"]), config, shown=False, stored=True) as station:
+        (worker,) = station._workers
+        updates = map(worker._complete, worker.pipeline.run(worker._events(), tail=False))
 
         def take(update):
             records.extend(record for record in update.records if record["type"] != "level")
-            journal.add(update.progress, 10)
-            return update
+            writer.add(bookmarks.statements(update.progress) if update.progress else [], 10)
+            return worker._event
 
         def catch_up():
             until = time.monotonic() + 0.1
-            while not take(next(updates)).waiting or time.monotonic() < until:
+            while not isinstance(take(next(updates)), Waiting) or time.monotonic() < until:
                 pass
 
         yield catch_up
-        feed.supply.stop()
+        worker.stop()
         for update in () if crash else updates:
             take(update)
-    journal.close()
+    writer.close()
 
 
 def append(name, content, age_s=0):

@@ -15,12 +15,12 @@ SOUND = np.frombuffer(pcm(speech()[:100_000]), "<i2") / np.float32(32768)
 )
 def test_wav_gives_the_records_of_the_file(options):
     result = piped(Path(write("a.wav", np.column_stack([SOUND, SOUND]), **options)).read_bytes(), "--task", "emotion")
-    assert (result.status, untimed(result.records())) == (0, untimed(detect("emotion", SOUND)))
+    assert (result.status, untimed(result.records("pad"))) == (0, untimed(detect("emotion", SOUND)))
 
 
 def test_raw_pcm_needs_its_format():
     result = piped(SOUND.tobytes(), "--task", "emotion", "--rate", "16000", "--encoding", "F32LE")
-    assert untimed(result.records()) == untimed(detect("emotion", SOUND))
+    assert untimed(result.records("pad")) == untimed(detect("emotion", SOUND))
     refused = piped(pcm(SOUND), "--task", "emotion")
     assert (refused.status, "--rate" in refused.err) == (2, True)
 

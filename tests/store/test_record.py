@@ -50,7 +50,7 @@ def test_events_levels_and_the_clip(cli, heard):
     with closing(sqlite3.connect(STORE / database.NAME)) as connection:
         assert [connection.execute(f"PRAGMA {name}").fetchone()[0] for name in ("journal_mode", "user_version")] == [
             "wal",
-            1,
+            database.VERSION,
         ]
 
 
@@ -142,7 +142,7 @@ def test_retention_spares_reviewed_clips(limits, left):
 def test_a_missing_newer_or_damaged_store(cli):
     assert cli("events").refused(1, "Nothing is stored")
     with database.opened(STORE, create=True) as connection:
-        connection.execute("PRAGMA user_version = 2")
+        connection.execute("PRAGMA user_version = 99")
     assert cli("report").refused(1, "Upgrade")
     assert piped(wav_header() + pcm(noise(3)), "--task", "bore").refused(1, "Upgrade")
     (STORE / database.NAME).write_bytes(b"rubbish" * 999)

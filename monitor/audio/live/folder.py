@@ -84,6 +84,7 @@ class Folder:
         self._heard = time.monotonic()
         self._stopped = threading.Event()
         self.age_s = 0.0
+        self.lagging = False
         self.changed: dict[float, Part | None] = {}
         self.origin, self.written = self._last.origin if self._last else time.time(), time.time()
 

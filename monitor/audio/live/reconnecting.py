@@ -17,6 +17,7 @@ class FiniteSource:
     """A source that is over when it ends."""
 
     age_s = 0.0
+    lagging = False
 
     def __init__(self, source: Source) -> None:
         self._source, self.origin = source, source.started.timestamp() if source.started else None
@@ -39,6 +40,7 @@ class ReconnectingSource:
         self._connect, self._timeout_s, self._final = connect, timeout_s, final
         self._stopped = threading.Event()
         self.age_s = 0.0
+        self.lagging = False
         self._zero_s = self._heard_s = steady_clock()  # second 0, and when samples last came
         self._end_s, self._retry_s = 0.0, FIRST_RETRY_S
         self.origin: float | None = time.time()

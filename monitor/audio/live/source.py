@@ -42,6 +42,10 @@ class LiveSource(Protocol):
     def age_s(self) -> float:
         """How long ago the latest block's last sample sounded. The station calls the source lagging by this."""
 
+    @property
+    def lagging(self) -> bool:
+        """Whether it has lately failed to keep pace, though its latest audio may be fresh."""
+
     def events(self) -> Iterator[SourceEvent]:
         """What happens, in order. A failure that is final raises `MonitorError`."""
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from monitor.bore import sound
 from monitor.bore.classifier import Classifier, Rule
 from monitor.bore.methods import APPROACH
+from monitor.bore.settings import BoreSettings
 from monitor.bore.training import commands, comparison
 from monitor.bore.training.evaluation import SENSITIVITIES, evaluate, events_of, scores_of
 from monitor.bore.training.examples import Example
@@ -30,7 +31,7 @@ def report(options: argparse.Namespace, config: Config, model: Model) -> None:
         _compare(recordings, config, as_json=options.json)
         return
 
-    classifier, chosen = (Classifier.from_model(model), config.bore.sensitivity)
+    classifier, chosen = (Classifier.from_model(model), BoreSettings.of(config).sensitivity)
     examples = commands.read_examples(recordings, classifier.method)
     margins = [example.margins(classifier.machine) for example in examples]
     curve = {
@@ -57,7 +58,7 @@ def _draw_timelines(
 ) -> None:
     """The recordings with most mistakes come first, then those with bores."""
 
-    sensitivity, rows = config.bore.sensitivity, []
+    sensitivity, rows = BoreSettings.of(config).sensitivity, []
     judged = [
         (one, its, evaluate([one], [its], rule, sensitivity))
         for one, its in zip(examples, margins, strict=True)

@@ -10,7 +10,7 @@ from monitor.bore.classifier import Rule, Smoother
 from monitor.bore.events import FLOOD_S, EventMachine
 from monitor.bore.training.examples import BORE, HOP_S, OTHER, Example
 from monitor.core.arrays import Doubles
-from monitor.pipeline.task import Record
+from monitor.core.records import Record
 
 LATE_S = 10.0  # an alert later than this after the passage is a miss
 SENSITIVITIES = tuple(step / 10 for step in range(11))

@@ -5,6 +5,7 @@ import json
 
 from monitor.bore.classifier import Classifier
 from monitor.bore.methods import APPROACH, CLIPS, PAPER
+from monitor.bore.settings import BoreSettings
 from monitor.bore.training import commands, fitting
 from monitor.bore.training.evaluation import evaluate
 from monitor.bore.training.examples import Example
@@ -32,12 +33,12 @@ def train(options: argparse.Namespace, config: Config) -> None:
 
     summaries = {}
     if held_out:
-        summaries["new"] = evaluate(examples, held_out, classifier.rule, config.bore.sensitivity).summary()
+        summaries["new"] = evaluate(examples, held_out, classifier.rule, BoreSettings.of(config).sensitivity).summary()
     else:
         say("Warning: too little data to hold any out, so the new model is untested. Add recordings.")
     theirs = examples if method is shipped.method else commands.read_examples(recordings, shipped.method)
     margins = [example.margins(shipped.machine) for example in theirs]
-    summaries["shipped"] = evaluate(theirs, margins, shipped.rule, config.bore.sensitivity).summary()
+    summaries["shipped"] = evaluate(theirs, margins, shipped.rule, BoreSettings.of(config).sensitivity).summary()
     if options.json:
         print(json.dumps(summaries))
     else:

@@ -14,7 +14,7 @@ MAX_PLOTTED = 16
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="an audio file, or a folder of them")
-    common.add_settings(parser, *common.LISTENING)
+    common.add_settings(parser, *common.listening_flags())
     common.add_model(parser)
     parser.add_argument(
         "--format",
@@ -52,8 +52,8 @@ def main(options: argparse.Namespace) -> int:
     from monitor.terminal.progress import progress
 
     show_messages()
-    model, scale = assemble.load_model(config, options.model), None
-    if model.task != "emotion" and (options.plot or options.per != "window"):
+    recipe, scale = assemble.Recipe.of(config, options.model), None
+    if recipe.spec.name != "emotion" and (options.plot or options.per != "window"):
         raise UsageError("--per and --plot are for --task emotion. Leave them out.")
     if options.levels:
         scale = (
@@ -62,7 +62,7 @@ def main(options: argparse.Namespace) -> int:
             else levels.Scale()
         )
     analysis = Analysis(
-        assemble.Recipe.of(model, config),
+        recipe,
         config.audio.channel,
         scale,
         Workers(options.jobs, options.cluster, options.resume),

@@ -6,6 +6,7 @@ import argparse
 import math
 from typing import TYPE_CHECKING
 
+from monitor import tasks
 from monitor.cli import common
 from monitor.core.errors import UsageError
 from monitor.terminal.messages import say, show_messages
@@ -24,7 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--db", type=float, help=f"the tone's level (default: {TONE_DB:g})")
     parser.add_argument("--for", dest="target", metavar="NAME", help="the source that a recorded tone calibrates")
     common.add_settings(parser, "--channel", *common.RAW)
-    parser.add_argument("--task", type=str.lower, choices=("emotion",), help="of a profile (default: emotion)")
+    parser.add_argument("--task", type=str.lower, choices=_profiled_tasks(), help="of a profile (default: the first)")
+
+
+def _profiled_tasks() -> list[str]:
+    return [spec.name for spec in tasks.all_specs() if spec.calibration_help]
 
 
 def main(options: argparse.Namespace) -> int:
@@ -44,19 +49,26 @@ def main(options: argparse.Namespace) -> int:
             raise UsageError("A tone takes one SOURCE. For a profile, give its name first: `monitor calibrate NAME`.")
         _tone(options, config)
     else:
-        _profile(options, config.changed("task", "emotion"))
+        task = options.task or _profiled_tasks()[0]
+        tasks.get(task).calibrate(options, config.changed("task", task))
     return 0
 
 
 def _tone(options: argparse.Namespace, config: Config) -> None:
     from monitor.pipeline import levels
-    from monitor.station.specs import plans
+    from monitor.station.specs import source_specs
 
     db = TONE_DB if options.db is None else options.db
     if not 20 <= db <= 160:
         raise UsageError(f"--db cannot be {db:g}. Give the calibrator's level, such as 94 or 114.")
-    heard = plans(config, [options.name] if options.name else [])
-    targets = plans(config, [options.target]) if options.target else plans(config) if heard[0].kind == "file" else heard
+    heard = source_specs(config, [options.name] if options.name else [])
+    targets = (
+        source_specs(config, [options.target])
+        if options.target
+        else source_specs(config)
+        if heard[0].kind == "file"
+        else heard
+    )
     if len(heard) > 1 or len(targets) > 1:
         raise UsageError(
             f"Say which source, as in `monitor calibrate --tone {'FILE --for ' * bool(options.name)}NAME`."
@@ -70,22 +82,3 @@ def _tone(options: argparse.Namespace, config: Config) -> None:
         f'The tone is at {tone_db:.2f} dBFS, so full scale is {db - tone_db:.2f} dB. From its next run "{name}" gives '
         "levels in dB. Calibrate again after any change of microphone or gain."
     )
-
-
-def _profile(options: argparse.Namespace, config: Config) -> None:
-    from monitor import assemble
-    from monitor.emotion import profile
-    from monitor.emotion.scorer import Scorer
-    from monitor.station.specs import plans
-    from monitor.terminal.progress import progress
-
-    profile.path_of(options.name)
-    scorer = Scorer.from_model(assemble.load_model(config))
-    plan = plans(config, [options.source] if options.source else [])[0]
-    source = plan.sample()
-    if plan.kind != "file":
-        say(f"Talk or read aloud in your ordinary voice, at your usual distance, for {profile.WINDOWS} s.")
-    with progress("Seconds of speech", profile.WINDOWS) as advance:
-        learnt = profile.learn(source, scorer, plan.config.audio.channel, advance)
-    path = profile.save(learnt, options.name)
-    say(f'Saved {path}. Use it with --profile "{options.name}", and keep the microphone and its gain as they are.')

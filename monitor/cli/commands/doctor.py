@@ -1,51 +1,96 @@
 """Check the settings, models, store, hooks, sources and signal, and say how to mend each."""
 
+from __future__ import annotations
+
 import argparse
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
+from monitor import tasks
 from monitor.cli import common
 from monitor.core.errors import MonitorError
 from monitor.core.printable import printable
 from monitor.terminal.messages import show_messages
 
+if TYPE_CHECKING:
+    from monitor.station.specs import SourceSpec
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("sources", nargs="*", metavar="SOURCE", help="as for `run` (default: the configured ones)")
-    common.add_settings(parser, "--channel", *common.RAW)
+    common.add_settings(parser, *common.listening_flags(), *common.RAW)
+
+
+class _Checklist:
+    """Prints a line for each check, and remembers whether all passed."""
+
+    def __init__(self) -> None:
+        self.passed = True
+
+    def note(self, verdict: str, heading: str, detail: str) -> None:
+        print(f"{verdict:5}{heading:15}{printable(detail)}", flush=True)
+        if verdict != "ok":
+            self.passed = False
+
+    def check(self, heading: str, attempt: Callable[[], str]) -> bool:
+        try:
+            self.note("ok", heading, attempt())
+        except MonitorError as error:
+            self.note("FAIL", heading, str(error))
+            return False
+        return True
+
+    def skip(self, heading: str) -> None:
+        self.note("skip", heading, "needs the step above")
 
 
 def main(options: argparse.Namespace) -> int:
-    from monitor.config.schema import Config
+    from monitor.config.loading import from_table
     from monitor.station import checks
-    from monitor.station.specs import plans
+    from monitor.station.specs import source_specs
 
     show_messages()
-    config, results = Config(), []
-
-    def check(name: str, attempt: Callable[[], str], *, possible: bool = True) -> bool:
-        try:
-            verdict, detail = ("ok", attempt()) if possible else ("skip", "needs the step above")
-        except MonitorError as error:
-            verdict, detail = "FAIL", str(error)
-        print(f"{verdict:5}{name:15}{printable(detail)}", flush=True)
-        results.append(verdict == "ok")
-        return results[-1]
-
-    def settings() -> str:
-        nonlocal config
+    checklist = _Checklist()
+    try:
         config = common.read_settings(options)
-        return "valid"
-
-    check("settings", settings)
-    for task in ("bore", "emotion"):
-        check(f"{task} model", partial(checks.model, task, config))
-    check("store", partial(checks.store, config))
+        checklist.note("ok", "settings", "valid")
+    except MonitorError as error:
+        config = from_table({})
+        checklist.note("FAIL", "settings", str(error))
+    for task in tasks.names():
+        checklist.check(f"{task} model", partial(checks.model, task, config))
+    checklist.check("store", partial(checks.store, config))
     for hook in config.hooks:
-        check("hook", partial(checks.hook, hook, config))
-    chosen = plans(config, options.sources)
-    loaded = any(plan.kind == "device" for plan in chosen) and check("PortAudio", checks.library)
-    for plan in chosen:
-        found = check("source", partial(checks.device, plan), possible=loaded or plan.kind != "device")
-        check("signal", partial(checks.signal, plan), possible=found)
-    return int(not all(results))
+        checklist.check("hook", partial(checks.hook, hook, config))
+
+    specs = source_specs(config, options.sources)
+    has_portaudio = any(spec.kind == "device" for spec in specs) and checklist.check("PortAudio", checks.library)
+    for spec in specs:
+        if spec.kind == "device" and not has_portaudio:
+            checklist.skip("source")
+            checklist.skip("signal")
+        else:
+            _check_source(checklist, spec)
+    return 0 if checklist.passed else 1
+
+
+def _check_source(checklist: _Checklist, spec: SourceSpec) -> None:
+    from monitor import assemble
+    from monitor.station import checks
+    from monitor.station.parts import WorkerParts
+
+    config = spec.config
+    if config.task is None and spec.model is None:
+        config = config.changed("task", tasks.names()[0])
+    try:
+        task = assemble.load_task(config, spec.model)
+    except MonitorError as error:
+        checklist.note("FAIL", "source", f"{spec.name}: {error}")
+        return
+    if checklist.check("source", partial(checks.device, spec)):
+        checklist.check("signal", partial(checks.signal, WorkerParts(spec, task, stored=True)))
+    else:
+        checklist.skip("signal")
+    for heading, attempt in task.checks().items():
+        checklist.check(heading, attempt)

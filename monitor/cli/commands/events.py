@@ -28,15 +28,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> int:
     config = common.read_settings(options)
 
-    from monitor.config.schema import RECORD_TYPES
+    from monitor.core.records import all_types
     from monitor.core.clock import Clock
     from monitor.outputs import writers
     from monitor.pipeline.levels import COLUMNS as LEVEL_COLUMNS
     from monitor.store import database, events
 
     for kind in options.type:
-        if kind not in RECORD_TYPES:
-            raise UsageError(f'--type cannot be "{kind}". {suggest(kind, RECORD_TYPES)}')
+        if kind not in [row.name for row in all_types()]:
+            raise UsageError(f'--type cannot be "{kind}". {suggest(kind, [row.name for row in all_types()])}')
     if (levels := "level" in options.type) and (len(options.type) > 1 or options.verdict):
         raise UsageError("Levels are a table of their own. Give --type level alone.")
     query = replace(stored.query(options, config), types=options.type, verdict=options.verdict)

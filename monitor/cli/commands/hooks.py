@@ -30,7 +30,7 @@ def main(options: argparse.Namespace) -> int:
     from concurrent.futures import ThreadPoolExecutor
 
     from monitor.alerts.senders import sender_for
-    from monitor.config.schema import Hook
+    from monitor.config.hooks import Hook
     from monitor.core.clock import Clock
 
     hooks = {hook.label.casefold(): hook for hook in config.hooks}
@@ -49,7 +49,7 @@ def main(options: argparse.Namespace) -> int:
     def attempt(hook: Hook) -> bool:
         began, failure = time.monotonic(), None
         try:
-            with closing(sender_for(hook, station, {})) as sender:
+            with closing(sender_for(hook, station, dict)) as sender:
                 sender.send(alert, None)
         except MonitorError as error:
             failure = str(error)

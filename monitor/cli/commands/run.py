@@ -1,12 +1,19 @@
 """Listen live: to microphones, streams, folders, standard input, or files played in real time."""
 
 import argparse
+import logging
+import os
 import threading
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from monitor.cli import common
 from monitor.terminal.messages import say, show_messages
+
+_HUNG_UP = "The station's terminal was closed, and it has stopped listening. Start it again, best as a service."
+
+log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SOURCE",
         help="a device, file, folder, URL, - or a name in [[sources]] (default: the settings', or the microphone)",
     )
-    common.add_settings(parser, *common.LISTENING, *common.RAW)
+    common.add_settings(parser, *common.listening_flags(), *common.RAW)
     common.add_model(parser)
     parser.add_argument("--headless", action="store_true", help="print JSON lines, as without a terminal")
     parser.add_argument("--log", type=Path, metavar="FILE", help="also append the records to this file, as JSON lines")
@@ -28,20 +35,36 @@ def main(options: argparse.Namespace) -> int:
     common.start_lean()
 
     from monitor.cli import live
-    from monitor.station import building
-    from monitor.station.specs import plans
+    from monitor.outputs.log import log_file
+    from monitor.station.building import open_station
+    from monitor.station.memory import Housekeeper
+    from monitor.station.specs import source_specs
 
     show_messages()
-    chosen, headless, stop = plans(config, options.sources, options.model), live.is_headless(options), threading.Event()
+    specs = source_specs(config, options.sources, options.model)
+    headless = live.is_headless(options)
+    stop = threading.Event()
     with common.stop_signals(stop.set), ExitStack() as stack:
-        feeds = stack.enter_context(building.feeds(chosen, config, shown=not headless))
-        kept = stack.enter_context(building.keeping(chosen, feeds, config))
-        logs = live.Logs(options.log, options.levels, vital=not config.hooks)
-        watch = stack.enter_context(live.watching(headless, stop, logs))
+        station = stack.enter_context(open_station(specs, config, shown=not headless, stored=True))
+        stack.enter_context(common.on_hang_up(lambda: station.stop(_HUNG_UP)))
+        if options.log:
+            station.subscribe(stack.enter_context(log_file(options.log, levels=options.levels)))
+        show = stack.enter_context(live.display(headless, levels=options.levels, vital=not config.hooks))
+        show(station, "")
+        station.subscribe(Housekeeper())
         if headless:
-            names = ", ".join(f"{feed.pipeline.name} for {feed.pipeline.detector.name}" for feed in feeds)
-            say(f"Listening to {names}. Ctrl-C stops.")
-        failures = watch(feeds, kept, "")
+            station.add_service(_announcement([f"{source.name} for {source.task}" for source in station.sources]))
+        failures = station.run(stop)
+    status = max((failure.exit_status for failure in failures), default=0)
+    if station.is_stuck:
+        os._exit(status)  # nobody is reading stdout or stderr, and an orderly exit would wait for them
     for failure in failures:
         say(str(failure))
-    return max((failure.exit_status for failure in failures), default=0)
+    return status
+
+
+@contextmanager
+def _announcement(sources: list[str]) -> Iterator[None]:
+    """A service, so that it is said only once the others have started."""
+    log.info("Listening to %s. Ctrl-C stops.", ", ".join(sources))
+    yield

@@ -14,6 +14,7 @@ from monitor.config.schema import Config
 from monitor.core.errors import MonitorError, UsageError
 from monitor.core.parallel import Workers
 from monitor.core.printable import printable
+from monitor.core.records import Record
 from monitor.emotion.norms import DIMENSIONS
 from monitor.emotion.scorer import OUTPUTS, Scorer
 from monitor.emotion.training import comparison, fitting
@@ -25,7 +26,6 @@ from monitor.emotion.training.methods import METHODS, Method
 from monitor.learn import modelfile, neural
 from monitor.learn.neural import Schedule
 from monitor.outputs import plots
-from monitor.pipeline.task import Record
 from monitor.simulate.loops import RATE_HZ
 from monitor.terminal.messages import say
 from monitor.terminal.progress import progress

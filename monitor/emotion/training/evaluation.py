@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from monitor.core.records import Record
 from monitor.emotion.features.inputs import Tables
 from monitor.emotion.norms import DIMENSIONS
 from monitor.emotion.processor import Track, pad_fields
 from monitor.emotion.scorer import Scorer
 from monitor.emotion.training.corpus import Clip
 from monitor.learn.metrics import agreement, mean_recall
-from monitor.pipeline.task import Record
 
 NO_SPEECH = "no speech"
 

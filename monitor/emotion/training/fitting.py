@@ -10,6 +10,7 @@ from scipy import optimize, special
 from monitor.audio.file import guess_length_s, read_mono
 from monitor.core.errors import MonitorError
 from monitor.core.parallel import Workers, stamp
+from monitor.core.records import Record
 from monitor.emotion.features.inputs import INPUTS
 from monitor.emotion.scorer import Scorer
 from monitor.emotion.training.augment import SPEECH_S, Take, takes_of
@@ -20,7 +21,6 @@ from monitor.emotion.training.targets import pad_targets
 from monitor.learn import stages
 from monitor.learn.folds import group_folds
 from monitor.learn.stages import Stage
-from monitor.pipeline.task import Record
 from monitor.simulate.loops import RATE_HZ
 
 MIN_CLIPS = 12

@@ -16,11 +16,16 @@ FAINT = "grey50"
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 _style = cache(Style.parse)
 
+Cell = tuple[str, str]  # a character and its style
+
 
 class Canvas:
+    """Rows of cells, with (0, 0) at the top left."""
+
     def __init__(self, width: int, height: int) -> None:
-        self.width, self.height = width, height
-        self.cells = [[(" ", "none")] * width for _ in range(height)]
+        self.width = width
+        self.height = height
+        self.cells: list[list[Cell]] = [[(" ", "none")] * width for _ in range(height)]
 
     def put(self, x: int, y: int, text: str, style: str = "none") -> None:
         """What falls outside is left out."""
@@ -44,10 +49,15 @@ class Canvas:
     def bar(self, x: int, y: int, styles: Sequence[str], filled: range) -> None:
         """A track with one cell for each style, of which the `filled` ones are lit."""
         for i, style in enumerate(styles):
-            self.put(x + i, y, *(("■", style) if i in filled else ("·", FAINT)))
+            if i in filled:
+                self.put(x + i, y, "■", style)
+            else:
+                self.put(x + i, y, "·", FAINT)
 
 
 class Drawing:
+    """Lets Rich render a function that draws on a canvas."""
+
     def __init__(self, draw: Callable[[Canvas], None]) -> None:
         self._draw = draw
 

@@ -20,9 +20,9 @@ from monitor.core.arrays import Doubles
 from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError
 from monitor.core.printable import printable
+from monitor.core.records import Record
 from monitor.outputs.report import figures
 from monitor.outputs.text import duration, sentence
-from monitor.pipeline.task import Record
 from monitor.store import clipfiles, events
 from monitor.store.events import BORES, Query
 from monitor.store.history import LONGEST_S

@@ -1,0 +1,61 @@
+"""The site's usual level in each band."""
+
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+from monitor.core.arrays import Floats, Ints, pack_rows, unpack_rows
+
+# The background is a low quantile of the means of short slots, over the last half hour.
+SLOT_S = 10
+MEMORY_S = 1800
+QUANTILE = 0.2
+
+
+class Background:
+    """A slow approach fills too little of 30 minutes to raise it much."""
+
+    def __init__(self, windows_per_slot: int) -> None:
+        self.level: Floats | None = None  # dB, (bands,), once a slot is full
+        self._per_slot = windows_per_slot
+        self._slots: deque[Floats] = deque(maxlen=MEMORY_S // SLOT_S)
+        self._open_slot: list[Floats] = []
+
+    def follow(self, levels: Floats, places: Ints) -> Floats:
+        """The background as it stood at each window. Both it and `levels` are dB, of shape (windows, bands).
+
+        `places` number the windows. Slots end at fixed ones, so a processor that joins midway has the same slots.
+        """
+        backgrounds = np.empty_like(levels)
+        for index, (row, place) in enumerate(zip(levels, places.tolist(), strict=True)):
+            self._open_slot.append(row)
+            is_slot_end = (place + 1) % self._per_slot == 0
+            if is_slot_end and 2 * len(self._open_slot) >= self._per_slot:
+                self._slots.append(np.mean(self._open_slot, axis=0))
+                self._open_slot = []
+                self._update_level()
+            backgrounds[index] = row if self.level is None else self.level
+        return backgrounds
+
+    def discard(self, last_s: float) -> None:
+        """Forget the last so many seconds."""
+        self._open_slot = []
+        while self._slots and last_s > 0:
+            self._slots.pop()
+            last_s -= SLOT_S
+        self._update_level()
+
+    def snapshot(self) -> dict[str, Any]:
+        return {"slots": pack_rows(list(self._slots)), "open_slot": pack_rows(self._open_slot)}
+
+    def restore(self, snapshot: dict[str, Any], bands: int) -> None:
+        self._slots.extend(unpack_rows(snapshot["slots"], bands))
+        self._open_slot = list(unpack_rows(snapshot["open_slot"], bands))
+        self._update_level()
+
+    def _update_level(self) -> None:
+        if self._slots:
+            self.level = np.sort(self._slots, axis=0)[int(QUANTILE * len(self._slots))]
+        else:
+            self.level = None

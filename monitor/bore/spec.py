@@ -1,0 +1,90 @@
+"""The bore task's entry in the registry, and its record types."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from monitor.core.records import Label, Record, RecordType
+from monitor.tasks import TaskSpec
+
+if TYPE_CHECKING:
+    from monitor.config.fields import TaskSettings
+    from monitor.config.schema import Config
+    from monitor.learn.modelfile import Model
+    from monitor.outputs.dashboard.panels import Panels
+    from monitor.pipeline.task import Task
+
+
+def _prediction(record: Record) -> str:
+    if "expected" not in record:
+        return ""
+    return ", as predicted" if record["expected"] else ", NOT predicted"
+
+
+def _approaching(record: Record) -> str:
+    return f"Bore approaching, score {record['score']:.2f}{_prediction(record)}"
+
+
+def _passed(record: Record) -> str:
+    if "score" not in record:
+        return "A bore that was missed, added in review"
+    warning_s = record["passage_s"] - record["alert_s"]
+    return f"Bore loudest {warning_s:.0f} s after the alert, score {record['score']:.2f}{_prediction(record)}"
+
+
+class BoreSpec(TaskSpec):
+    """Tidal bores, from a microphone on the bank."""
+
+    name = "bore"
+    models = ("bore",)
+    record_types = (
+        RecordType(
+            "bore_alert",
+            _approaching,
+            tone="warning",
+            alert=True,
+            acts=True,
+            urgent=True,
+            clip=True,
+            event="bore",
+            opens=True,
+        ),
+        RecordType("bore", _passed, clip=True, event="bore", label=lambda record: Label("bore", record["score"])),
+        RecordType("bore_missed", lambda record: "A predicted bore was not heard", alert=True),
+        RecordType("tides_unusable", tone="failure", alert=True),
+    )
+    flags: Mapping[str, Mapping[str, Any]] = {
+        "sensitivity": {"type": float, "metavar": "S", "help": "bore: 0 to 1 (default: 0.5)"},
+        "tides": {"type": Path, "metavar": "CSV", "help": "bore: predicted arrival times"},
+    }
+
+    def settings(self) -> type[TaskSettings]:
+        from monitor.bore.settings import BoreSettings
+
+        return BoreSettings
+
+    def read_inputs(self, config: Config) -> dict[str, Any]:
+        from monitor.bore.settings import BoreSettings
+        from monitor.bore.tides import TideTable
+
+        settings = BoreSettings.of(config)
+        tides = None
+        if settings.tides:
+            tides = TideTable.read(settings.tides, config.site.timezone, settings.tide_tolerance_min)
+        return {"sensitivity": settings.sensitivity, "tides": tides}
+
+    def build(self, model: Model | None, hop_s: float, inputs: Mapping[str, Any]) -> Task:
+        from monitor.bore.processor import BoreTask
+
+        assert model
+        return BoreTask(model, hop_s=hop_s, **inputs)
+
+    def panels(self) -> Panels:
+        from monitor.bore.panels import BorePanels
+
+        return BorePanels()
+
+
+SPEC = BoreSpec()

@@ -1,0 +1,124 @@
+"""Records, and the one table that says what each type of record means. docs/records.md lists their fields."""
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+Record = dict[str, Any]
+Tone = Literal["info", "success", "warning", "failure"]
+
+
+class Label(NamedTuple):
+    """What a record says of its stretch of audio, for a label track."""
+
+    text: str
+    score: float
+
+
+def _reason(record: Record) -> str:
+    return str(record.get("reason", record["type"]))
+
+
+@dataclass(frozen=True)
+class RecordType:
+    """One row of the table. Hooks, the store, clips, writers and the dashboard all go by it."""
+
+    name: str
+    sentence: Callable[[Record], str] = _reason  # for people
+    tone: Tone = "info"
+    alert: bool = False  # a hook that carries messages gets it without `on`
+    acts: bool = False  # so does a command, which may be a siren
+    urgent: bool = False  # it goes ahead of every other alert
+    health: bool = False  # it tells whether its source can hear
+    private: bool = False  # it is stored only if the settings ask for its task's scores
+    clip: bool = False  # its sound is kept
+    printed: bool = True  # `monitor run` shows it without being asked
+    frequent: bool = False  # it comes with every window or minute
+    event: str | None = None  # the kind of event, where one record opens it and another closes it
+    opens: bool = False  # it opens that event
+    identity: tuple[str, ...] = ("rule", "state")  # the fields that tell it from another of the same moment
+    label: Callable[[Record], Label] | None = None
+    nested: Mapping[str, str] = field(default_factory=dict)  # fields that are tables, and their columns' prefix in CSV
+
+
+_TABLE: dict[str, RecordType] = {}
+
+
+def register(*types: RecordType) -> None:
+    """Add rows to the table. `monitor.tasks.register` does so for a task's own."""
+    for record_type in types:
+        _TABLE[record_type.name] = record_type
+
+
+def all_types() -> list[RecordType]:
+    return list(_TABLE.values())
+
+
+def type_of(record: Record) -> RecordType:
+    """The record's row. A type that this version does not know, as a store may hold, gets a plain one."""
+    return _TABLE.get(record["type"]) or RecordType(record["type"])
+
+
+def event_kinds() -> list[str]:
+    """The kinds of event that can be open on a source."""
+    return [row.event for row in _TABLE.values() if row.event and row.opens]
+
+
+def moment_s(record: Record) -> float:
+    """The second that a record's `time` refers to."""
+    return float(record["alert_s"] if "alert_s" in record else record["start_s"])
+
+
+def settled_s(record: Record) -> float:
+    """The last second that a record tells of."""
+    return float(record.get("end_s", moment_s(record)))
+
+
+def event_id(timeline: str, record: Record) -> str:
+    """The same for the same record of the same timeline, and for the two records that open and close an event."""
+    row = type_of(record)
+    identity = [record.get(name) for name in row.identity]
+    text = json.dumps([timeline, row.event or row.name, moment_s(record), *identity])
+    size = 12 if row.frequent else 6
+    return hashlib.blake2s(text.encode(), digest_size=size).hexdigest()
+
+
+def alert_id(timeline: str, record: Record) -> str:
+    """The `id` under which hooks get the record."""
+    return f"{event_id(timeline, record)}-{record['type']}"
+
+
+def _gap(record: Record) -> str:
+    return f"Gap: {record['end_s'] - record['start_s']:.2f} s of audio lost"
+
+
+def _heartbeat(record: Record) -> str:
+    states = [f"{name}: {source['health']}" for name, source in record["sources"].items()]
+    return "Running. " + "; ".join(states)
+
+
+register(
+    RecordType("gap", _gap, tone="warning"),
+    RecordType(
+        "level",
+        "LAeq {laeq:.1f} {unit}, LAFmax {lafmax:.1f} {unit}".format_map,
+        printed=False,
+        frequent=True,
+        nested={"thirds": "hz_"},
+    ),
+    RecordType(
+        "level_exceeded",
+        "{rule}: {level_db:.1f} {unit}, over the limit of {limit_db:g}".format_map,
+        alert=True,
+        acts=True,
+    ),
+    RecordType("source_lost", tone="failure", alert=True, health=True),
+    RecordType("source_restored", lambda record: "Hearing again", tone="success", alert=True, health=True),
+    RecordType("channel_lost", tone="failure", alert=True),
+    RecordType("clock_wrong", tone="failure", alert=True),
+    RecordType("heartbeat", _heartbeat, alert=True, printed=False),
+    RecordType("store_failed", tone="failure", alert=True),
+    RecordType("hook_failed", tone="failure", alert=True),
+)

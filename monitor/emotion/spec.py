@@ -1,0 +1,100 @@
+"""The emotion task's entry in the registry, and its record types."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from monitor.core.records import Label, Record, RecordType
+from monitor.tasks import TaskSpec
+
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+    from monitor.config.fields import Section, TaskSettings
+    from monitor.config.schema import Config, Rule
+    from monitor.learn.modelfile import Model
+    from monitor.outputs.dashboard.panels import Panels
+    from monitor.pipeline.task import Task
+    from monitor.station.rules import Condition
+
+
+def _likeliest(pad: Record) -> Label:
+    return Label(pad["emotion"], pad["probabilities"][pad["emotion"]])
+
+
+def _held(record: Record) -> str:
+    return f"{record['rule']}: {record['emotion']} for {record['alert_s'] - record['start_s']:.0f} s"
+
+
+class EmotionSpec(TaskSpec):
+    """Pleasure, arousal and dominance in speech."""
+
+    name = "emotion"
+    models = ("emotion", "whisper")
+    private = True
+    silence_is_fault = False
+    calibration_help = "a speaker's profile, from 20 s of neutral speech"
+    record_types = (
+        RecordType(
+            "pad",
+            "{emotion}: P {pleasure:+.2f}, A {arousal:+.2f}, D {dominance:+.2f}".format_map,
+            private=True,
+            frequent=True,
+            label=_likeliest,
+            nested={"probabilities": "p_"},
+        ),
+        RecordType("emotion_held", _held, alert=True, acts=True, private=True, clip=True),
+    )
+    flags: Mapping[str, Mapping[str, Any]] = {
+        "profile": {"metavar": "NAME", "help": "emotion: a speaker, from `monitor calibrate`"},
+    }
+
+    def settings(self) -> type[TaskSettings]:
+        from monitor.emotion.settings import EmotionSettings
+
+        return EmotionSettings
+
+    def read_inputs(self, config: Config) -> dict[str, Any]:
+        from monitor.emotion import profile
+        from monitor.emotion.settings import EmotionSettings
+
+        name = EmotionSettings.of(config).profile
+        return {"profile": profile.load(name) if name else None}
+
+    def build(self, model: Model | None, hop_s: float, inputs: Mapping[str, Any]) -> Task:
+        from monitor.emotion.processor import EmotionTask
+
+        assert model
+        return EmotionTask(model, hop_s=hop_s, **inputs)
+
+    def explain_unshipped(self, model_name: str) -> str | None:
+        from monitor.learn.neural import CLASSIFIERS, TRACKERS
+
+        if model_name not in CLASSIFIERS + TRACKERS:
+            return None
+        command = f"monitor train DATA --task emotion --method {model_name}"
+        return f"No {model_name} model is shipped. Make one with `{command}`."
+
+    def panels(self) -> Panels:
+        from monitor.emotion.panels import EmotionPanels
+
+        return EmotionPanels()
+
+    def rule_settings(self) -> type[Section]:
+        from monitor.emotion.settings import EmotionRule
+
+        return EmotionRule
+
+    def rule_condition(self, rule: Rule, tasks: Sequence[Task]) -> Condition | None:
+        from monitor.emotion.rules import condition_of
+
+        return condition_of(rule, tasks)
+
+    def calibrate(self, options: Namespace, config: Config) -> None:
+        from monitor.emotion.calibrate_command import learn_profile
+
+        learn_profile(options, config)
+
+
+SPEC = EmotionSpec()

@@ -1,0 +1,20 @@
+"""A task's part of the dashboard."""
+
+from rich.layout import Layout
+from rich.panel import Panel
+
+from monitor.outputs.dashboard.view import SourceView
+
+
+class Panels:
+    """A task that has no panels of its own shows its spectrogram."""
+
+    column_s = 0.25  # of audio in one column of the spectrogram
+
+    def layouts(self, view: SourceView, spectrogram: Panel, height: int, elsewhere: str) -> list[Layout]:
+        """The rows between the level meter and the events. `elsewhere` says which other sources cannot hear, if any."""
+        return [Layout(spectrogram)]
+
+    def brief(self, view: SourceView) -> tuple[str, str]:
+        """A word or two for the list of sources, and their style."""
+        return "", "none"

@@ -1,0 +1,67 @@
+"""A station's records as JSON lines, and its sources' troubles as messages."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TextIO
+
+from monitor.core.errors import MonitorError
+from monitor.core.records import Record, type_of
+from monitor.outputs.output import Output
+from monitor.outputs.text import sentence
+from monitor.outputs.writers import JsonLines
+from monitor.pipeline.update import Update
+
+log = logging.getLogger(__name__)
+
+
+class Log(Output):
+    """JSON lines on a stream. If they cannot be written, the station goes on listening and alerting."""
+
+    def __init__(self, stream: TextIO, *, levels: bool, vital: bool = False) -> None:
+        """The reader of a `vital` stream is the run's only purpose, so when that leaves, the run ends."""
+        self._stream = stream
+        self._writer = JsonLines(stream)
+        self._levels = levels
+        self._vital = vital
+        self._has_failed = False
+
+    def write(self, update: Update) -> None:
+        try:
+            self._writer.write_records(filter(self._is_wanted, update.records))
+        except OSError as error:
+            if self._vital and isinstance(error, BrokenPipeError):
+                raise
+            if not self._has_failed:
+                log.warning("Cannot write records to %s: %s. Listening goes on.", self._stream.name, error.strerror)
+            self._has_failed = True
+
+    def _is_wanted(self, record: Record) -> bool:
+        return type_of(record).printed or (self._levels and record["type"] == "level")
+
+
+@contextmanager
+def log_file(path: Path, *, levels: bool) -> Iterator[Log]:
+    """A log that appends to a file."""
+    try:
+        file = path.open("a", encoding="utf-8")
+    except OSError as error:
+        raise MonitorError(f'Cannot write "{path}": {error.strerror}. Choose another place.') from None
+    try:
+        yield Log(file, levels=levels)
+    finally:
+        with suppress(OSError):  # a full disk, which has been reported
+            file.close()
+
+
+class Notices(Output):
+    """Says in the messages too what ails a source, and when it is well again, for whoever does not read the records."""
+
+    def write(self, update: Update) -> None:
+        is_final_failure = update.last and update.loss  # which the command says as it ends
+        if is_final_failure or not update.source.task:
+            return
+        for record in update.records:
+            if type_of(record).tone in ("failure", "success"):
+                log.warning("%s: %s", record["source"], sentence(record))

@@ -1,0 +1,79 @@
+"""What the pipeline hands to outputs: plain values that any thread may keep."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from monitor.audio.live.source import Disconnected, LossState
+from monitor.core.clock import Clock
+from monitor.core.records import Record
+from monitor.dsp.frames import FrontEnd
+from monitor.dsp.levels import Second
+from monitor.pipeline.checkpoint import Checkpoint
+from monitor.pipeline.windows import AudioChunk
+
+HealthState = Literal["starting", "listening", "deaf"] | LossState
+
+# Live audio raises alerts. History was copied in or caught up on, and is only stored. Unconfirmed audio is dated long
+# ago but may be live, from a recorder whose clock is wrong: people are told of it, and no command runs.
+Provenance = Literal["live", "unconfirmed", "history"]
+
+
+class Health(NamedTuple):
+    """Whether a source can hear. Every output shows this same value."""
+
+    state: HealthState = "starting"
+    reason: str = ""  # with its remedy, unless it is starting or listening
+    doubt: str = ""  # a fault that the last few seconds show, and that has not yet lasted
+
+    @property
+    def is_lost(self) -> bool:
+        return self.state not in ("starting", "listening")
+
+
+class SourceInfo(NamedTuple):
+    """Which source an update is from."""
+
+    name: str
+    task: str  # empty where the station itself is the source
+    front: FrontEnd | None = None  # of its audio's frames
+
+
+class FolderProgress(NamedTuple):
+    """How far a followed folder has been read. It is stored together with the records that it accounts for."""
+
+    bookmark: Mapping[str, Any]
+    parts: Mapping[float, Mapping[str, Any] | None]  # those that changed, by their second. None is one that is gone
+
+
+@dataclass(frozen=True)
+class Update:
+    """All that one block, or one moment without audio, brought about."""
+
+    source: SourceInfo
+    timeline: str  # tells these events from those of other sources and runs
+    clock: Clock  # it always has an origin: a recording whose time is unknown is taken to begin with the run
+    position_s: float
+    records: Sequence[Record] = ()
+    readings: Sequence[Any] = ()
+    audio: Sequence[AudioChunk] = ()
+    seconds: Sequence[Second] = ()  # of the sound level meter
+    onset_s: float | None = None  # see `Processor`
+    open_event: str | None = None
+    loss: Disconnected | None = None  # why there is no audio
+    last: bool = False
+
+    # A live station adds the rest.
+    health: Health | None = None  # None where the update says nothing of how the source is now
+    age_s: float = 0.0  # how long ago the audio at `position_s` sounded, when the update was made
+    made: float = 0.0  # that POSIX time, by this computer's clock
+    provenance: Provenance = "live"
+    repeats: Sequence[Record] = ()  # published before. They are stored again, and go to hooks that have not had them
+    remark: str = ""
+    checkpoint: Checkpoint | None = None
+    progress: FolderProgress | None = None
+
+    @property
+    def has_news(self) -> bool:
+        """Whether an output that wants no audio must see it."""
+        return bool(self.records or self.repeats or self.checkpoint or self.progress)

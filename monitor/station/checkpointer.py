@@ -1,0 +1,126 @@
+"""Carrying a source across a restart, so that the restart is no more than an outage to it."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from monitor.core.records import Record, alert_id, type_of
+from monitor.pipeline.checkpoint import Checkpoint
+from monitor.pipeline.pipeline import Pipeline
+from monitor.pipeline.task import Snapshot
+from monitor.pipeline.update import Update
+from monitor.station.health import HealthMonitor
+
+QUIET_EVERY_S = 60.0  # of audio between checkpoints. More often would wear out a memory card
+ONSET_EVERY_S = 5.0  # the same while an event is open or building up
+RESUME_WITHIN_S = 3600.0  # after longer, the processor starts afresh
+
+
+class Checkpointer:
+    """Takes up one source's last checkpoint, and adds new ones to its updates."""
+
+    def __init__(self, pipeline: Pipeline, health: HealthMonitor, setup: str, previous: Checkpoint | None) -> None:
+        self._pipeline = pipeline
+        self._health = health
+        self._setup = setup
+        self._previous = previous
+        self._latest: Checkpoint | None = None
+        self._serial = previous.serial if previous else 0
+        self._sounded = time.time()  # when the audio at the pipeline's position did
+        self._closed_early: list[str] = []
+        self._before_finish: tuple[float | None, Snapshot] | None = None
+
+    def resume(self) -> float:
+        """Returns the second at which this run's audio begins.
+
+        That is 0, unless an event is open. Its timeline then goes on, so that its records keep their times and its id.
+        """
+        previous = self._previous
+        if previous is None:
+            return 0.0
+        self._health.lost_at = previous.lost_at
+        if previous.setup != self._setup:
+            return 0.0
+        self._health.deafness.restore(previous.hearing)
+        down_s = max(time.time() - previous.sounded, 0)
+        if down_s > RESUME_WITHIN_S:
+            return 0.0
+        now_s = float(math.ceil(previous.position_s + down_s))
+        if previous.onset_s is None:
+            self._pipeline.processor.restore(previous.processor, shift_s=-now_s)
+            return 0.0
+        self._pipeline.processor.restore(previous.processor, shift_s=0.0)
+        self._pipeline.timeline = previous.timeline
+        self._pipeline.position_s = now_s
+        self._closed_early = list(previous.closed_early)
+        return now_s
+
+    def before_finish(self) -> None:
+        """The run is about to close its open event. The next run must find it open."""
+        processor = self._pipeline.processor
+        self._before_finish = (processor.onset_s, processor.snapshot())
+
+    def review(self, update: Update) -> Update:
+        """The update, with a checkpoint if one is due, and with what an earlier run published among its repeats."""
+        if update.audio and not update.last:
+            self._sounded = update.made - update.age_s
+        if self._closed_early:
+            update = self._without_repeats(update)
+        if update.last:
+            self._closed_early += [alert_id(update.timeline, record) for record in _closing(update.records)]
+        if not self._is_due(update):
+            return update
+        onset_s, snapshot = self._before_finish or (update.onset_s, self._pipeline.processor.snapshot())
+        self._serial += 1
+        self._latest = Checkpoint(
+            source=update.source.name,
+            serial=self._serial,
+            setup=self._setup,
+            timeline=update.timeline,
+            position_s=update.position_s,
+            sounded=self._sounded,
+            onset_s=onset_s,
+            processor=snapshot,
+            hearing=self._health.deafness.snapshot(),
+            closed_early=list(self._closed_early),
+            health=self._health.health.state,
+            reason=self._health.health.reason,
+            lost_at=self._health.lost_at,
+        )
+        return replace(update, checkpoint=self._latest)
+
+    def with_present_health(self) -> Checkpoint | None:
+        """The last checkpoint but for its health. It leaves the processor alone, so another thread may call it."""
+        if self._latest is None:
+            return None
+        self._serial += 1
+        state, reason, _ = self._health.health
+        changes = {"serial": self._serial, "health": state, "reason": reason, "lost_at": self._health.lost_at}
+        self._latest = self._latest.model_copy(update=changes)
+        return self._latest
+
+    def _is_due(self, update: Update) -> bool:
+        latest = self._latest
+        if latest is None or update.last or latest.health != self._health.health.state:
+            return True
+        if any(type_of(record).alert or type_of(record).event for record in (*update.records, *update.repeats)):
+            return True
+        every_s = QUIET_EVERY_S if update.onset_s is None else ONSET_EVERY_S
+        return update.position_s - latest.position_s >= every_s
+
+    def _without_repeats(self, update: Update) -> Update:
+        records = []
+        repeats = list(update.repeats)
+        for record in update.records:
+            if alert_id(update.timeline, record) in self._closed_early:
+                repeats.append(record)
+            else:
+                records.append(record)
+        if update.onset_s is None and not update.last:
+            self._closed_early = []
+        return replace(update, records=records, repeats=repeats)
+
+
+def _closing(records: Sequence[Record]) -> list[Record]:
+    return [record for record in records if type_of(record).event and not type_of(record).opens]

@@ -1,0 +1,187 @@
+"""The station: its sources and its outputs, each on a thread of its own, from start to stop."""
+
+import secrets
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, ExitStack
+from datetime import tzinfo
+
+from monitor.core.clock import Clock
+from monitor.core.errors import MonitorError
+from monitor.core.records import Record
+from monitor.outputs.output import Output
+from monitor.outputs.status import SourceStatus, Statuses
+from monitor.pipeline.update import SourceInfo, Update
+from monitor.station import messages, systemd
+from monitor.station.output_worker import OutputWorker
+from monitor.station.source_worker import SourceWorker
+
+TICK_S = 0.25
+BLOCKED_S = 20.0  # a worker shows life every few seconds, even while its source is lost
+HUNG_S = 60.0  # after which systemd is left to restart the station
+CLOSING_S = 15.0  # for the sources, and again for the outputs
+_BLOCKED = f"Blocked: reading it has hung for {BLOCKED_S:.0f} s. Check the recorder, and its disk or network share."
+
+
+class Station:
+    """The command, the library and the demo all run one of these. Any thread may call its methods but `run`."""
+
+    def __init__(self, workers: Sequence[SourceWorker], name: str = "monitor", zone: tzinfo | None = None) -> None:
+        """Several workers may serve one source, as a folder's live audio and its history do."""
+        self.name = name
+        self.is_stuck = False  # after `run`: a thread is still waiting to write, and may hold stdout or stderr
+        self._workers = workers
+        self._zone = zone
+        self._statuses = {
+            worker.pipeline.info.name: SourceStatus(worker.pipeline.info.task, worker.scale.unit) for worker in workers
+        }
+        self._status_lock = threading.Lock()
+        self._outputs: list[OutputWorker] = []
+        self._services: list[AbstractContextManager[object]] = []
+        self._threads: dict[SourceWorker, threading.Thread] = {}
+        self._stopping = threading.Event()
+        self._stop_reason: str | None = None
+        self._failures: list[MonitorError] = []
+        self._crashes: list[BaseException] = []
+        self._began = time.monotonic()
+
+    @property
+    def sources(self) -> list[SourceInfo]:
+        return list(dict.fromkeys(worker.pipeline.info for worker in self._workers))
+
+    @property
+    def was_stopped(self) -> bool:
+        """Or else it runs until its sources end."""
+        return self._stopping.is_set()
+
+    def subscribe(self, output: Output) -> None:
+        """The output gets every update from now on."""
+        worker = OutputWorker(output, room=8 + 2 * len(self._workers), on_failure=self._crash)
+        self._outputs = [*self._outputs, worker]
+        if self._threads:
+            worker.start()
+
+    def add_service(self, service: AbstractContextManager[object]) -> None:
+        """Something that `run` enters before the first update, and leaves after the last output has closed."""
+        self._services.append(service)
+
+    def publish(self, record: Record, timeline: str | None = None) -> None:
+        """Give the outputs a record of the station's own. It needs only a `type`, and this never waits.
+
+        Records of one type, `start_s` and `timeline` have one id, even in different runs.
+        """
+        now = time.time()
+        uptime_s = round(time.monotonic() - self._began, 3)
+        record = {
+            "type": record["type"],
+            "source": self.name,
+            "time": Clock(zone=self._zone).isoformat(now),
+            "start_s": uptime_s,
+            **record,
+        }
+        timeline = timeline or secrets.token_hex(8)
+        clock = Clock(now - record["start_s"], self._zone)
+        update = Update(SourceInfo(self.name, ""), timeline, clock, record["start_s"], [record], made=now)
+        for output in self._outputs:
+            output.put(update, wait=False)
+
+    def status(self) -> Statuses:
+        """How each source stands now."""
+        return dict(self._statuses)
+
+    def stop(self, reason: str | None = None) -> None:
+        """End `run`. With a `reason` the stop is not what the user wanted, and each source gives `source_lost`."""
+        if not self._stopping.is_set():
+            self._stop_reason = reason
+            self._stopping.set()
+
+    def run(self, stop: threading.Event | None = None) -> list[MonitorError]:
+        """Listen until every source has ended, or the station is stopped, by its method or by the event.
+
+        Returns the failures that ended a source. Any other error ends the station, and is raised after the last update.
+        """
+        with messages.relayed() as message_thread, ExitStack() as services:
+            for service in self._services:
+                services.enter_context(service)
+            self._start()
+            try:
+                self._supervise(stop or self._stopping)
+            except KeyboardInterrupt as interrupt:  # in a program that uses the library
+                self._crashes.append(interrupt)
+                self.stop()
+            self._finish()
+        if message_thread and message_thread.is_alive():
+            self.is_stuck = True
+        if self._crashes:
+            raise self._crashes[0]
+        return self._failures
+
+    def _start(self) -> None:
+        for output in self._outputs:
+            output.start()
+        for worker in self._workers:
+            name = worker.pipeline.info.name
+            self._threads[worker] = threading.Thread(target=self._work, args=(worker,), name=name, daemon=True)
+        for thread in self._threads.values():
+            thread.start()
+
+    def _work(self, worker: SourceWorker) -> None:
+        try:
+            worker.run(self._deliver)
+        except MonitorError as error:
+            self._failures.append(error)
+        except BaseException as error:
+            worker.interrupt("ended", _has_failed(error), self._deliver)
+            self._crash(error)
+
+    def _deliver(self, update: Update) -> None:
+        name = update.source.name
+        with self._status_lock:
+            self._statuses[name] = self._statuses[name].after(update)
+        for output in self._outputs:
+            output.put(update)
+
+    def _crash(self, error: BaseException) -> None:
+        self._crashes.append(error)
+        self.stop(_has_failed(error))
+
+    def _supervise(self, stop: threading.Event) -> None:
+        watchdog = systemd.Watchdog()
+        while not stop.is_set() and not self._stopping.is_set():
+            running = [worker for worker, thread in self._threads.items() if thread.is_alive()]
+            if not running:
+                return
+            for worker in running:
+                # Counting ticks, and not seconds, keeps a process that was suspended from blaming its sources.
+                worker.stalled_s += TICK_S
+                if worker.stalled_s > BLOCKED_S:
+                    worker.interrupt("blocked", _BLOCKED, self._deliver)
+            if all(worker.stalled_s < HUNG_S for worker in running):
+                watchdog.feed()
+            self._threads[running[0]].join(TICK_S)
+        self.stop()
+
+    def _finish(self) -> None:
+        """Get the last records out."""
+        systemd.notify("STOPPING=1")
+        for worker in self._workers:
+            worker.stop(self._stop_reason)
+        deadline = time.monotonic() + CLOSING_S
+        for worker, thread in self._threads.items():
+            if worker.stalled_s <= BLOCKED_S:
+                thread.join(deadline - time.monotonic())
+
+        for output in self._outputs:
+            output.close()
+        deadline = time.monotonic() + CLOSING_S
+        for output in self._outputs:
+            while not output.join(TICK_S):
+                # Where the sources simply ended, a slow reader of the records is waited for.
+                if self._stopping.is_set() and time.monotonic() > deadline:
+                    self.is_stuck = True
+                    break
+
+
+def _has_failed(error: BaseException) -> str:
+    return f"monitor has failed ({type(error).__name__}), and has stopped listening. Start it again."

@@ -1,0 +1,99 @@
+"""The output that stores records and checkpoints, and hands alerts to the hooks."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from monitor.alerts.dispatch import Alert, AlertDispatcher
+from monitor.config.schema import Config
+from monitor.core.records import Record, alert_id, event_id, moment_s, settled_s, type_of
+from monitor.outputs.output import Output
+from monitor.pipeline.update import Update
+from monitor.store import bookmarks, checkpoints, events
+from monitor.store.checkpoints import CheckpointWriter
+from monitor.store.database import Statement
+from monitor.store.writer import DatabaseWriter
+
+STORING_S = 0.5  # the longest that an alert waits for the database, and again for its checkpoint's file
+REMINDER_S = 86400.0  # between alerts that the store is failing
+
+log = logging.getLogger(__name__)
+
+
+class StoreOutput(Output):
+    """An alert is stored before it is sent, in one transaction with its event and its source's checkpoint."""
+
+    tick_s = 1.0
+
+    def __init__(
+        self, config: Config, writer: DatabaseWriter, dispatcher: AlertDispatcher, publish: Callable[[Record], None]
+    ) -> None:
+        self._config = config
+        self._writer = writer
+        self._dispatcher = dispatcher
+        self._publish = publish
+        self._checkpoints = CheckpointWriter(config.store.path)
+        self._complained = -math.inf  # by the monotonic clock
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """The threads behind it: the two writers' and the hooks'."""
+        self._writer.start()
+        self._checkpoints.start()
+        try:
+            self._dispatcher.start()
+            try:
+                yield
+            finally:
+                self._dispatcher.close()
+        finally:
+            self._checkpoints.close()
+            self._writer.close()
+        if self._writer.failure:
+            log.warning("%s The latest records were not stored.", self._writer.failure)
+
+    def write(self, update: Update) -> None:
+        alerts = []
+        if update.provenance != "history":
+            alerts = [self._alert(update, record) for record in (*update.records, *update.repeats)]
+        self._dispatcher.dispatch(alerts, partial(self._store, update))
+
+    def tick(self) -> None:
+        self._dispatcher.tick()
+        failure = self._writer.failure
+        if failure and time.monotonic() - self._complained >= REMINDER_S:
+            self._complained = time.monotonic()
+            log.warning("%s Listening and alerts go on, and records wait in memory.", failure)
+            self._publish({"type": "store_failed", "reason": failure})
+
+    def _alert(self, update: Update, record: Record) -> Alert:
+        identity = {
+            "id": alert_id(update.timeline, record),
+            "event": event_id(update.timeline, record),
+            "station": self._config.site.name,
+        }
+        if type_of(record).health:  # it tells of now, however old the audio is
+            return Alert(record | identity, update.made)
+        age_s = update.age_s + max(update.position_s - settled_s(record), 0)
+        return Alert(record | identity, update.made - age_s, confirmed=update.provenance == "live")
+
+    def _store(self, update: Update, outbox_rows: list[Statement]) -> None:
+        statements = []
+        for record in (*update.records, *update.repeats):
+            if not type_of(record).private or self._config.store.keeps_scores(update.source.task):
+                posix = update.clock.posix(moment_s(record))
+                statements.append(events.statement(event_id(update.timeline, record), posix, record))
+        if update.progress:
+            statements += bookmarks.statements(update.progress)
+        if update.checkpoint and any(type_of(record).urgent for record in update.records):
+            statements.append(checkpoints.statement(update.checkpoint))
+        statements += outbox_rows
+
+        wait_s = STORING_S if outbox_rows else 0.0
+        if statements:
+            self._writer.add(statements, wait_s)
+        if update.checkpoint:
+            self._checkpoints.add(update.checkpoint, wait_s)
