@@ -36,11 +36,9 @@ class TaskSpec:
     silence_is_fault = True  # or else digital silence may be a noise gate at work
     calibration_help: str | None = None  # what `monitor calibrate NAME` learns, if anything
 
-    def settings(self) -> type[TaskSettings]:
-        """The schema of its section of the settings."""
-        from monitor.config.fields import TaskSettings
-
-        return TaskSettings
+    def settings(self) -> type[TaskSettings] | None:
+        """The schema of its section of the settings, if that holds more than `model`."""
+        return None
 
     def read_inputs(self, config: Config) -> dict[str, Any]:
         """All that `build` needs besides the model, as plain data that can go to another computer."""
@@ -53,11 +51,9 @@ class TaskSpec:
         """What to tell someone who asks by name for a model of this task that must be trained first."""
         return None
 
-    def panels(self) -> Panels:
-        """Its part of the dashboard."""
-        from monitor.outputs.dashboard.panels import Panels
-
-        return Panels()
+    def panels(self) -> Panels | None:
+        """Its part of the dashboard, if it has more to show than its spectrogram."""
+        return None
 
     def rule_settings(self) -> type[Section] | None:
         """The conditions that it adds to `[[rules]]`. Each must default to None."""

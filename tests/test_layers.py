@@ -1,4 +1,4 @@
-"""Imports point one way."""
+"""Imports point one way, so nothing that serves every task can depend on one."""
 
 import ast
 
@@ -10,12 +10,23 @@ bore emotion estimators demo api cli __init__ __main__""".split()  # noqa: SIM90
 TASKS = ("bore", "emotion")
 
 
+def imported_layers(node):
+    """Those imported below this node when the program runs."""
+    if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+        return
+    if isinstance(node, ast.ImportFrom) and node.module == "monitor":
+        yield from (alias.name for alias in node.names if alias.name != "__version__")
+    elif isinstance(node, ast.ImportFrom) and node.module.startswith("monitor."):
+        yield node.module.split(".")[1]
+    for child in ast.iter_child_nodes(node):
+        yield from imported_layers(child)
+
+
 def test_no_module_imports_a_later_layer():
     wrong = []
     for path in sorted((ROOT / "monitor").rglob("*.py")):
         own = path.relative_to(ROOT / "monitor").with_suffix("").parts[0]
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "monitor":
-                layers = node.module.split(".")[1:2] or [one.name for one in node.names if one.name != "__version__"]
-                wrong += [(path.name, layer) for layer in layers if LAYERS.index(layer) > LAYERS.index(own)]
-    assert [(name, layer) for name, layer in wrong if layer not in TASKS] == []
+        for layer in imported_layers(ast.parse(path.read_text(encoding="utf-8"))):
+            if LAYERS.index(layer) > LAYERS.index(own) and layer not in TASKS:
+                wrong.append((str(path), layer))
+    assert wrong == []

@@ -41,7 +41,8 @@ class AlertDispatcher:
         for alert in alerts:
             if alert.confirmed:
                 posts += self._outbox.address(alert.record, alert.happened)
-        posts += self._outbox.released()
+        if not alerts:
+            posts += self._outbox.released()
         store([self._outbox.statement(post) for post in posts])
         for worker, waiting in posts:
             worker.add(waiting)

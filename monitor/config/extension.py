@@ -7,6 +7,7 @@ from pydantic import Field, create_model
 from pydantic.fields import FieldInfo
 
 from monitor import tasks
+from monitor.config.fields import TaskSettings
 from monitor.config.schema import Config, Rule, Source, Store
 from monitor.tasks import TaskSpec
 
@@ -24,7 +25,7 @@ def _schema_with(specs: tuple[TaskSpec, ...]) -> type[Config]:
     in_rule: Fields = {}
     in_store: Fields = {}
     for spec in specs:
-        settings = spec.settings()
+        settings = spec.settings() or TaskSettings
         sections[spec.name] = (settings, Field(default_factory=settings))
         for name in spec.flags:
             in_source[name] = _optional(settings.model_fields[name])

@@ -4,15 +4,12 @@ from contextlib import contextmanager
 import pytest
 
 from monitor.alerts import delivery, outbox
+from monitor.alerts.dispatch import Alert, AlertDispatcher
+from monitor.alerts.message import message
 from monitor.alerts.senders import Sender
 from monitor.config import loading
 from monitor.core.errors import MonitorError
-from monitor.outputs.status import Status
-from monitor.alerts.message import message
-from monitor.alerts.dispatch import Alert, AlertDispatcher
 from monitor.store.writer import DatabaseWriter
-from monitor.pipeline.pipeline import Update
-from monitor.station import keeper
 from tests.servers import settings
 from tests.support import wait_for
 

@@ -1,18 +1,15 @@
 import io
-from datetime import UTC, datetime
 
 import numpy as np
 import pytest
 from rich.cells import cell_len
 from rich.console import Console
 
-from monitor.audio.source import ArraySource
+from monitor.audio.live.source import Disconnected
 from monitor.bore.processor import BoreTask
 from monitor.bore.tides import TideTable
 from monitor.learn import modelfile
 from monitor.outputs.dashboard import Dashboard
-from monitor.pipeline.pipeline import replay
-from monitor.audio.live.source import Disconnected
 from tests.station.scripted import ORIGIN, blocks_of, updates_of, worker_for
 from tests.support import bore, detector, noise, speech
 

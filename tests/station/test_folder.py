@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 
 from monitor.audio.live import folder
+from monitor.audio.live.source import Waiting
 from monitor.config import loading
 from monitor.station import building
 from monitor.station.specs import source_specs
 from monitor.store import bookmarks
-from monitor.audio.live.source import Waiting
 from monitor.store.writer import DatabaseWriter
 from tests.servers import APPEND, lines, settings, stop
 from tests.support import bore, detect, of_type, pcm, speech, untimed, wait_for, wav_header, write

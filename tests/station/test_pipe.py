@@ -46,6 +46,8 @@ def test_a_pipe_that_stalls_is_lost_and_then_goes_on_where_it_was(processes):
 
 def test_a_source_that_an_earlier_run_lost_is_restored():
     settings(hooks=[{"command": [*APPEND, "alerts"], "on": ["source_lost", "source_restored"]}])
-    for sound in (np.zeros(40 * 16000), SOUND, SOUND):
-        piped(wav_header() + pcm(sound), "--task", "bore")
-    assert [alert["type"] for alert in lines("alerts")] == ["source_lost", "source_restored"]
+    for _ in range(2):
+        piped(wav_header() + pcm(SOUND), "--task", "bore")
+    alerts = lines("alerts")
+    assert [alert["type"] for alert in alerts] == ["source_lost", "source_restored", "source_lost"]
+    assert alerts[0]["state"] == "ended"

@@ -28,8 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> int:
     config = common.read_settings(options)
 
-    from monitor.core.records import all_types
     from monitor.core.clock import Clock
+    from monitor.core.records import all_types
     from monitor.outputs import writers
     from monitor.pipeline.levels import COLUMNS as LEVEL_COLUMNS
     from monitor.store import database, events

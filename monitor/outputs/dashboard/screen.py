@@ -49,7 +49,7 @@ class Dashboard(Output):
 
     def show(self, sources: Sequence[SourceInfo], on_quit: Callable[[], None], note: str = "") -> None:
         """Turn to these sources. The events so far stay."""
-        self._panels = {source.task: tasks.get(source.task).panels() for source in sources}
+        self._panels = {source.task: tasks.get(source.task).panels() or Panels() for source in sources}
         self._views = {source.name: SourceView(source, self._panels[source.task].column_s) for source in sources}
         self._shown = sources[0].name
         self._on_quit = on_quit
