@@ -18,6 +18,7 @@ from monitor.core.files import atomic_write
 from monitor.store import database
 
 RATE_HZ = 16_000
+_SAMPLE_FORMATS = {"flac": "s32", "libmp3lame": "fltp", "libopus": "flt"}
 _NAME = re.compile(r"(\d{8}T\d{6}\.\d{3}Z)_(\w+)\.flac")
 
 
@@ -53,14 +54,21 @@ def source_tag(name: str) -> str:
 
 
 def encode(samples: Floats, container: str = "flac", codec: str = "flac", bit_rate: int = 0) -> bytes:
+    """A whole file of mono samples (n,) at RATE_HZ: "flac" and "flac", "mp3" and "libmp3lame", or "ogg" and "libopus".
+
+    `bit_rate` is in bits a second. Opus may exceed it by a few percent.
+    """
     import av
 
     frame = av.AudioFrame.from_ndarray(samples.clip(-1, 1)[None], format="flt", layout="mono")
-    frame.sample_rate, frame.pts, content = RATE_HZ, 0, io.BytesIO()
+    frame.sample_rate = RATE_HZ
+    frame.pts = 0
+    content = io.BytesIO()
     with av.open(content, "w", container) as file:
         stream = file.add_stream(codec, RATE_HZ, layout="mono")
         assert isinstance(stream, av.AudioStream)
-        stream.bit_rate, stream.format = bit_rate, av.AudioFormat("s32" if codec == "flac" else "fltp")
+        stream.codec_context.bit_rate = bit_rate
+        stream.codec_context.format = av.AudioFormat(_SAMPLE_FORMATS[codec])
         file.mux(stream.encode(frame) + stream.encode(None))
     return content.getvalue()
 
