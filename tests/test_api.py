@@ -1,3 +1,6 @@
+import gc
+import subprocess
+import sys
 import threading
 from datetime import UTC, datetime
 
@@ -45,10 +48,13 @@ def test_mistakes(samples, options, words):
 
 
 def test_an_endless_source_of_ones_own_is_stopped_by_an_output_of_ones_own():
-    stop, types = threading.Event(), []
+    stop = threading.Event()
+    types = []
 
     class River:
-        name, rate_hz, channels = "river", 16000, 1
+        name = "river"
+        rate_hz = 16000
+        channels = 1
 
         def blocks(self):
             for start in range(0, 1 << 40, 16000):
@@ -62,3 +68,55 @@ def test_an_endless_source_of_ones_own_is_stopped_by_an_output_of_ones_own():
 
     monitor.run(River(), outputs=[Siren()], task="bore", stop=stop)
     assert types[:2] == ["bore_alert", "bore"]
+
+
+class Hiss:
+    """Three seconds, from a time without a zone."""
+
+    name = "hiss"
+    rate_hz = 16000
+    channels = 1
+    started = datetime(2027, 3, 21, 14)
+
+    def blocks(self):
+        yield monitor.Block(0, noise(3))
+
+
+def test_run_puts_a_naive_start_in_the_given_zone():
+    records = []
+
+    class Keep(monitor.Output):
+        def write(self, update):
+            records.extend(update.records)
+
+    monitor.run(Hiss(), outputs=[Keep()], task="bore", timezone="Asia/Shanghai")
+    assert records[0]["time"] == "2027-03-21T14:00:00.000+08:00"
+
+
+def test_an_output_that_raises_is_still_closed():
+    closed = threading.Event()
+
+    class Broken(monitor.Output):
+        def write(self, update):
+            raise ZeroDivisionError
+
+        def close(self):
+            closed.set()
+
+    with pytest.raises(ZeroDivisionError):
+        monitor.run(Hiss(), outputs=[Broken()], task="bore")
+    assert closed.is_set()
+
+
+def test_run_leaves_the_garbage_collector_as_it_was():
+    gc.freeze()
+    try:
+        monitor.run(Hiss(), task="bore")
+        assert gc.get_freeze_count() > 0
+    finally:
+        gc.unfreeze()
+
+
+def test_the_whole_interface_is_listed():
+    listed = subprocess.check_output([sys.executable, "-c", "import monitor; print(*dir(monitor))"], text=True)
+    assert set(monitor.__all__) <= set(listed.split())
