@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,17 +15,19 @@ from monitor.dsp.simd import LANES, if_less, load, new_rows, splat, store
 
 SILENCE = -32.0  # the floor of a band's natural log power: 139 dB under full scale
 DB = 10 / math.log(10)  # decibels in one unit of natural log power
-DELTA_WIDTH = 2
-_EXTRAS = ("formants", "nonlinear", "waveform")
+DELTA_WIDTH = 2  # frames on either side
+_PITCH_COLUMNS = 2
 
 
 @dataclass(frozen=True)
 class FrontEnd:
-    """How samples become frames, and where each feature lies in a frame's row.
+    """How samples become frames, and where each feature lies in a frame's row. Lengths count samples.
 
-    A row holds log mel bands, MFCCs, the period and periodicity (if `pitch`), Δ and ΔΔ. A slope needs
+    A row holds log mel bands, MFCCs, the period and periodicity (if `pitch`), Δ and ΔΔ. A delta needs
     the frames on both sides, so Δ is that of two frames ago and ΔΔ that of four. The `extras` follow:
-    "formants" (F1 to F3), "nonlinear" (see `nonlinear.describe_frames`) and "waveform" (a hop of samples).
+    "formants" (F1 to F3 in Hz), "nonlinear" (see `nonlinear.measure_frames`) and "waveform" (a hop of samples).
+
+    Model files store these fields by name.
     """
 
     rate_hz: int
@@ -41,63 +44,86 @@ class FrontEnd:
 
     @cached_property
     def bands(self) -> slice:
+        """The columns of the mel bands, in natural log power."""
         return slice(0, self.n_mels)
 
     @cached_property
     def cepstra(self) -> slice:
-        return slice(self.n_mels, self.n_mels + self.n_coefficients)
+        """The columns of the MFCCs."""
+        return _columns_after(self.bands, self.n_coefficients)
 
     @cached_property
     def voicing(self) -> slice:
-        return slice(self.cepstra.stop, self.cepstra.stop + 2 * self.pitch)
+        """The columns of the period, in samples, and the periodicity, about 0 to 1. Empty without `pitch`."""
+        return _columns_after(self.cepstra, _PITCH_COLUMNS if self.pitch else 0)
 
     @cached_property
     def deltas(self) -> slice:
-        return slice(self.voicing.stop, self.voicing.stop + self.n_coefficients)
+        """The columns of the MFCCs' Δ, per frame."""
+        return _columns_after(self.voicing, self.n_coefficients)
 
     @cached_property
     def deltas2(self) -> slice:
-        return slice(self.deltas.stop, self.deltas.stop + self.n_coefficients)
+        """The columns of the MFCCs' ΔΔ, per frame squared."""
+        return _columns_after(self.deltas, self.n_coefficients)
 
-    @property
-    def width(self) -> int:
-        return int(self.extra(max(self.extras, key=_EXTRAS.index)).stop if self.extras else self.deltas2.stop)
+    @cached_property
+    def _extra_columns(self) -> dict[str, slice]:
+        formant_columns = _columns_after(self.deltas2, formants.COUNT)
+        nonlinear_columns = _columns_after(formant_columns, 1 + len(nonlinear.NAMES))
+        waveform_columns = _columns_after(nonlinear_columns, self.hop_length)
+        return {"formants": formant_columns, "nonlinear": nonlinear_columns, "waveform": waveform_columns}
 
     def extra(self, name: str) -> slice:
-        """An extra's columns are the same whichever others are on, so one row can serve several feature sets."""
-        widths = (3, 1 + len(nonlinear.NAMES), self.hop_length)
-        start = self.deltas2.stop + sum(widths[: _EXTRAS.index(name)])
-        return slice(start, start + widths[_EXTRAS.index(name)])
+        """An extra's columns. They are the same whichever others are on, so one row can serve several feature sets."""
+        return self._extra_columns[name]
+
+    @cached_property
+    def width(self) -> int:
+        """The number of columns in a row."""
+        stops = [self.extra(name).stop for name in self.extras]
+        return int(max(stops, default=self.deltas2.stop))
 
     @cached_property
     def band_centres_hz(self) -> Floats:
-        bins = _tables(self)[2].bins
-        return np.asarray((bins.sum(axis=1) - 1) / 2 * self.rate_hz / self.n_fft, np.float32)
+        """(n_mels,)"""
+        centre_bins = (_tables(self).mel_tables.bins.sum(axis=1) - 1) / 2
+        return np.asarray(centre_bins * self.rate_hz / self.n_fft, np.float32)
 
     @cached_property
     def band_emphasis_db(self) -> Floats:
-        """What pre-emphasis adds to each band."""
-        return np.asarray(
-            20 * np.log10(pitch.emphasis_gain(self.band_centres_hz, self.rate_hz, self.preemphasis)), np.float32
-        )
+        """(n_mels,): what pre-emphasis adds to each band."""
+        gains = pitch.emphasis_gain(self.band_centres_hz, self.rate_hz, self.preemphasis)
+        return np.asarray(20 * np.log10(gains), np.float32)
 
     @cached_property
     def band_widths(self) -> Floats:
-        """In bins. White noise has power in proportion."""
-        return np.asarray((np.diff(_tables(self)[2].bins)[:, 0] + 1) / 2, np.float32)
+        """(n_mels,): each filter's area, in bins. White noise has power in proportion."""
+        first, stop = _tables(self).mel_tables.bins.T
+        return np.asarray((stop - first + 1) / 2, np.float32)
+
+
+def _columns_after(previous: slice, count: int) -> slice:
+    return slice(previous.stop, previous.stop + count)
+
+
+class _Tables(NamedTuple):
+    """What the kernel reads for one front end, in the order of its arguments."""
+
+    window: Floats  # (frame_length,)
+    fft_tables: fft.FftTables
+    mel_tables: spectrum.MelTables
+    pitch_tables: pitch.PitchTables
 
 
 @cache
-def _tables(front: FrontEnd) -> tuple[Floats, fft.FftTables, spectrum.MelTables, pitch.PitchTables]:
+def _tables(front: FrontEnd) -> _Tables:
     window = np.hamming(front.frame_length).astype(np.float32)
-    return (
-        window,
-        fft.fft_tables(front.n_fft),
-        spectrum.mel_tables(
-            front.rate_hz, front.n_fft, front.n_mels, front.n_coefficients, front.low_hz, front.high_hz
-        ),
-        pitch.pitch_tables(front.rate_hz, window, front.n_fft, front.preemphasis),
+    mel_tables = spectrum.mel_tables(
+        front.rate_hz, front.n_fft, front.n_mels, front.n_coefficients, front.low_hz, front.high_hz
     )
+    pitch_tables = pitch.pitch_tables(front.rate_hz, window, front.n_fft, front.preemphasis)
+    return _Tables(window, fft.fft_tables(front.n_fft), mel_tables, pitch_tables)
 
 
 class FrameStream:
@@ -107,64 +133,95 @@ class FrameStream:
         self._front = front
         self._tables = _tables(front)
         self._lag_table = formants.lag_table(front.rate_hz, front.n_fft)
-        self._tail = np.zeros(1, np.float32)  # the sample ahead of the next frame, then those not yet used up
-        self._history: Floats | None = None  # the MFCCs that Δ and ΔΔ still need
+        self._n_lags = len(self._lag_table) if "formants" in front.extras else 0
+        self._tail = np.zeros(1, np.float32)  # the sample before the next frame, then those not yet used up
+        self._history: Floats | None = None  # (4 × DELTA_WIDTH, n_coefficients): the MFCCs that Δ and ΔΔ still need
 
     def push(self, samples: Floats) -> Floats:
-        """The rows of the frames that `samples` completes: (frames, front.width)."""
+        """(frames, front.width): the rows of the frames that `samples`, (n,) at the front end's rate, completes."""
         front = self._front
         samples = np.concatenate([self._tail, samples])
         count = count_frames(len(samples) - 1, front.frame_length, front.hop_length)
         rows = np.zeros((count, front.width), np.float32)
         if count:
-            lags = np.empty((count, len(self._lag_table) * ("formants" in front.extras)), np.float32)
-            shape = front.hop_length, front.n_fft, float(front.preemphasis), front.pitch
-            _frames(samples, rows, lags, self._lag_table, *shape, *self._tables)
-            self._add_slopes(rows)
+            lags = np.empty((count, self._n_lags), np.float32)
+            _frames(
+                samples,
+                rows,
+                lags,
+                self._lag_table,
+                front.hop_length,
+                front.n_fft,
+                float(front.preemphasis),
+                front.pitch,
+                *self._tables,
+            )
+            self._add_deltas(rows)
             self._add_extras(samples[1:], lags, rows)
         self._tail = samples[count * front.hop_length :]
         return rows
+
+    def _add_deltas(self, rows: Floats) -> None:
+        front = self._front
+        history_length = 4 * DELTA_WIDTH
+        if self._history is None:
+            self._history = np.repeat(rows[:1, front.cepstra], history_length, axis=0)
+        cepstra = np.concatenate([self._history, rows[:, front.cepstra]])
+        deltas = delta(cepstra, DELTA_WIDTH)
+        deltas2 = delta(deltas, DELTA_WIDTH)
+        rows[:, front.deltas] = deltas[3 * DELTA_WIDTH : -DELTA_WIDTH]
+        rows[:, front.deltas2] = deltas2[2 * DELTA_WIDTH : -2 * DELTA_WIDTH]
+        self._history = cepstra[-history_length:]
 
     def _add_extras(self, samples: Floats, lags: Floats, rows: Floats) -> None:
         front = self._front
         if "formants" in front.extras:
             formants.from_lags(lags, rows[:, front.extra("formants")])
         if "nonlinear" in front.extras:
-            nonlinear.describe_frames(samples, front.frame_length, front.hop_length, rows[:, front.extra("nonlinear")])
+            nonlinear.measure_frames(samples, front.frame_length, front.hop_length, rows[:, front.extra("nonlinear")])
         if "waveform" in front.extras:
-            rows[:, front.extra("waveform")] = samples[: len(rows) * front.hop_length].reshape(len(rows), -1)
-
-    def _add_slopes(self, rows: Floats) -> None:
-        front, lag = self._front, DELTA_WIDTH
-        if self._history is None:
-            self._history = np.repeat(rows[:1, front.cepstra], 4 * lag, axis=0)
-        cepstra = np.concatenate([self._history, rows[:, front.cepstra]])
-        deltas = delta(cepstra, lag)
-        rows[:, front.deltas] = deltas[3 * lag : -lag]
-        rows[:, front.deltas2] = delta(deltas, lag)[2 * lag : -2 * lag]
-        self._history = cepstra[-4 * lag :]
+            hops = samples[: len(rows) * front.hop_length]
+            rows[:, front.extra("waveform")] = hops.reshape(len(rows), -1)
 
 
 @kernel
 def _frames(
-    samples: Floats, out: Floats, lags: Floats, lag_table: Floats, hop: int, n_fft: int, preemphasis: float,
-    with_pitch: bool, window: Floats, fourier: fft.FftTables, mel: spectrum.MelTables, voice: pitch.PitchTables,
-) -> None:  # fmt: skip
-    n_coefficients, n_mels = mel.cosines.shape
-    width = n_mels + n_coefficients + 2 * with_pitch
-    z, power, rows = (new_rows(fft.work_rows(n_fft, fourier.radices)), new_rows(n_fft // 2 + 1), new_rows(width))
+    samples: Floats,
+    out: Floats,
+    lags: Floats,
+    lag_table: Floats,
+    hop: int,
+    n_fft: int,
+    preemphasis: float,
+    with_pitch: bool,
+    window: Floats,
+    fft_tables: fft.FftTables,
+    mel_tables: spectrum.MelTables,
+    pitch_tables: pitch.PitchTables,
+) -> None:
+    """Fill the bands, MFCCs and pitch of `out`, (frames, width). The first frame begins at samples[1].
+
+    `lags`, (frames, lags), gets the autocorrelation for the formants, unless it has no columns.
+    """
+    n_coefficients, n_mels = mel_tables.dct.shape
+    width = n_mels + n_coefficients
+    if with_pitch:
+        width += _PITCH_COLUMNS
+    z = new_rows(fft.work_rows(n_fft, fft_tables.radices))
+    power = new_rows(n_fft // 2 + 1)
+    rows = new_rows(width)
     lag_rows = new_rows(len(lag_table))
     for first in range(0, len(out), LANES):
         count = min(LANES, len(out) - first)
-        spectrum.power_spectra(samples, 1 + first * hop, hop, count, preemphasis, window, n_fft, fourier, z, power)
-        spectrum.log_mel(power, mel, rows)
+        spectrum.power_spectra(samples, 1 + first * hop, hop, count, preemphasis, window, n_fft, fft_tables, z, power)
+        spectrum.log_mel(power, mel_tables, rows)
         for band in range(n_mels):
             level = load(rows, band)
             store(rows, band, if_less(level, splat(SILENCE), splat(SILENCE), level))
-        spectrum.cepstra(rows, mel.cosines, rows[n_mels * LANES :])
+        spectrum.apply_matrix(mel_tables.dct, rows, rows[n_mels * LANES :])
         if lags.shape[1]:
-            spectrum.cepstra(power, lag_table, lag_rows)
+            spectrum.apply_matrix(lag_table, power, lag_rows)
             spectrum.write_frames(lag_rows, lags.shape[1], lags, first, count)
         if with_pitch:
-            pitch.track(power, z, n_fft, fourier, voice, rows, n_mels + n_coefficients)
+            pitch.track(power, z, n_fft, fft_tables, pitch_tables, rows, n_mels + n_coefficients)
         spectrum.write_frames(rows, width, out, first, count)

@@ -1,4 +1,4 @@
-"""MFCCs of a whole signal, and their slopes over time."""
+"""MFCCs of a whole signal, and their deltas."""
 
 import math
 from functools import lru_cache
@@ -35,19 +35,20 @@ def mfcc(
     padded last frame. `samples` is one channel, taken at face value: integers are not scaled. Contiguous
     float32, float64, int16 and int32 are read without a copy. Lengths count samples.
     """
-    tables = _tables(rate_hz, frame_length, hop_length, n_fft, n_mels, n_coefficients, preemphasis)
+    arguments = _kernel_arguments(rate_hz, frame_length, hop_length, n_fft, n_mels, n_coefficients, preemphasis)
     signal = np.asarray(samples)
     if signal.ndim != 1:
         raise ValueError(f"samples must be one channel, not of shape {signal.shape}; choose or mix channels")
     if signal.dtype not in _READ_IN_PLACE:
         signal = signal.astype(np.float32, casting="same_kind")
-    out = np.empty((count_frames(len(signal), int(frame_length), int(hop_length)), int(n_coefficients)), np.float32)
-    _mfcc(np.ascontiguousarray(signal), out, *tables)
+    n_frames = count_frames(len(signal), int(frame_length), int(hop_length))
+    out = np.empty((n_frames, int(n_coefficients)), np.float32)
+    _mfcc(np.ascontiguousarray(signal), out, *arguments)
     return out
 
 
 def delta(features: ArrayLike, width: int = 2) -> Floats:
-    """The slope of each column of (frames, features) over `width` frames either side, as float32.
+    """The slope of each column of (frames, features) over `width` frames either side, as float32 of that shape.
 
     It equals `python_speech_features.delta`. Apply it twice for ΔΔ.
     """
@@ -62,6 +63,7 @@ def delta(features: ArrayLike, width: int = 2) -> Floats:
 
 
 def count_frames(n_samples: int, frame_length: int, hop_length: int) -> int:
+    """How many whole frames fit in so many samples."""
     return max(0, (n_samples - frame_length) // hop_length + 1)
 
 
@@ -71,7 +73,7 @@ def _check_whole(name: str, value: object, least: int, most: int, why: str = "")
 
 
 @lru_cache(maxsize=32, typed=True)
-def _tables(
+def _kernel_arguments(
     rate_hz: float, frame_length: int, hop_length: int, n_fft: int, n_mels: int, n_coefficients: int, preemphasis: float
 ) -> tuple[Any, ...]:
     """Check the settings and lay them out for `_mfcc`. Numba takes bare arrays faster than tuples of them."""
@@ -96,32 +98,52 @@ def _tables(
 
 @kernel
 def _mfcc(
-    samples: NDArray[Any], out: Floats, hop: int, n_fft: int, preemphasis: float, window: Floats,
-    radices: Ints, roots: Floats, turns: Floats, rows: Ints, bins: Ints, weights: Floats, cosines: Floats,
-) -> None:  # fmt: skip
-    fourier, mel = fft.FftTables(radices, roots, turns, rows), spectrum.MelTables(bins, weights, cosines)
-    z, power = new_rows(fft.work_rows(n_fft, radices)), new_rows(n_fft // 2 + 1)
-    bands, result = new_rows(len(bins)), new_rows(len(cosines))
+    samples: NDArray[Any],
+    out: Floats,
+    hop: int,
+    n_fft: int,
+    preemphasis: float,
+    window: Floats,
+    radices: Ints,
+    twiddles: Floats,
+    split_twiddles: Floats,
+    bin_rows: Ints,
+    mel_bins: Ints,
+    mel_weights: Floats,
+    dct: Floats,
+) -> None:
+    """Fill `out`, (frames, coefficients). The arrays after `window` are the fields of FftTables and MelTables."""
+    fft_tables = fft.FftTables(radices, twiddles, split_twiddles, bin_rows)
+    mel_tables = spectrum.MelTables(mel_bins, mel_weights, dct)
+    z = new_rows(fft.work_rows(n_fft, radices))
+    power = new_rows(n_fft // 2 + 1)
+    bands = new_rows(len(mel_bins))
+    cepstra = new_rows(len(dct))
     for first in range(0, len(out), LANES):
         count = min(LANES, len(out) - first)
-        spectrum.power_spectra(samples, first * hop, hop, count, preemphasis, window, n_fft, fourier, z, power)
-        spectrum.log_mel(power, mel, bands)
-        spectrum.cepstra(bands, cosines, result)
-        spectrum.write_frames(result, len(cosines), out, first, count)
+        spectrum.power_spectra(samples, first * hop, hop, count, preemphasis, window, n_fft, fft_tables, z, power)
+        spectrum.log_mel(power, mel_tables, bands)
+        spectrum.apply_matrix(dct, bands, cepstra)
+        spectrum.write_frames(cepstra, len(dct), out, first, count)
 
 
 @kernel
 def _delta(table: Floats, n_columns: int, width: int, out: Floats) -> None:
-    """Both tables are flat, so that all frames but the edges make one run of vector arithmetic."""
-    n_frames, edge = len(table) // n_columns, min(width * n_columns, len(table))
+    """Both tables are (frames × n_columns,), so that all frames but the edges make one run of vector arithmetic."""
+    n_frames = len(table) // n_columns
+    edge = min(width * n_columns, len(table))
     inner = out[edge : len(table) - edge]
     for step in range(1, width + 1):
         weight = np.float32(3 * step / (width * (width + 1) * (2 * width + 1)))
-        after, before = table[edge + step * n_columns :], table[edge - step * n_columns :]
+        after = table[edge + step * n_columns :]
+        before = table[edge - step * n_columns :]
         for i in range(len(inner)):
             inner[i] += weight * (after[i] - before[i])
+        # At the edges, the first and last frames stand in for those beyond them.
         for begin, end in ((0, edge), (edge + len(inner), len(table))):
             for i in range(begin, end):
-                frame, column = i // n_columns, i % n_columns
-                later, earlier = min(frame + step, n_frames - 1), max(frame - step, 0)
+                frame = i // n_columns
+                column = i % n_columns
+                later = min(frame + step, n_frames - 1)
+                earlier = max(frame - step, 0)
                 out[i] += weight * (table[later * n_columns + column] - table[earlier * n_columns + column])

@@ -10,29 +10,32 @@ from monitor.dsp.jit import kernel, summing_kernel
 from monitor.dsp.simd import LANES, exp, load, new_rows, splat, store
 
 GROUP = 4 * LANES  # centres taken together, in four independent sums
+BATCH = 16  # points that share each group of centres while it is cached
 
 
 def pack_centres(centres: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Lay both out as (groups, columns, GROUP). The centres that fill the last group weigh nothing."""
+    """Lay (centres, features) and (centres, outputs) out for `rbf_scores`."""
+    return _pack(centres), _pack(weights)
 
-    def pack(table: Floats) -> Floats:
-        padded = np.pad(table, ((0, -len(table) % GROUP), (0, 0)))
-        return np.ascontiguousarray(padded.reshape(-1, GROUP, table.shape[1]).transpose(0, 2, 1), np.float32)
 
-    return pack(centres), pack(weights)
+def _pack(table: Floats) -> Floats:
+    """(centres, columns) as (groups, columns, GROUP). Zeros fill the last group, so its extra centres weigh nothing."""
+    padded = np.pad(table, ((0, -len(table) % GROUP), (0, 0)))
+    groups = padded.reshape(-1, GROUP, table.shape[1])
+    return np.ascontiguousarray(groups.transpose(0, 2, 1), np.float32)
 
 
 def rbf_scores(points: Floats, centres: Floats, weights: Floats) -> Floats:
-    """exp(−‖point − centre‖²) @ weights for each row of `points`, given the tables of `pack_centres`."""
+    """(n, outputs): exp(−‖point − centre‖²) @ weights, for `points`, (n, features), and `pack_centres`' tables."""
     if points.shape[1] != centres.shape[1]:
         raise ValueError(f"expected {centres.shape[1]} features, not {points.shape[1]}")
     out = np.zeros((len(points), weights.shape[1]), np.float32)
-    _score(np.ascontiguousarray(points, np.float32), centres, weights, out)
+    _rbf_scores(np.ascontiguousarray(points, np.float32), centres, weights, out)
     return out
 
 
 def affine(rows: Floats, weights: Floats, bias: Floats) -> Floats:
-    """rows @ weights + bias"""
+    """(n, outputs): rows @ weights + bias, for shapes (n, features), (features, outputs) and (outputs,)."""
     if rows.shape[1] != len(weights):
         raise ValueError(f"expected {len(weights)} features, not {rows.shape[1]}")
     out = np.empty((len(rows), len(bias)), np.float32)
@@ -42,42 +45,68 @@ def affine(rows: Floats, weights: Floats, bias: Floats) -> Floats:
 
 @summing_kernel
 def _affine(rows: Floats, weights: Floats, bias: Floats, out: Floats) -> None:
-    n_features, width = weights.shape
+    n_features, n_outputs = weights.shape
     for row in range(len(rows)):
-        x, total = rows[row], out[row]
-        for column in range(width):
-            total[column] = bias[column]
-        for at in range(0, n_features - 3, 4):  # four features for each load and store of the totals
-            a, b, c, d = weights[at], weights[at + 1], weights[at + 2], weights[at + 3]
-            xa, xb, xc, xd = x[at], x[at + 1], x[at + 2], x[at + 3]
-            for column in range(width):
-                total[column] += xa * a[column] + xb * b[column] + xc * c[column] + xd * d[column]
-        for at in range(n_features - n_features % 4, n_features):
-            for column in range(width):
-                total[column] += x[at] * weights[at, column]
+        x = rows[row]
+        totals = out[row]
+        for output in range(n_outputs):
+            totals[output] = bias[output]
+        for feature in range(0, n_features - 3, 4):  # four features for each load and store of the totals
+            w0 = weights[feature]
+            w1 = weights[feature + 1]
+            w2 = weights[feature + 2]
+            w3 = weights[feature + 3]
+            x0 = x[feature]
+            x1 = x[feature + 1]
+            x2 = x[feature + 2]
+            x3 = x[feature + 3]
+            for output in range(n_outputs):
+                totals[output] += x0 * w0[output] + x1 * w1[output] + x2 * w2[output] + x3 * w3[output]
+        for feature in range(n_features - n_features % 4, n_features):
+            for output in range(n_outputs):
+                totals[output] += x[feature] * weights[feature, output]
 
 
 @kernel
-def _score(points: Floats, centres: Floats, weights: Floats, out: Floats) -> None:
-    n_groups, n_features, n_outputs, batch = len(centres), centres.shape[1], weights.shape[1], 16
-    sums = new_rows(batch * n_outputs)
-    for first in range(0, len(points), batch):  # a batch shares each group of centres while it is cached
-        count = min(batch, len(points) - first)
+def _rbf_scores(points: Floats, centres: Floats, weights: Floats, out: Floats) -> None:
+    n_groups = len(centres)
+    n_features = centres.shape[1]
+    n_outputs = weights.shape[1]
+    sums = new_rows(BATCH * n_outputs)
+    for first in range(0, len(points), BATCH):
+        count = min(BATCH, len(points) - first)
         for row in range(count * n_outputs):
             store(sums, row, splat(0.0))
         for group in range(n_groups):
             for point in range(count):
-                a = b = c = d = splat(0.0)
+                exponent0 = splat(0.0)
+                exponent1 = splat(0.0)
+                exponent2 = splat(0.0)
+                exponent3 = splat(0.0)
                 for feature in range(n_features):
-                    x, row = (splat(points[np.uint64(first + point), feature]), 4 * (group * n_features + feature))
-                    da, db = x - load(centres, row), x - load(centres, row + 1)
-                    dc, dd = x - load(centres, row + 2), x - load(centres, row + 3)
-                    a, b, c, d = a - da * da, b - db * db, c - dc * dc, d - dd * dd
-                a, b, c, d = exp(a), exp(b), exp(c), exp(d)
+                    x = splat(points[np.uint64(first + point), feature])
+                    row = 4 * (group * n_features + feature)
+                    difference0 = x - load(centres, row)
+                    difference1 = x - load(centres, row + 1)
+                    difference2 = x - load(centres, row + 2)
+                    difference3 = x - load(centres, row + 3)
+                    exponent0 = exponent0 - difference0 * difference0
+                    exponent1 = exponent1 - difference1 * difference1
+                    exponent2 = exponent2 - difference2 * difference2
+                    exponent3 = exponent3 - difference3 * difference3
+                gaussian0 = exp(exponent0)
+                gaussian1 = exp(exponent1)
+                gaussian2 = exp(exponent2)
+                gaussian3 = exp(exponent3)
                 for output in range(n_outputs):
-                    row, at = 4 * (group * n_outputs + output), point * n_outputs + output
-                    total = load(sums, at) + a * load(weights, row) + b * load(weights, row + 1)
-                    store(sums, at, total + c * load(weights, row + 2) + d * load(weights, row + 3))
+                    row = 4 * (group * n_outputs + output)
+                    sum_row = point * n_outputs + output
+                    total = load(sums, sum_row)
+                    total = total + gaussian0 * load(weights, row)
+                    total = total + gaussian1 * load(weights, row + 1)
+                    total = total + gaussian2 * load(weights, row + 2)
+                    total = total + gaussian3 * load(weights, row + 3)
+                    store(sums, sum_row, total)
         for point in range(count):
             for output in range(n_outputs):
                 for lane in range(LANES):

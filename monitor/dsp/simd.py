@@ -2,100 +2,253 @@
 
 One frame's FFT vectorises badly, but the same butterfly on LANES frames is plain vertical arithmetic.
 So the kernels keep one frame in each lane. They work on *rows*: flat float32 arrays in which
-row `i` of lane `j` is element `i * LANES + j`.
+row `i` of lane `j` is element `i * LANES + j`. Docstrings give their shape as "(n rows)".
 The vector is LLVM's portable one, which becomes AVX-512, AVX2, SSE or NEON.
 
 A lane's result never depends on its neighbours, which is why block size cannot change a result.
 Under NUMBA_BOUNDSCHECK=1 every vector access is checked, like ordinary indexing.
+
+Each operation is a Numba intrinsic. It receives the types of its arguments, and returns its signature
+and a function that emits its LLVM instructions.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import config, extending, types
-from numba.core import cgutils
-from numba.core.codegen import get_host_cpu_features
-from numba.core.typing import signature, templates
+from numba.core.cgutils import create_struct_proxy  # as in the manual's example of the low-level extension API
 
 from monitor.core.arrays import Floats
 from monitor.dsp.jit import helper, kernel
 
-Vec: TypeAlias = Any
+Vec: TypeAlias = Any  # LANES float32 values, inside a kernel
+Operation: TypeAlias = Callable[..., Any]
 
-# Sixteen lanes would spill out of narrower registers. Numba keys its cache by these same features.
-_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-LANES = 16 if "+avx512f" in _FEATURES.split(",") else 8
 
-_FLOATS = ir.VectorType(ir.FloatType(), LANES)
-_INTS = ir.VectorType(ir.IntType(32), LANES)
+def _targets_avx512() -> bool:
+    """Whether Numba compiles for AVX-512. It keys its cache by the same CPU features."""
+    if config.CPU_FEATURES is not None:
+        return "+avx512f" in config.CPU_FEATURES.split(",")
+    if not config.ENABLE_AVX:
+        return False
+    try:
+        return bool(binding.get_host_cpu_features().get("avx512f"))
+    except RuntimeError:  # LLVM cannot read the features on every system
+        return False
+
+
+LANES = 16 if _targets_avx512() else 8  # sixteen would spill out of narrower registers
+
+_CACHE_LINE_FLOATS = 16
+_MANTISSA_BITS = 23  # of a float32
+_EXPONENT_BIAS = 127
+_ROOT_HALF_BITS = int(np.float32(math.sqrt(0.5)).view(np.int32))
+_LN_2 = 0.6931471805599453
+_LOG2_E = 1.4426950408889634
+
+_INT32 = ir.IntType(32)
+_FLOAT_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_INT_VECTOR = ir.VectorType(_INT32, LANES)
 
 
 class _VecType(types.Type):  # type: ignore[misc]
-    pass
+    """Numba's type for a vector."""
+
+
+@extending.register_model(_VecType)
+class _VecModel(extending.models.PrimitiveModel):  # type: ignore[misc]
+    """Tells Numba to hold a vector as LLVM's vector of floats."""
+
+    def __init__(self, manager: Any, vec_type: _VecType) -> None:
+        super().__init__(manager, vec_type, _FLOAT_VECTOR)
 
 
 _VEC = _VecType(f"Vec{LANES}")
-extending.register_model(_VecType)(lambda manager, kind: extending.models.PrimitiveModel(manager, kind, _FLOATS))
 
-intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
+intrinsic: Callable[[Operation], Operation] = extending.intrinsic
 
 
-def _pointer(context: Any, builder: Any, kind: Any, value: Any, index: Any) -> Any:
+def _integers(value: int) -> Any:
+    """A constant with `value` in every lane."""
+    return _INT_VECTOR([value] * LANES)
+
+
+def _call_llvm(builder: Any, name: str, result_type: Any, arguments: list[Any]) -> Any:
+    """Call one of LLVM's own intrinsic functions."""
+    try:
+        function = builder.module.get_global(name)
+    except KeyError:
+        function_type = ir.FunctionType(result_type, [argument.type for argument in arguments])
+        function = ir.Function(builder.module, function_type, name)
+    return builder.call(function, arguments)
+
+
+def _element_address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+    """The address of a contiguous array's element at a flat index."""
+    fields = create_struct_proxy(array_type)(context, builder, value=array)
+    return builder.gep(fields.data, [index])
+
+
+def _vector_address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
     """The address of LANES elements of a contiguous array, from a flat index on."""
-    array = context.make_array(kind)(context, builder, value)
-    if config.BOUNDSCHECK:
-        cgutils.do_boundscheck(context, builder, index, array.nitems)
-        cgutils.do_boundscheck(context, builder, builder.add(index, index.type(LANES - 1)), array.nitems)
-        with builder.if_then(builder.icmp_signed("<", index, index.type(0))):
-            context.call_conv.return_user_exc(builder, IndexError, ("negative vector index",))
-    vector = ir.VectorType(context.get_data_type(kind.dtype), LANES)
-    return builder.bitcast(builder.gep(array.data, [index]), vector.as_pointer())
+    vector_type = ir.VectorType(context.get_value_type(array_type.dtype), LANES)
+    return builder.bitcast(_element_address(context, builder, array_type, array, index), vector_type.as_pointer())
 
 
-def _row(context: Any, builder: Any, kind: Any, rows: Any, row: Any) -> Any:
-    return _pointer(context, builder, kind, rows, builder.mul(row, row.type(LANES)))
+def _row_address(context: Any, builder: Any, rows_type: Any, rows: Any, row: Any) -> Any:
+    return _vector_address(context, builder, rows_type, rows, builder.mul(row, row.type(LANES)))
 
 
+def _bounds_checked(check: Operation) -> Callable[[Operation], Operation]:
+    """Under NUMBA_BOUNDSCHECK=1, give an operation's arguments to `check` first."""
+
+    def decorate(operation: Operation) -> Operation:
+        if not config.BOUNDSCHECK:
+            return operation
+
+        def checked(*arguments: Any) -> Any:
+            check(*arguments)
+            return operation(*arguments)
+
+        return helper(checked)
+
+    return decorate
+
+
+@helper
+def _check_load_at(values: Floats, index: int) -> None:
+    if index < 0 or index + LANES > values.size:
+        raise IndexError("vector index is out of bounds")
+
+
+@helper
+def _check_load(rows: Floats, row: int) -> None:
+    _check_load_at(rows, row * LANES)
+
+
+@helper
+def _check_store(rows: Floats, row: int, value: Vec) -> None:
+    _check_load(rows, row)
+
+
+@helper
+def _check_transpose(source: Floats, start: int, stride: int, last: int, rows: Floats, row: int) -> None:
+    for lane in range(LANES):
+        _check_load_at(source, start + min(lane, last) * stride)
+        _check_load(rows, row + lane)
+
+
+@_bounds_checked(_check_load)
 @intrinsic
 def load(_: Any, rows: Any, row: Any) -> Any:
     """rows[row]"""
 
-    def emit(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
-        return builder.load(_row(context, builder, call.args[0], *arguments), align=4)
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _row_address(context, builder, signature.args[0], *arguments)
+        return builder.load(address, align=4)
 
     return _VEC(rows, types.intp), emit
 
 
+@_bounds_checked(_check_load_at)
 @intrinsic
 def load_at(_: Any, values: Any, index: Any) -> Any:
     """values[index : index + LANES]"""
 
-    def emit(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
-        return builder.load(_pointer(context, builder, call.args[0], *arguments), align=4)
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _vector_address(context, builder, signature.args[0], *arguments)
+        return builder.load(address, align=4)
 
     return _VEC(values, types.intp), emit
 
 
+@_bounds_checked(_check_store)
 @intrinsic
 def store(_: Any, rows: Any, row: Any, value: Any) -> Any:
     """rows[row] = value"""
 
-    def emit(context: Any, builder: Any, call: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _row(context, builder, call.args[0], *arguments[:2]), align=4)
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        rows, row, value = arguments
+        address = _row_address(context, builder, signature.args[0], rows, row)
+        builder.store(value, address, align=4)
 
     return types.void(rows, types.intp, _VEC), emit
+
+
+def _to_float32(builder: Any, vector: Any, dtype: Any) -> Any:
+    if isinstance(dtype, types.Integer):
+        return builder.sitofp(vector, _FLOAT_VECTOR)
+    if dtype == types.float64:
+        return builder.fptrunc(vector, _FLOAT_VECTOR)
+    return vector
+
+
+def _transpose_tile(builder: Any, tile: list[Any]) -> list[Any]:
+    """A perfect shuffle of a square tile's two halves, log2(LANES) times over, transposes it."""
+    half = LANES // 2
+    interleave = [i // 2 + LANES * (i % 2) for i in range(LANES)]  # 0, LANES, 1, LANES + 1, ...
+    low_mask = _INT_VECTOR(interleave)
+    high_mask = _INT_VECTOR([index + half for index in interleave])
+    for _ in range(LANES.bit_length() - 1):
+        shuffled = []
+        for upper, lower in zip(tile[:half], tile[half:], strict=True):
+            shuffled.append(builder.shuffle_vector(upper, lower, low_mask))
+            shuffled.append(builder.shuffle_vector(upper, lower, high_mask))
+        tile = shuffled
+    return tile
+
+
+@_bounds_checked(_check_transpose)
+@intrinsic
+def transpose(_: Any, source: Any, start: Any, stride: Any, last: Any, rows: Any, row: Any) -> Any:
+    """rows[row + i, lane] = source[start + min(lane, last) * stride + i], for i below LANES.
+
+    The source holds floats or signed integers. Lanes past `last` repeat it, so nothing is over-read.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        source, start, stride, last, rows, row = arguments
+        source_type = signature.args[0]
+        rows_type = signature.args[4]
+        tile = []
+        for lane in map(last.type, range(LANES)):
+            clamped = builder.select(builder.icmp_signed("<", lane, last), lane, last)
+            index = builder.add(start, builder.mul(clamped, stride))
+            vector = builder.load(_vector_address(context, builder, source_type, source, index), align=1)
+            tile.append(_to_float32(builder, vector, source_type.dtype))
+        for i, vector in enumerate(_transpose_tile(builder, tile)):
+            address = _row_address(context, builder, rows_type, rows, builder.add(row, row.type(i)))
+            builder.store(vector, address, align=4)
+
+    return types.void(source, types.intp, types.intp, types.intp, rows, types.intp), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to bring array[index] into the second-level cache. It reads nothing, so any index is safe."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        element = _element_address(context, builder, signature.args[0], *arguments)
+        address = builder.bitcast(element, ir.IntType(8).as_pointer())
+        for_reading = _INT32(0)
+        locality = _INT32(2)
+        data_cache = _INT32(1)
+        _call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), [address, for_reading, locality, data_cache])
+
+    return types.void(array, types.intp), emit
 
 
 @intrinsic
 def splat(_: Any, value: Any) -> Any:
     """One number in every lane."""
 
-    def emit(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
-        first = builder.insert_element(_FLOATS(ir.Undefined), arguments[0], _INTS.element(0))
-        return builder.shuffle_vector(first, first, _INTS([0] * LANES))
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.insert_element(_FLOAT_VECTOR(ir.Undefined), arguments[0], _INT32(0))
+        return builder.shuffle_vector(first, first, _integers(0))
 
     return _VEC(types.float32), emit
 
@@ -104,100 +257,88 @@ def splat(_: Any, value: Any) -> Any:
 def if_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     """`then if a < b else otherwise`, lane by lane."""
 
-    def emit(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
-        return builder.select(builder.fcmp_ordered("<", *arguments[:2]), *arguments[2:])
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        a, b, then, otherwise = arguments
+        return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
 
     return _VEC(_VEC, _VEC, _VEC, _VEC), emit
 
 
 @intrinsic
 def sqrt(_: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
-        kind = ir.FunctionType(_FLOATS, [_FLOATS])
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LANES}f32"), arguments)
+    """The square root of each lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _call_llvm(builder, f"llvm.sqrt.v{LANES}f32", _FLOAT_VECTOR, list(arguments))
+
+    return _VEC(_VEC), emit
+
+
+def _exponent_of_bits(builder: Any, bits: Any) -> Any:
+    return builder.ashr(builder.sub(bits, _integers(_ROOT_HALF_BITS)), _integers(_MANTISSA_BITS))
+
+
+@intrinsic
+def _exponent(_: Any, value: Any) -> Any:
+    """The n for which a positive value is _mantissa(value) × 2ⁿ."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(arguments[0], _INT_VECTOR)
+        return builder.sitofp(_exponent_of_bits(builder, bits), _FLOAT_VECTOR)
 
     return _VEC(_VEC), emit
 
 
 @intrinsic
-def _split(_: Any, value: Any) -> Any:
-    """A positive number's mantissa, in [sqrt(1/2), sqrt(2)), and its power of two."""
-    root_half, mantissa_bits = int(np.float32(0.5**0.5).view(np.int32)), 23
+def _mantissa(_: Any, value: Any) -> Any:
+    """A positive value, scaled by a power of two into [sqrt(1/2), sqrt(2))."""
 
-    def emit(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
-        bits, shift = builder.bitcast(arguments[0], _INTS), _INTS([mantissa_bits] * LANES)
-        power = builder.ashr(builder.sub(bits, _INTS([root_half] * LANES)), shift)
-        mantissa = builder.bitcast(builder.sub(bits, builder.shl(power, shift)), _FLOATS)
-        return context.make_tuple(builder, call.return_type, [mantissa, builder.sitofp(power, _FLOATS)])
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(arguments[0], _INT_VECTOR)
+        exponent_bits = builder.shl(_exponent_of_bits(builder, bits), _integers(_MANTISSA_BITS))
+        return builder.bitcast(builder.sub(bits, exponent_bits), _FLOAT_VECTOR)
 
-    return types.UniTuple(_VEC, 2)(_VEC), emit
+    return _VEC(_VEC), emit
 
 
-@intrinsic
-def _power_of_two(_: Any, value: Any) -> Any:
-    """For a value from −126 to 0: the nearest whole number n, and 2ⁿ."""
-
-    def emit(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
-        whole = builder.fptosi(builder.fsub(arguments[0], _FLOATS([0.5] * LANES)), _INTS)
-        bits = builder.shl(builder.add(whole, _INTS([127] * LANES)), _INTS([23] * LANES))
-        return context.make_tuple(
-            builder, call.return_type, [builder.sitofp(whole, _FLOATS), builder.bitcast(bits, _FLOATS)]
-        )
-
-    return types.UniTuple(_VEC, 2)(_VEC), emit
+def _nearest_integers(builder: Any, negative: Any) -> Any:
+    return builder.fptosi(builder.fsub(negative, _FLOAT_VECTOR([0.5] * LANES)), _INT_VECTOR)
 
 
 @intrinsic
-def prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Start to bring array[index] into the second-level cache. It reads nothing, so any index is safe."""
+def _round(_: Any, value: Any) -> Any:
+    """The whole number nearest to a value from −126 to 0."""
 
-    def emit(context: Any, builder: Any, call: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address, word = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t), _INTS.element
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, word(0), word(2), word(1)])
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.sitofp(_nearest_integers(builder, arguments[0]), _FLOAT_VECTOR)
 
-    return types.void(array, types.intp), emit
+    return _VEC(_VEC), emit
 
 
 @intrinsic
-def transpose(_: Any, source: Any, start: Any, stride: Any, last: Any, rows: Any, row: Any) -> Any:
-    """rows[row + i, lane] = source[start + min(lane, last) * stride + i], for i below LANES.
+def _exp2_rounded(_: Any, value: Any) -> Any:
+    """2 to the power of _round(value)."""
 
-    The source holds floats or signed integers. Lanes past `last` repeat it, so nothing is over-read.
-    """
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        biased = builder.add(_nearest_integers(builder, arguments[0]), _integers(_EXPONENT_BIAS))
+        return builder.bitcast(builder.shl(biased, _integers(_MANTISSA_BITS)), _FLOAT_VECTOR)
 
-    def emit(context: Any, builder: Any, call: Any, arguments: Any) -> None:
-        values, start, stride, last, rows, row = arguments
-        tile = []
-        for lane in map(last.type, range(LANES)):
-            offset = builder.mul(builder.select(builder.icmp_signed("<", lane, last), lane, last), stride)
-            address = _pointer(context, builder, source, values, builder.add(start, offset))
-            vector = builder.load(address, align=1)
-            if isinstance(source.dtype, types.Integer):
-                vector = builder.sitofp(vector, _FLOATS)
-            elif source.dtype == types.float64:
-                vector = builder.fptrunc(vector, _FLOATS)
-            tile.append(vector)
-        # A perfect shuffle of the tile's two halves, log2(LANES) times over, transposes it.
-        half = LANES // 2
-        masks = [_INTS([first + i // 2 + LANES * (i % 2) for i in range(LANES)]) for first in (0, half)]
-        for _ in range(LANES.bit_length() - 1):
-            tile = [builder.shuffle_vector(tile[i], tile[i + half], mask) for i in range(half) for mask in masks]
-        for i, vector in enumerate(tile):
-            target = _row(context, builder, call.args[4], rows, builder.add(row, row.type(i)))
-            builder.store(vector, target, align=4)
-
-    return types.void(source, types.intp, types.intp, types.intp, rows, types.intp), emit
+    return _VEC(_VEC), emit
 
 
-def _define_operator(symbol: Any, instruction: str) -> None:
-    typing = {"key": symbol, "cases": [signature(_VEC, _VEC, _VEC)]}
-    templates.infer_global(symbol)(type("VecOperator", (templates.ConcreteTemplate,), typing))
-    extending.lower_builtin(symbol, _VecType, _VecType)(
-        lambda context, builder, call, arguments: getattr(builder, instruction)(*arguments, flags=["contract"])
-    )
+def _define_operator(symbol: Operation, instruction: str) -> None:
+    """Make a Python operator work on two vectors. LLVM may fuse a product and a sum into one instruction."""
+
+    def result_type(a: Any, b: Any) -> _VecType | None:
+        if a == _VEC and b == _VEC:
+            return _VEC
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return getattr(builder, instruction)(*arguments, flags=["contract"])
+
+    extending.type_callable(symbol)(lambda context: result_type)
+    extending.lower_builtin(symbol, _VecType, _VecType)(emit)
 
 
 _define_operator(operator.add, "fadd")
@@ -209,26 +350,29 @@ _define_operator(operator.truediv, "fdiv")
 @helper
 def log(x: Vec) -> Vec:
     """The natural logarithm of normal, positive floats, to 1e-7. NaN and infinity give NaN."""
-    mantissa, power = _split(x)
-    s = (mantissa - splat(1.0)) / (mantissa + splat(1.0))  # log(m) = 2 artanh(s)
+    mantissa = _mantissa(x)
+    s = (mantissa - splat(1.0)) / (mantissa + splat(1.0))  # log(mantissa) = 2 artanh(s)
     square = s * s
     series = splat(2.0) + square * (splat(2 / 3) + square * (splat(2 / 5) + square * splat(2 / 7)))
-    return s * series + power * splat(0.6931471805599453) + (x - x)
+    nan_unless_finite = x - x
+    return s * series + _exponent(x) * splat(_LN_2) + nan_unless_finite
 
 
 @helper
 def exp(x: Vec) -> Vec:
     """eˣ for x up to 0, to 2e-7 of its value. It stops at e⁻⁶⁰, short of the slow subnormal numbers."""
     x = if_less(splat(-60.0), x, x, splat(-60.0))
-    whole, power = _power_of_two(x * splat(1.4426950408889634))
-    r = x - whole * splat(0.6931471805599453)
-    series = splat(1 / 6) + r * (splat(1 / 24) + r * (splat(1 / 120) + r * splat(1 / 720)))
-    return power * (splat(1.0) + r * (splat(1.0) + r * (splat(0.5) + r * series)))
+    exponent = x * splat(_LOG2_E)
+    rest = x - _round(exponent) * splat(_LN_2)
+    high_terms = splat(1 / 6) + rest * (splat(1 / 24) + rest * (splat(1 / 120) + rest * splat(1 / 720)))
+    series = splat(1.0) + rest * (splat(1.0) + rest * (splat(0.5) + rest * high_terms))
+    return _exp2_rounded(exponent) * series
 
 
 @kernel
 def new_rows(count: int) -> Floats:
-    """Uninitialised rows that start on a cache line, so that no vector straddles two."""
-    memory = np.empty(count * LANES + 16, np.float32)
-    skip = -np.int64(memory.ctypes.data // 4) % 16
+    """(count rows), uninitialised. They start on a cache line, so that no vector straddles two."""
+    memory = np.empty(count * LANES + _CACHE_LINE_FLOATS, np.float32)
+    address_in_floats = np.int64(memory.ctypes.data // 4)
+    skip = -address_in_floats % _CACHE_LINE_FLOATS
     return memory[skip : skip + count * LANES]

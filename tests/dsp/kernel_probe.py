@@ -12,28 +12,58 @@ from monitor.estimators import ClipFeatures
 from tests.dsp import test_frames, test_mfcc, test_rbf
 from tests.support import detect, noise
 
+# frame length, hop length and FFT size
+SHAPES = [(256, 80, 256), (400, 160, 512), (17, 1, 18), (5, 9, 8), (45, 20, 45), (600, 7, 2048)]
+
 
 @kernel
-def over_read(rows):
-    simd.store(rows, 0, simd.load(rows, 1))
+def access(rows, load_row, load_index, store_row, transpose_start):
+    simd.store(rows, store_row, simd.load(rows, load_row) + simd.load_at(rows, load_index))
+    simd.transpose(rows, transpose_start, simd.LANES, simd.LANES - 1, rows, 0)
 
 
-worst = 0.0
-for frame, hop, n_fft in [(256, 80, 256), (400, 160, 512), (17, 1, 18), (5, 9, 8), (45, 20, 45), (600, 7, 2048)]:
-    for extra in [0, 1, hop - 1, hop, 7 * hop, 8 * hop, 15 * hop, 16 * hop + 1, 33 * hop]:
-        worst = max(worst, test_mfcc.error(noise(1)[: frame + extra].copy(), 16000, frame, hop, n_fft))
-test_frames.test_pitch_of_a_buzz(220)
-test_frames.check_blocks([1, 700, 3, 5000])
-test_rbf.check(70, 5, 3, 19)
+def worst_mfcc_error():
+    """Over signals that end at awkward places in a frame and in a vector of frames."""
+    errors = []
+    for frame, hop, n_fft in SHAPES:
+        for extra in [0, 1, hop - 1, hop, 7 * hop, 8 * hop, 15 * hop, 16 * hop + 1, 33 * hop]:
+            samples = noise(1)[: frame + extra].copy()
+            errors.append(test_mfcc.error(samples, 16000, frame, hop, n_fft))
+    return float(max(errors))
 
-checked = False
-if "bounds" in sys.argv:
+
+def run_the_other_kernels():
     for length in (1920, 2777, 9000):
         ClipFeatures(["fpfmn", "teager", "voice", "contours"]).transform([noise(1)[:length], np.zeros(length)])
     detect("bore", noise(60).reshape(-1, 3), 22050, block_length=50_001)
-    try:
-        over_read(np.zeros(2 * simd.LANES - 1, np.float32))
-    except IndexError:
-        checked = True
-cached = all(function.stats.cache_hits for function in (_mfcc, frames._frames))
-print(json.dumps({"lanes": simd.LANES, "worst": float(worst), "checked": checked, "cached": cached}))
+
+
+def stray_accesses_are_caught():
+    """Whether each kind of vector access raises when it is one element or one row outside its array."""
+    lanes = simd.LANES
+    rows = np.zeros(lanes * lanes, np.float32)
+    last_index = len(rows) - lanes
+    access(rows, lanes - 1, last_index, lanes - 1, 0)
+    for indices in [(lanes, 0, 0, 0), (-1, 0, 0, 0), (0, last_index + 1, 0, 0), (0, 0, lanes, 0), (0, 0, 0, 1)]:
+        try:
+            access(rows, *indices)
+        except IndexError:
+            continue
+        return False
+    return True
+
+
+def main():
+    result = {"lanes": simd.LANES, "worst": worst_mfcc_error()}
+    test_frames.test_pitch_of_a_buzz(220)
+    test_frames.check_blocks([1, 700, 3, 5000])
+    test_rbf.check(70, 5, 3, 19)
+    if "bounds" in sys.argv:
+        run_the_other_kernels()
+        result["checked"] = stray_accesses_are_caught()
+    result["cached"] = all(function.stats.cache_hits for function in (_mfcc, frames._frames))
+    print(json.dumps(result))
+
+
+if __name__ == "__main__":
+    main()

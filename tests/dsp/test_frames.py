@@ -16,8 +16,10 @@ FRONT = FrontEnd(16000, 640, 160, 1024, 26, 13, 0.97, 0.0, 8000.0, pitch=True)
 
 
 def check_blocks(sizes):
-    samples, stream = noise(1), FrameStream(FRONT)
-    rows = np.concatenate([stream.push(block) for block in np.split(samples, np.cumsum(sizes, dtype=int))])
+    samples = noise(1)
+    blocks = np.split(samples, np.cumsum(sizes, dtype=int))
+    stream = FrameStream(FRONT)
+    rows = np.concatenate([stream.push(block) for block in blocks])
     np.testing.assert_array_equal(rows, FrameStream(FRONT).push(samples))
 
 
@@ -26,7 +28,7 @@ def test_block_size_changes_no_bit(sizes):
     check_blocks(sizes)
 
 
-def test_rows_hold_the_public_mfcc_and_its_lagging_slopes():
+def test_rows_hold_the_public_mfcc_and_its_lagging_deltas():
     front = replace(FRONT, pitch=False)
     rows = FrameStream(front).push(noise(1))
     cepstra = monitor.mfcc(noise(1), 16000, frame_length=640, hop_length=160, n_fft=1024)
@@ -40,7 +42,8 @@ def test_rows_hold_the_public_mfcc_and_its_lagging_slopes():
 def test_pitch_of_a_buzz(hz):
     harmonics = np.arange(1, 4000 // hz)
     buzz = np.sin(2 * np.pi * hz * np.outer(np.arange(8000) / 16000, harmonics)) @ (0.1 / harmonics)
-    period, periodicity = FrameStream(FRONT).push(buzz.astype(np.float32))[:, FRONT.voicing].T
+    rows = FrameStream(FRONT).push(buzz.astype(np.float32))
+    period, periodicity = rows[:, FRONT.voicing].T
     np.testing.assert_allclose(16000 / period, hz, rtol=0.01)
     assert periodicity.min() > VOICED
 
@@ -49,7 +52,8 @@ def test_pitch_of_a_buzz(hz):
 def test_noise_and_silence_are_unvoiced_and_finite(level):
     rows = FrameStream(FRONT).push(noise(2, level=level))
     assert np.isfinite(rows).all()
-    assert np.mean(rows[:, FRONT.voicing][:, 1] > VOICED) < 0.05
+    _, periodicity = rows[:, FRONT.voicing].T
+    assert np.mean(periodicity > VOICED) < 0.05
 
 
 def test_lpcc_of_a_known_all_pole_process():

@@ -13,23 +13,46 @@ TOLERANCE = 5e-3
 
 
 def error(samples, rate_hz, frame, hop, n_fft, n_mels=26, n_coefficients=13, preemphasis=0.97):
+    """The 99.9th percentile of the difference from python_speech_features."""
     ours = monitor.mfcc(
-        samples, rate_hz, frame_length=frame, hop_length=hop, n_fft=n_fft, n_mels=n_mels,
-        n_coefficients=n_coefficients, preemphasis=preemphasis,
-    )  # fmt: skip
+        samples,
+        rate_hz,
+        frame_length=frame,
+        hop_length=hop,
+        n_fft=n_fft,
+        n_mels=n_mels,
+        n_coefficients=n_coefficients,
+        preemphasis=preemphasis,
+    )
     theirs = reference.mfcc(
-        np.asarray(samples, float), rate_hz, frame / rate_hz, hop / rate_hz, n_coefficients, n_mels, n_fft,
-        preemph=preemphasis, ceplifter=0, appendEnergy=False, winfunc=np.hamming,
-    )  # fmt: skip
+        np.asarray(samples, float),
+        rate_hz,
+        winlen=frame / rate_hz,
+        winstep=hop / rate_hz,
+        numcep=n_coefficients,
+        nfilt=n_mels,
+        nfft=n_fft,
+        preemph=preemphasis,
+        ceplifter=0,
+        appendEnergy=False,
+        winfunc=np.hamming,
+    )
     assert ours.shape == (1 + (len(samples) - frame) // hop, n_coefficients)
     return np.percentile(np.abs(ours - theirs[: len(ours)]), 99.9)
 
 
 @pytest.mark.parametrize(
     "shape",
-    [(48000, 256, 80, 256), (16000, 400, 160, 512), (16000, 400, 160, 400), (22050, 551, 220, 551),
-     (44100, 1103, 441, 2048), (48000, 1200, 480, 1200), (48000, 4096, 5000, 8192)],
-)  # fmt: skip
+    [
+        (48000, 256, 80, 256),
+        (16000, 400, 160, 512),
+        (16000, 400, 160, 400),
+        (22050, 551, 220, 551),
+        (44100, 1103, 441, 2048),
+        (48000, 1200, 480, 1200),
+        (48000, 4096, 5000, 8192),
+    ],
+)
 def test_equals_the_reference(shape):
     assert error(noise(2), *shape) < TOLERANCE
     assert error(speech()[:100_000], *shape) < TOLERANCE
@@ -38,11 +61,13 @@ def test_equals_the_reference(shape):
 @given(st.data())
 def test_equals_the_reference_at_any_size(data):
     n_fft = data.draw(st.integers(2, 700))
-    frame, hop = data.draw(st.integers(1, n_fft)), data.draw(st.integers(1, 300))
+    frame = data.draw(st.integers(1, n_fft))
+    hop = data.draw(st.integers(1, 300))
     n_mels = data.draw(st.integers(1, 60))
     length = frame + data.draw(st.integers(0, 40 * hop))
-    options = (n_mels, data.draw(st.integers(1, n_mels)), data.draw(st.sampled_from([0, 0.5, 0.97])))
-    assert error(noise(1)[:length], 16000, frame, hop, n_fft, *options) < TOLERANCE
+    n_coefficients = data.draw(st.integers(1, n_mels))
+    preemphasis = data.draw(st.sampled_from([0, 0.5, 0.97]))
+    assert error(noise(1)[:length], 16000, frame, hop, n_fft, n_mels, n_coefficients, preemphasis) < TOLERANCE
 
 
 @pytest.mark.parametrize("dtype", ["int16", "int32", "float64", ">f4", "uint8"])
@@ -76,8 +101,9 @@ def test_nan_reaches_only_the_frames_that_hold_it():
 
 @pytest.mark.parametrize("dtype", ["float32", "float64", "int16"])
 def test_does_not_copy_the_signal(dtype):
-    samples, shape = (noise(60, level=1000).astype(dtype), {"frame_length": 400, "hop_length": 160, "n_fft": 512})
-    monitor.mfcc(samples, 16000, **shape)
+    samples = noise(60, level=1000).astype(dtype)
+    shape = {"frame_length": 400, "hop_length": 160, "n_fft": 512}
+    monitor.mfcc(samples, 16000, **shape)  # compiling would count towards the peak
     tracemalloc.start()
     out = monitor.mfcc(samples, 16000, **shape)
     peak = tracemalloc.get_traced_memory()[1]
@@ -87,9 +113,17 @@ def test_does_not_copy_the_signal(dtype):
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("frame_length", 513), ("frame_length", 400.5), ("hop_length", 0), ("n_fft", 10**9), ("n_coefficients", 27),
-     ("preemphasis", float("nan")), ("rate_hz", -1), ("samples", np.zeros((9, 2)))],
-)  # fmt: skip
+    [
+        ("frame_length", 513),
+        ("frame_length", 400.5),
+        ("hop_length", 0),
+        ("n_fft", 10**9),
+        ("n_coefficients", 27),
+        ("preemphasis", float("nan")),
+        ("rate_hz", -1),
+        ("samples", np.zeros((9, 2))),
+    ],
+)
 def test_a_bad_argument_names_itself(name, value):
     arguments = {"samples": noise(1), "rate_hz": 16000, "frame_length": 400, "hop_length": 160, "n_fft": 512}
     with pytest.raises(ValueError, match=name):

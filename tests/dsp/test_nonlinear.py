@@ -22,7 +22,8 @@ def test_the_lorenz_system():
         return 10 * (y - x), x * (28 - z) - y, x * y - 8 / 3 * z
 
     step_s = 0.02
-    series = np.float32(odeint(flow, [1, 1, 1], np.arange(12000) * step_s)[1000:, 0])
+    trajectory = odeint(flow, [1, 1, 1], np.arange(12000) * step_s)
+    series = np.float32(trajectory[1000:, 0])
     lag = nonlinear.delay(series, 40)
     dimension, _, lyapunov = nonlinear.attractor(series, lag, 5, 0.15, 150)
     assert lag * step_s == pytest.approx(0.17, abs=0.04)
@@ -35,17 +36,23 @@ def test_fractional_noise(exponent):
     lags = np.arange(8193.0)
     covariance = (np.abs(lags + 1) ** (2 * exponent) + np.abs(lags - 1) ** (2 * exponent)) / 2 - lags ** (2 * exponent)
     spectrum = np.fft.fft([*covariance, *covariance[-2:0:-1]]).real
-    series = np.fft.fft(np.sqrt(spectrum) * (np.random.default_rng(0).normal(size=(9, 16384, 2)) @ [1, 1j])).real
-    assert np.mean([nonlinear.hurst(np.float32(row[:8192])) for row in series]) == pytest.approx(exponent, abs=0.06)
+    complex_noise = np.random.default_rng(0).normal(size=(9, 16384, 2)) @ [1, 1j]
+    series = np.fft.fft(np.sqrt(spectrum) * complex_noise).real
+    estimates = [nonlinear.hurst(np.float32(row[:8192])) for row in series]
+    assert np.mean(estimates) == pytest.approx(exponent, abs=0.06)
 
 
 def test_a_cycle_is_a_line_without_chaos():
-    dimension, entropy, lyapunov = nonlinear.attractor(np.float32(np.sin(np.arange(2000) * 0.21)), 7, 3, 0.2, 10)
+    series = np.float32(np.sin(np.arange(2000) * 0.21))
+    dimension, entropy, lyapunov = nonlinear.attractor(series, 7, 3, 0.2, 10)
     assert (dimension, entropy, lyapunov) == pytest.approx((1, 0, 0), abs=0.05)
 
 
-def test_emd_parts_two_tones_and_loses_nothing():
-    fast, slow = (np.sin(np.arange(8000) * rate) for rate in (0.5, 0.04))
+def test_emd_separates_two_tones_and_loses_nothing():
+    fast = np.sin(np.arange(8000) * 0.5)
+    slow = np.sin(np.arange(8000) * 0.04)
     modes = emd.modes(np.float32(fast + slow), 4)
     np.testing.assert_allclose(modes[:2, 600:-600], [fast[600:-600], slow[600:-600]], atol=0.06)
-    assert np.std(emd.modes(noise(0.5), 12).sum(axis=0) - noise(0.5)) < 0.05 * noise(0.5).std()
+    samples = noise(0.5)
+    residual = samples - emd.modes(samples, 12).sum(axis=0)
+    assert residual.std() < 0.05 * samples.std()

@@ -20,7 +20,10 @@ TARGETS = {
 
 
 def probe(tmp_path, *arguments, **settings):
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)} | {f"NUMBA_{k}": v for k, v in settings.items()}
+    """Run kernel_probe.py with these NUMBA_ variables, check its accuracy, and return what it found."""
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    for name, value in settings.items():
+        environment[f"NUMBA_{name}"] = value
     command = [sys.executable, "-m", "tests.dsp.kernel_probe", *arguments]
     done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -32,10 +35,14 @@ def probe(tmp_path, *arguments, **settings):
 @pytest.mark.parametrize("target", TARGETS)
 def test_right_on_each_target_and_then_cached(target, tmp_path):
     name, features, lanes = TARGETS[target]
-    if features and not binding.get_host_cpu_features().get(features.split(",")[0][1:]):
+    main_feature = features.split(",")[0].removeprefix("+")
+    if main_feature and not binding.get_host_cpu_features().get(main_feature):
         pytest.skip(f"this CPU has no {target}")
-    first, second = (probe(tmp_path, CPU_NAME=name, CPU_FEATURES=features) for _ in range(2))
-    assert (first["lanes"], first["cached"], second["cached"]) == (lanes, False, True)
+    first = probe(tmp_path, CPU_NAME=name, CPU_FEATURES=features)
+    assert first["lanes"] == lanes
+    assert not first["cached"]
+    second = probe(tmp_path, CPU_NAME=name, CPU_FEATURES=features)
+    assert second["cached"]
 
 
 def test_no_access_is_out_of_bounds(tmp_path):
