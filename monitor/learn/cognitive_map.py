@@ -6,19 +6,26 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from monitor.core.arrays import Doubles, Floats
+from monitor.core.arrays import Doubles, Floats, Ints
 from monitor.dsp.settling import columns, settle
 from monitor.learn import stages
 from monitor.learn.classifiers import StagedClassifier
 from monitor.learn.stages import CognitiveMap, Network, Stage
 
-MAX_ROWS = 2000  # that each chromosome is judged on
+MAX_ROWS = 2000  # that each chromosome is scored on
 SPREAD = 2.5  # deviations of a feature that span a node's states from 0 to 1
-ELITE, MUTATION_RATE, BLEND = 2, 0.05, 0.4
+CUBE_DIAGONAL = np.sqrt(12)  # the greatest distance in PAD space
+
+ELITE = 2  # the fittest chromosomes, which pass to the next generation unchanged
+TOURNAMENT = 3  # chromosomes that compete to be each parent
+MUTATION_RATE = 0.05  # of genes
+BLEND = 0.4  # how far a child's gene may lie beyond its parents', as a share of their distance
+
+Fitness = Callable[[Floats], Doubles]  # (chromosomes, genes) to (chromosomes,), where higher is better
 
 
 class FuzzyCognitiveMap(StagedClassifier):
-    """Features are fixed nodes, classes are nodes that settle, and the highest wins.
+    """A classifier in which features are fixed nodes, classes are nodes that settle, and the highest wins.
 
     `class_pad` places each class in PAD space. The weight between two classes falls evenly with their
     distance, to nothing across the whole cube; a class that is not placed has none. The weights from the
@@ -33,57 +40,83 @@ class FuzzyCognitiveMap(StagedClassifier):
         a: float = 10.0,
         random_state: int = 0,
     ) -> None:
-        self.class_pad, self.population, self.generations, self.a, self.random_state = (
-            class_pad,
-            population,
-            generations,
-            a,
-            random_state,
-        )
+        self.class_pad = class_pad
+        self.population = population
+        self.generations = generations
+        self.a = a
+        self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        features, places = self._read(X, y)
-        rng, count = np.random.default_rng(self.random_state), len(self.classes_)
+        """`X` is (rows, features), and `y` is (rows,)."""
+        features, class_indices = self._encode(X, y)
+        n_classes = len(self.classes_)
         scale = SPREAD * features.std(axis=0) + 1e-6
         self.scaling_ = stages.linear(np.diag(1 / scale), -features.mean(axis=0) / scale)
+
+        rng = np.random.default_rng(self.random_state)
         rows = rng.permutation(len(features))[:MAX_ROWS]
-        nodes = np.pad(self.scaling_(features[rows]).clip(-1, 1), ((0, 0), (0, 1)), constant_values=1)
-        wanted, links = np.eye(count, dtype=np.float32)[places[rows]] * 2 - 1, self._links()
-        shares = 1 / (count * np.bincount(places[rows])[places[rows]])  # each class counts alike
-        nodes, wanted, shares = columns(nodes), columns(wanted), np.tile(columns(shares[:, None])[0], count)
+        nodes = self.scaling_(features[rows]).clip(-1, 1)
+        nodes = np.pad(nodes, ((0, 0), (0, 1)), constant_values=1)  # the last node carries the bias
+        links = self._links()
+        fitness = self._fitness(nodes, class_indices[rows], links)
+        best, self.fitness_ = evolve(fitness, nodes.shape[1] * n_classes, self.population, self.generations, rng)
 
-        def fitness(chromosomes: Floats) -> Doubles:
-            states = (chromosomes.reshape(-1, len(nodes)) @ nodes).reshape(len(chromosomes), count, -1)
-            settle(states, links)
-            errors = np.square(np.subtract(states, wanted, out=states), out=states).reshape(len(states), -1) @ shares
-            return np.asarray(1 / (1 + self.a * errors / count), np.float64)
-
-        best, self.fitness_ = evolve(fitness, len(nodes) * count, self.population, self.generations, rng)
-        weights = np.ascontiguousarray(best.reshape(count, -1).T)
+        weights = np.ascontiguousarray(best.reshape(n_classes, -1).T)
         self.map_ = CognitiveMap(weights[:-1], weights[-1], links)
         return self
 
+    def _fitness(self, nodes: Floats, class_indices: Ints, links: Floats) -> Fitness:
+        """The fitness on `nodes`, (rows, nodes). A chromosome is the weights, (classes, nodes), flattened."""
+        n_classes = len(links)
+        n_nodes = nodes.shape[1]
+        node_columns = columns(nodes)
+        one_hot = np.eye(n_classes, dtype=np.float32)[class_indices]
+        target_states = columns(2 * one_hot - 1)
+        row_weights = 1 / (n_classes * np.bincount(class_indices)[class_indices])  # each class counts alike
+        state_weights = np.tile(columns(row_weights[:, None])[0], n_classes)
+
+        def fitness(chromosomes: Floats) -> Doubles:
+            drives = chromosomes.reshape(-1, n_nodes) @ node_columns
+            states = drives.reshape(len(chromosomes), n_classes, -1)
+            settle(states, links)
+            states -= target_states  # in place, because this array is large
+            squares = np.square(states, out=states)
+            errors = squares.reshape(len(chromosomes), -1) @ state_weights
+            return np.asarray(1 / (1 + self.a * errors / n_classes), np.float64)
+
+        return fitness
+
     def _links(self) -> Floats:
-        points = np.array([(self.class_pad or {}).get(name, [np.nan] * 3) for name in self.classes_], float)
-        closeness = 1 - np.linalg.norm(points[:, None] - points, axis=2) / np.sqrt(12)
+        """(classes, classes): the weights between the class nodes. Each node's add up to at most a half."""
+        class_pad = self.class_pad or {}
+        points = np.array([class_pad.get(name, [np.nan] * 3) for name in self.classes_], float)
+        distances = np.linalg.norm(points[:, None] - points, axis=2)
+        closeness = np.nan_to_num(1 - distances / CUBE_DIAGONAL).clip(0, 1)
         np.fill_diagonal(closeness, 0)
-        return np.asarray(np.nan_to_num(closeness).clip(0, 1) / (2 * (len(points) - 1)), np.float32)
+        return np.asarray(closeness / (2 * (len(points) - 1)), np.float32)
 
     def network(self, name: str, *inputs: str) -> Network:
-        return {f"{name} nodes": Stage(self.scaling_, inputs), name: Stage(self.map_, (f"{name} nodes",))}
+        nodes_name = f"{name} nodes"
+        return {nodes_name: Stage(self.scaling_, inputs), name: Stage(self.map_, (nodes_name,))}
 
 
 def evolve(
-    fitness: Callable[[Floats], Doubles], genes: int, population: int, generations: int, rng: np.random.Generator
+    fitness: Fitness, genes: int, population: int, generations: int, rng: np.random.Generator
 ) -> tuple[Floats, float]:
-    """The fittest chromosome in [−1, 1]: tournaments, blend crossover, a mutation that narrows, and an elite."""
+    """The fittest chromosome, (genes,) from −1 to 1, and its fitness.
+
+    It uses tournament selection, blend crossover, a mutation that narrows with time, and elitism.
+    """
     pool = rng.uniform(-0.3, 0.3, (population, genes)).astype(np.float32)
     for generation in range(generations):
         pool = pool[np.argsort(-fitness(pool))]
-        mothers, fathers = pool[rng.integers(population, size=(3, 2, population - ELITE)).min(axis=0)]
+        contestants = rng.integers(population, size=(TOURNAMENT, 2, population - ELITE))
+        mothers, fathers = pool[contestants.min(axis=0)]  # the pool is sorted, so the lowest index wins
         blends, chances = rng.random((2, *mothers.shape), np.float32)
-        children, mutated = mothers + (blends * (1 + 2 * BLEND) - BLEND) * (fathers - mothers), chances < MUTATION_RATE
-        children[mutated] += rng.normal(0, 0.3 * (1.1 - generation / generations), np.count_nonzero(mutated))
+        children = mothers + (blends * (1 + 2 * BLEND) - BLEND) * (fathers - mothers)
+        mutated = chances < MUTATION_RATE
+        deviation = 0.3 * (1.1 - generation / generations)
+        children[mutated] += rng.normal(0, deviation, np.count_nonzero(mutated))
         pool[ELITE:] = children.clip(-1, 1)
     scores = fitness(pool)
     return pool[scores.argmax()], float(scores.max())

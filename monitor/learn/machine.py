@@ -2,17 +2,22 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from monitor.core.arrays import Floats
 from monitor.dsp.rbf import pack_centres, rbf_scores
+from monitor.learn.kinds import Machine, register
 
 
+@register("rbf")
 @dataclass(frozen=True, eq=False)
-class KernelMachine:
-    """outputs = exp(−‖(x − mean) / scale − centres‖²) @ weights + bias. The kernel's γ is part of `scale`."""
+class KernelMachine(Machine):
+    """A weighted sum of Gaussian kernels, which is what an RBF SVM or LSSVM is once fitted.
+
+    outputs = exp(−‖(x − mean) / scale − centres‖²) @ weights + bias. The kernel's γ is part of `scale`.
+    """
 
     mean: Floats  # (features,)
     scale: Floats  # (features,)
@@ -22,16 +27,22 @@ class KernelMachine:
 
     def __post_init__(self) -> None:
         n_centres, n_features = self.centres.shape
-        shapes = (self.mean.shape, self.scale.shape, self.weights.shape, self.bias.ndim)
-        if shapes != ((n_features,), (n_features,), (n_centres, self.bias.size), 1) or not (self.scale > 0).all():
+        scaling_fits = self.mean.shape == self.scale.shape == (n_features,) and (self.scale > 0).all()
+        outputs_fit = self.bias.ndim == 1 and self.weights.shape == (n_centres, len(self.bias))
+        if not (scaling_fits and outputs_fit):
             raise ValueError("the arrays of a kernel machine do not fit together")
 
     @classmethod
-    def from_svc(cls, svc: Any, mean: Floats, scale: Floats) -> "KernelMachine":
+    def from_svc(cls, svc: Any, mean: Floats, scale: Floats) -> Self:
         """The decision function of a two-class RBF `SVC` that was fitted on (x − mean) / scale."""
-        root = np.sqrt(svc.gamma)
-        arrays = (mean, scale / root, svc.support_vectors_ * root, svc.dual_coef_.T, svc.intercept_)
-        return cls(*(np.asarray(array, np.float32) for array in arrays))
+        root_gamma = np.sqrt(svc.gamma)
+        return cls(
+            mean=np.asarray(mean, np.float32),
+            scale=np.asarray(scale / root_gamma, np.float32),
+            centres=np.asarray(svc.support_vectors_ * root_gamma, np.float32),
+            weights=np.asarray(svc.dual_coef_.T, np.float32),
+            bias=np.asarray(svc.intercept_, np.float32),
+        )
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -42,5 +53,6 @@ class KernelMachine:
         return pack_centres(self.centres, self.weights)
 
     def __call__(self, features: Floats) -> Floats:
-        """(n, features) to (n, outputs). A row's result does not depend on the other rows."""
-        return rbf_scores((features - self.mean) / self.scale, *self._packed) + self.bias
+        """(rows, features) to (rows, outputs). A row's result does not depend on the other rows."""
+        points = (features - self.mean) / self.scale
+        return rbf_scores(points, *self._packed) + self.bias

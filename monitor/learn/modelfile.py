@@ -4,7 +4,6 @@ import json
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,12 +16,13 @@ from monitor.core.arrays import Floats
 from monitor.core.errors import MonitorError
 from monitor.core.files import atomic_write
 from monitor.dsp.frames import FrontEnd
-from monitor.learn.stages import Network, Stage, put_together, take_apart
+from monitor.learn import kinds
+from monitor.learn.stages import Network, Stage
 from monitor.pipeline.windows import WINDOW_S
 
 VERSION = 1
 MAX_BYTES = 256 << 20
-_HEADER = "monitor"
+_METADATA_KEY = "monitor"
 
 S = TypeVar("S", bound=BaseModel)
 
@@ -35,24 +35,30 @@ class FeatureSet:
     revision: int
     front: FrontEnd
     names: Sequence[str] | range  # a range, where the columns are too many to name
+    window_s: float = WINDOW_S
 
     def record(self) -> dict[str, Any]:
+        """What a model file stores of it, as it reads back from JSON."""
         return {
             "name": self.name,
             "revision": self.revision,
-            "window_s": WINDOW_S,
+            "window_s": self.window_s,
             "front_end": asdict(self.front) | {"extras": list(self.front.extras)},
             "names": len(self.names) if isinstance(self.names, range) else list(self.names),
         }
 
 
 class _StageHeader(BaseModel):
+    """One stage's entry in the header."""
+
     name: str
     kind: str
     inputs: tuple[str, ...]
 
 
 class _Header(BaseModel):
+    """The JSON header of a model file, less its version."""
+
     task: str
     features: list[dict[str, Any]]
     stages: list[_StageHeader]
@@ -63,6 +69,8 @@ class _Header(BaseModel):
 
 @dataclass(frozen=True)
 class Model:
+    """The contents of a model file, for any task."""
+
     task: str
     features: list[dict[str, Any]]  # FeatureSet.record() of each set that it reads
     network: Network
@@ -72,7 +80,7 @@ class Model:
     checksum: int = field(default=0, compare=False)  # of its arrays, once it has been saved and loaded
 
     def feature_sets(self, known: Iterable[FeatureSet]) -> list[FeatureSet]:
-        """Those that the model learnt on. Anything less than an exact match is refused."""
+        """Those of `known` that the model learnt on. Anything less than an exact match is refused."""
         found = [candidate for candidate in known if candidate.record() in self.features]
         if not found or len(found) != len(self.features):
             raise MonitorError(
@@ -82,68 +90,66 @@ class Model:
         return found
 
     def check_wiring(self, inputs: Mapping[str, int], outputs: Mapping[str, int]) -> None:
-        """Given the widths of the inputs, every stage must fit what feeds it, and these outputs must exist."""
+        """Refuse the model unless every stage fits what feeds it, and the outputs exist.
+
+        Both arguments map a name to its number of columns.
+        """
         widths = dict(inputs)
-        for name, (machine, sources) in self.network.items():
-            if not set(sources) <= set(widths) or sum(widths[source] for source in sources) != machine.shape[0]:
+        for name, stage in self.network.items():
+            if any(source not in widths for source in stage.inputs):
                 raise self.damaged()
-            widths[name] = machine.shape[1]
+            n_inputs, n_outputs = stage.machine.shape
+            if sum(widths[source] for source in stage.inputs) != n_inputs:
+                raise self.damaged()
+            widths[name] = n_outputs
         if any(widths.get(name) != width for name, width in outputs.items()):
             raise self.damaged()
 
     def damaged(self) -> MonitorError:
+        """The error for a task to raise when the model makes no sense to it."""
         return _damaged(self.origin)
 
     def read_settings(self, schema: type[S]) -> S:
         try:
             return schema.model_validate(self.settings)
         except ValueError:
-            raise _damaged(self.origin) from None
+            raise self.damaged() from None
 
 
-def shipped_path(task: str) -> Path:
-    """In a wheel, models/ is inside the package. In a checkout, it is beside it."""
+def shipped_path(name: str) -> Path:
+    """The file of a shipped model. In a wheel, models/ is inside the package. In a checkout, it is beside it."""
     package = Path(__file__).parents[1]
-    folder = package / "models" if (package / "models").is_dir() else package.parent / "models"
-    return folder / task / "model.safetensors"
+    folder = package / "models"
+    if not folder.is_dir():
+        folder = package.parent / "models"
+    return folder / name / "model.safetensors"
 
 
 def save(model: Model, path: Path) -> None:
-    arrays, stages = dict[str, Floats](), []
-    for name, (machine, inputs) in model.network.items():
-        kind, parts = take_apart(machine)
-        arrays |= {f"{name}.{part}": np.ascontiguousarray(array, np.float32) for part, array in parts.items()}
-        stages.append(_StageHeader(name=name, kind=kind, inputs=inputs))
+    """Write the file whole, or leave the old one as it was."""
+    arrays: dict[str, Floats] = {}
+    stages = []
+    for name, stage in model.network.items():
+        stages.append(_StageHeader(name=name, kind=stage.machine.stored_kind(), inputs=stage.inputs))
+        for part, array in stage.machine.to_arrays().items():
+            arrays[f"{name}.{part}"] = np.ascontiguousarray(array, np.float32)
     header = _Header(
-        task=model.task, features=model.features, stages=stages, settings=model.settings, about=model.about,
+        task=model.task,
+        features=model.features,
+        stages=stages,
+        settings=model.settings,
+        about=model.about,
         checksum=_checksum(arrays),
-    )  # fmt: skip
-    atomic_write(
-        path, safetensors.numpy.save(arrays, {_HEADER: json.dumps({"version": VERSION, **header.model_dump()})})
     )
+    metadata = {_METADATA_KEY: json.dumps({"version": VERSION, **header.model_dump()})}
+    atomic_write(path, safetensors.numpy.save(arrays, metadata))
 
 
 def load(path: Path) -> Model:
+    """Read and check a model file. The kinds of its stages must have been registered."""
     try:
-        if path.stat().st_size > MAX_BYTES or not path.is_file():
-            raise MonitorError(f'"{path}" is not a file of at most {MAX_BYTES >> 20} MB. Give a monitor model.')
-        with safetensors.safe_open(path, "numpy") as file:
-            content = json.loads((file.metadata() or {})[_HEADER])
-            if content["version"] > VERSION:
-                raise MonitorError(
-                    f'"{path}" has model format {content["version"]}, and this monitor reads up to {VERSION}. '
-                    "Upgrade monitor."
-                )
-            header = _Header.model_validate(content)
-            arrays = {name: file.get_tensor(name) for name in list(file.keys())}
-        sound = all(array.dtype == np.float32 and np.isfinite(array).all() for array in arrays.values())
-        if not sound or _checksum(arrays) != header.checksum:
-            raise _damaged(path)
-        network = {}
-        for stage in header.stages:
-            prefix = f"{stage.name}."
-            parts = {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
-            network[stage.name] = Stage(put_together(stage.kind, parts), stage.inputs)
+        header, arrays = _read(path)
+        network = {stage.name: _restore_stage(stage, arrays, path) for stage in header.stages}
     except OSError as error:
         raise MonitorError(f'Cannot read the model "{path}": {error.strerror or error}. Check the path.') from None
     except (safetensors.SafetensorError, KeyError, RecursionError, TypeError, ValueError):
@@ -151,14 +157,52 @@ def load(path: Path) -> Model:
     return Model(header.task, header.features, network, header.settings, header.about, str(path), header.checksum)
 
 
+def _read(path: Path) -> tuple[_Header, dict[str, Floats]]:
+    if path.stat().st_size > MAX_BYTES or not path.is_file():
+        raise MonitorError(f'"{path}" is not a file of at most {MAX_BYTES >> 20} MB. Give a monitor model.')
+    with safetensors.safe_open(path, "numpy") as file:
+        metadata = file.metadata() or {}
+        content = json.loads(metadata[_METADATA_KEY])
+        if content["version"] > VERSION:
+            raise MonitorError(
+                f'"{path}" has model format {content["version"]}, and this monitor reads up to {VERSION}. '
+                "Upgrade monitor."
+            )
+        header = _Header.model_validate(content)
+        names = file.keys()
+        arrays = {name: file.get_tensor(name) for name in names}
+    for array in arrays.values():
+        if array.dtype != np.float32 or not np.isfinite(array).all():
+            raise _damaged(path)
+    if _checksum(arrays) != header.checksum:
+        raise _damaged(path)
+    return header, arrays
+
+
+def _restore_stage(stage: _StageHeader, arrays: dict[str, Floats], path: Path) -> Stage:
+    machine_type = kinds.find(stage.kind)
+    if machine_type is None:
+        raise MonitorError(
+            f'"{path}" has a stage of the unknown kind {json.dumps(stage.kind[:40])}. '
+            "Upgrade monitor, or import the package that defines that kind."
+        )
+    prefix = f"{stage.name}."
+    own_arrays = {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+    return Stage(machine_type.from_arrays(stage.kind, own_arrays), stage.inputs)
+
+
 def is_model(path: Path) -> bool:
     """Whether the file begins as a model does, whatever its version or state."""
+    opening = f'{{"__metadata__":{{"{_METADATA_KEY}":'.encode()
     with path.open("rb") as file:
-        return f'{{"__metadata__":{{"{_HEADER}":'.encode() in file.read(64)
+        return opening in file.read(64)
 
 
 def _checksum(arrays: dict[str, Floats]) -> int:
-    return reduce(lambda check, name: zlib.crc32(arrays[name].data, check), sorted(arrays), 0)
+    checksum = 0
+    for name in sorted(arrays):
+        checksum = zlib.crc32(arrays[name].data, checksum)
+    return checksum
 
 
 def _damaged(path: object) -> MonitorError:

@@ -1,26 +1,30 @@
 """Fitted models as a small network of named stages, each of them plain arrays."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+import monitor.learn.machine  # noqa: F401  (it registers the kind "rbf")
 from monitor.core.arrays import Doubles, Floats
 from monitor.dsp import settling
 from monitor.dsp.rbf import affine
 from monitor.learn import neural
-from monitor.learn.machine import KernelMachine
+from monitor.learn.kinds import Machine, register
 
 MAX_OUTPUTS = 10_000
 
 
+@register("linear")
 @dataclass(frozen=True, eq=False)
-class Linear:
+class Linear(Machine):
+    """A dense layer: inputs @ weights + bias."""
+
     weights: Floats  # (inputs, outputs)
-    bias: Floats
+    bias: Floats  # (outputs,)
 
     def __post_init__(self) -> None:
         if self.weights.ndim != 2 or self.bias.shape != self.weights.shape[1:]:
@@ -34,11 +38,16 @@ class Linear:
         return affine(inputs, self.weights, self.bias)
 
 
+@register("logistic")
 class Logistic(Linear):
+    """A dense layer of logistic units, whose outputs run from 0 to 1."""
+
     def __call__(self, inputs: Floats) -> Floats:
-        return np.asarray(0.5 + 0.5 * np.tanh(super().__call__(inputs) / 2), np.float32)
+        logits = super().__call__(inputs)
+        return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), np.float32)  # unlike exp, tanh cannot overflow
 
 
+@register("fcm")
 @dataclass(frozen=True, eq=False)
 class CognitiveMap(Linear):
     """Feature nodes, clipped to [−1, 1], drive class nodes that also act on each other through `links`."""
@@ -47,34 +56,40 @@ class CognitiveMap(Linear):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.links.shape != 2 * self.bias.shape:
+        if self.links.shape != (len(self.bias), len(self.bias)):
             raise ValueError("the links of a cognitive map do not fit its classes")
 
     def __call__(self, inputs: Floats) -> Floats:
-        states = settling.columns(super().__call__(inputs.clip(-1, 1)))
+        drive = super().__call__(inputs.clip(-1, 1))
+        states = settling.columns(drive)
         settling.settle(states[None], self.links)
         return states.T[: len(inputs)]
 
 
 def linear(weights: ArrayLike, bias: ArrayLike = 0.0) -> Linear:
+    """A layer from `weights`, (inputs, outputs), and one `bias` for all outputs or one for each."""
     matrix = np.ascontiguousarray(weights, np.float32)
     return Linear(matrix, np.full(matrix.shape[1], bias, np.float32))
 
 
 def class_logits(weights: Doubles, bias: Doubles) -> Linear:
-    """A layer with an output for every class. scikit-learn gives two classes a single one, which is shared out."""
-    spread = np.array([[-0.5, 0.5]]) if len(bias) == 1 else np.eye(len(bias))
-    return linear(weights @ spread, bias @ spread)
+    """A layer with an output for every class, from scikit-learn's (inputs, outputs) and (outputs,).
+
+    scikit-learn gives two classes a single output, which is split evenly between them here.
+    """
+    to_classes = np.array([[-0.5, 0.5]]) if len(bias) == 1 else np.eye(len(bias))
+    return linear(weights @ to_classes, bias @ to_classes)
 
 
+@register(*neural.CLASSIFIERS, *neural.TRACKERS)
 @dataclass(frozen=True, eq=False)
-class Neural:
-    """A network of `monitor.neural`. It may remember earlier rows, so each stream needs its own: see `started`."""
+class Neural(Machine):
+    """A PyTorch network of `monitor.learn.neural`. It may remember earlier rows, so each stream needs its own."""
 
     kind: str
-    weights: Floats
-    outputs: Floats  # zeros, for their number
-    _net: Any = field(default=None, repr=False)
+    weights: Floats  # (parameters,): see `nets.flatten`
+    outputs: Floats  # (outputs,): zeros, which store only their number
+    _net: Any = field(default=None, repr=False)  # shared by the copies for each stream
 
     def __post_init__(self) -> None:
         neural.require()
@@ -87,67 +102,64 @@ class Neural:
 
     @property
     def shape(self) -> tuple[int, int]:
-        return neural.WAVEFORM_WIDTH if self.kind in neural.CLASSIFIERS else neural.PICTURE_WIDTH, len(self.outputs)
+        n_inputs = neural.WAVEFORM_WIDTH if self.kind in neural.CLASSIFIERS else neural.PICTURE_WIDTH
+        return n_inputs, len(self.outputs)
 
     @cached_property
-    def _listen(self) -> Callable[[Floats], Floats]:
+    def _score_window(self) -> Callable[[Floats], Floats]:
         from monitor.learn.neural import nets
 
-        return nets.listener(self._net)
+        return nets.stream_scorer(self._net)
 
     def __call__(self, inputs: Floats) -> Floats:
-        return np.array([self._listen(row) for row in inputs], np.float32).reshape(-1, len(self.outputs))
+        scores = [self._score_window(row) for row in inputs]
+        return np.array(scores, np.float32).reshape(-1, len(self.outputs))
 
+    def stored_kind(self) -> str:
+        return self.kind
 
-Machine = KernelMachine | Linear | Neural
-KINDS: dict[str, type[KernelMachine | Linear]] = {
-    "rbf": KernelMachine,
-    "linear": Linear,
-    "logistic": Logistic,
-    "fcm": CognitiveMap,
-}
+    def to_arrays(self) -> dict[str, Floats]:
+        return {"weights": self.weights, "outputs": self.outputs}
 
+    @classmethod
+    def from_arrays(cls, kind: str, arrays: dict[str, Floats]) -> Self:
+        return cls(kind, arrays["weights"], arrays["outputs"])
 
-def take_apart(machine: Machine) -> tuple[str, dict[str, Floats]]:
-    """Its kind, and its arrays by name."""
-    if isinstance(machine, Neural):
-        return machine.kind, {"weights": machine.weights, "outputs": machine.outputs}
-    return next(kind for kind in KINDS if KINDS[kind] is type(machine)), asdict(machine)
-
-
-def put_together(kind: str, arrays: dict[str, Floats]) -> Machine:
-    if kind in neural.CLASSIFIERS + neural.TRACKERS:
-        return Neural(kind, arrays["weights"], arrays["outputs"])
-    return KINDS[kind](**arrays)
+    def for_new_stream(self) -> Self:
+        return replace(self)  # the copy lacks the cached scorer, which holds the state
 
 
 class Stage(NamedTuple):
+    """A machine, and the names of what feeds it."""
+
     machine: Machine
-    inputs: tuple[str, ...]  # feature sets or earlier stages, side by side
+    inputs: tuple[str, ...]  # feature sets or earlier stages, whose columns are joined in this order
 
 
 Network = dict[str, Stage]
 
 
 def run(network: Mapping[str, Stage], name: str, values: dict[str, Floats]) -> Floats:
-    """The named stage's outputs. `values` holds the features, and keeps what is computed."""
+    """The named stage's outputs, (rows, outputs).
+
+    `values` holds each feature set's (rows, features), and keeps the outputs of every stage that is computed.
+    """
     if name not in values:
-        machine, inputs = network[name]
-        values[name] = machine(np.hstack([run(network, source, values) for source in inputs]))
+        stage = network[name]
+        inputs = [run(network, source, values) for source in stage.inputs]
+        values[name] = stage.machine(np.hstack(inputs))
     return values[name]
 
 
 def started(network: Mapping[str, Stage]) -> Network:
     """The network for a new stream, with nothing remembered."""
-    return {
-        name: Stage(replace(machine) if isinstance(machine, Neural) else machine, inputs)
-        for name, (machine, inputs) in network.items()
-    }
+    return {name: Stage(stage.machine.for_new_stream(), stage.inputs) for name, stage in network.items()}
 
 
 def needed(network: Mapping[str, Stage], *names: str) -> Network:
     """The named stages and those that feed them, in order."""
     wanted = set(names)
     for name in reversed(list(network)):
-        wanted |= set(network[name].inputs) if name in wanted else set()
+        if name in wanted:
+            wanted.update(network[name].inputs)
     return {name: stage for name, stage in network.items() if name in wanted}

@@ -19,8 +19,7 @@ from monitor.learn.cognitive_map import evolve
 from monitor.learn.grey import grey_grades
 from monitor.learn.metrics import concordance, mean_recall
 
-RNG = np.random.default_rng(0)
-X = RNG.normal(size=(400, 10))
+X = np.random.default_rng(0).normal(size=(400, 10))
 CURVE = np.sin(X[:, 0]) + 0.5 * X[:, 1]
 CLASSES = np.array(["angry", "happy", "sad"])[np.argmax(X[:, :3], axis=1)]
 
@@ -44,13 +43,12 @@ def test_scikit_learns_own_checks(estimator):
 
 
 def test_the_lssvm_solves_the_papers_system():
-    train, test = (
-        (X[:100] - X[:100].mean(axis=0)) / X[:100].std(axis=0),
-        (X[100:] - X[:100].mean(axis=0)) / X[:100].std(axis=0),
-    )
-    system = np.block(
-        [[np.zeros((1, 1)), np.ones((1, 100))], [np.ones((100, 1)), rbf_kernel(train, gamma=0.1) + np.eye(100) / 5]]
-    )
+    standardised = (X - X[:100].mean(axis=0)) / X[:100].std(axis=0)
+    train = standardised[:100]
+    test = standardised[100:]
+    system = np.ones((101, 101))
+    system[0, 0] = 0
+    system[1:, 1:] = rbf_kernel(train, gamma=0.1) + np.eye(100) / 5
     bias, *alphas = np.linalg.solve(system, [0, *CURVE[:100]])
     predicted = LSSVM(C=5, gamma=1).fit(X[:100], CURVE[:100]).predict(X[100:])
     np.testing.assert_allclose(predicted, rbf_kernel(test, train, gamma=0.1) @ alphas + bias, atol=1e-3)
@@ -58,7 +56,8 @@ def test_the_lssvm_solves_the_papers_system():
 
 def test_held_out_predictions_cannot_see_a_groups_own_labels():
     groups = np.arange(400) // 10
-    features, target = X[groups] + 0.01 * X, RNG.normal(size=40)[groups]
+    features = X[groups] + 0.01 * X
+    target = np.random.default_rng(1).normal(size=40)[groups]
     assert np.corrcoef(LSSVM().fit(features, target).held_out_, target)[0, 1] > 0.9
     assert np.corrcoef(LSSVM().fit(features, target, groups=groups).held_out_, target)[0, 1] < 0.3
 
@@ -87,9 +86,11 @@ def test_the_selector_keeps_what_follows_the_target_in_any_row_order():
 
 
 def test_pca_drops_only_what_is_redundant():
-    model = GraPcaLssvm(gra=False).fit(np.tile(X[:300], 3), np.column_stack([CURVE, X[:, 4]])[:300])
+    tripled = np.tile(X, 3)
+    targets = np.column_stack([CURVE, X[:, 4]])
+    model = GraPcaLssvm(gra=False).fit(tripled[:300], targets[:300])
     assert [reduction.shape for reduction in model.reductions_] == [(30, 10)] * 2
-    assert model.score(np.tile(X[300:], 3), np.column_stack([CURVE, X[:, 4]])[300:]) > 0.9
+    assert model.score(tripled[300:], targets[300:]) > 0.9
 
 
 @pytest.mark.parametrize(
@@ -101,22 +102,24 @@ def test_classifiers_learn(model):
 
 def test_an_svm_on_pad_knows_only_what_pad_tells():
     def accuracy(source, pad):
-        return (
-            PadSVM(source, GraPcaLssvm(gra=False)).fit(X[:300], CLASSES[:300], pad[:300]).score(X[300:], CLASSES[300:])
-        )
+        model = PadSVM(source, GraPcaLssvm(gra=False))
+        model.fit(X[:300], CLASSES[:300], pad[:300])
+        return model.score(X[300:], CLASSES[300:])
 
-    assert min(accuracy("pad", X[:, :3]), accuracy("both", X[:, 5:8])) > 0.8
+    assert accuracy("pad", X[:, :3]) > 0.8
+    assert accuracy("both", X[:, 5:8]) > 0.8
     assert accuracy("pad", X[:, 5:8]) < 0.55
 
 
 def test_class_links_fall_with_distance_and_the_map_settles():
     model = FuzzyCognitiveMap(WORD_PAD, generations=5).fit(X, CLASSES)
-    (_, to_happy, to_sad), (_, _, happy_to_sad), _ = model.map_.links
-    assert to_sad > to_happy > happy_to_sad > 0
-    nodes, states = model.scaling_(X).clip(-1, 1), model.class_scores(X)
-    np.testing.assert_allclose(
-        states, np.tanh(nodes @ model.map_.weights + model.map_.bias + states @ model.map_.links), atol=1e-4
-    )
+    angry, happy, sad = range(3)
+    links = model.map_.links
+    assert links[angry, sad] > links[angry, happy] > links[happy, sad] > 0
+    nodes = model.scaling_(X).clip(-1, 1)
+    drive = nodes @ model.map_.weights + model.map_.bias
+    states = model.class_scores(X)
+    np.testing.assert_allclose(states, np.tanh(drive + states @ links), atol=1e-4)
 
 
 def test_the_genetic_algorithm_finds_a_known_optimum():
@@ -127,10 +130,16 @@ def test_the_genetic_algorithm_finds_a_known_optimum():
 
 def test_metrics_by_hand():
     truth = np.array([-1.0, 1.0])
-    assert [concordance(truth, guess) for guess in (truth, -truth, truth / 2, truth + 1)] == pytest.approx(
-        [1, -1, 0.8, 2 / 3]
-    )
+    assert concordance(truth, truth) == pytest.approx(1)
+    assert concordance(truth, -truth) == pytest.approx(-1)
+    assert concordance(truth, truth / 2) == pytest.approx(0.8)
+    assert concordance(truth, truth + 1) == pytest.approx(2 / 3)
     assert mean_recall(list("aaab"), list("aaaa")) == 0.5
+
+
+@pytest.mark.filterwarnings("error")
+def test_mean_recall_counts_only_the_classes_that_are_true():
+    assert mean_recall(list("aabb"), list("azbb")) == 0.75
 
 
 def test_the_voice_model_learns_classes_and_pad_together():

@@ -16,7 +16,8 @@ def test_scoring_equals_scikit_learn():
 
 
 def test_extending_learns_the_new_and_keeps_the_old():
-    known, new = fit_svm(POINTS, INSIDE, c=3, gamma=1.5), POINTS[INSIDE][:50] + np.float32([14, 0, 0])
+    known = fit_svm(POINTS, INSIDE, c=3, gamma=1.5)
+    new = POINTS[INSIDE][:50] + np.float32([14, 0, 0])
     extended = extend_svm(known, new, np.ones(50, bool), c=3, weight=4)
     assert (known(new) < 0).all()
     assert (extended(new) > 0).all()

@@ -5,23 +5,30 @@ from typing import NamedTuple
 
 from monitor.core.errors import MonitorError
 
-RATE_HZ, HOP, BANDS = 16_000, 160, 40
+RATE_HZ = 16_000
+HOP = 160  # samples from one frame to the next
+BANDS = 40  # mel bands
 FRAMES = 197  # in a whole window
-LAP = 1_000_000  # a window's place in its stream is counted in frames, modulo this, so that float32 holds it
-WAVEFORM_WIDTH = 1 + FRAMES * HOP  # a row: the number of frames, then the samples, padded with zeros
-PICTURE_WIDTH = 2 + FRAMES * BANDS  # a row: the place, the number of frames, then log-mel frames, padded
+LAP = 1_000_000  # a window's position in its stream is counted in frames, modulo this, so that float32 holds it
+
+# A network reads one row for each window. A short window's row is padded with zeros.
+WAVEFORM_WIDTH = 1 + FRAMES * HOP  # a waveform row: the number of frames, then the samples
+PICTURE_WIDTH = 2 + FRAMES * BANDS  # a log-mel row: the position, the number of frames, then each frame's bands
 
 CLASSIFIERS = ("crnn", "crnn-plain", "cnn", "blstm")  # waveform rows to class logits
-TRACKERS = ("convlstm", "cnn-lstm", "cnn-gru")  # picture rows, in order, to PAD
+TRACKERS = ("convlstm", "cnn-lstm", "cnn-gru")  # log-mel rows, in order, to values from −1 to 1
 
 
 class Schedule(NamedTuple):
+    """How long a network trains, from which seed, and whether it resumes from a checkpoint."""
+
     epochs: int  # at most
     seed: int = 0
     resume: bool = True
 
 
 def require() -> None:
+    """Raise, with the remedy, unless PyTorch is installed."""
     if not all(find_spec(name) for name in ("torch", "huggingface_hub")):
         raise MonitorError(
             "This model needs PyTorch, which is in the extra `neural`. "

@@ -14,78 +14,133 @@ from monitor.learn.neural import Schedule, nets
 from monitor.learn.neural.checkpoints import Checkpoint
 from monitor.learn.neural.datasets import Course
 
-BATCH, RATE, WEIGHT_DECAY = 16, 2e-3, 0.02
+BATCH_SIZE = 16
+LEARNING_RATE = 2e-3  # at its peak
+WARM_UP = 0.05  # of the training, over which the learning rate rises
+WEIGHT_DECAY = 0.02
+MAX_GRADIENT_NORM = 1.0
 PATIENCE = 0.5  # of the epochs, without a new best
-CALIBRATION_BATCHES = 20
+MIN_PATIENCE_EPOCHS = 3
+BATCH_NORM_BATCHES = 20  # on which the batch norms' statistics are measured
 
 log = logging.getLogger(__name__)
 
 
-def fit(kind: str, n_outputs: int, course: Course, held: Flags, schedule: Schedule) -> Floats:
-    """The weights of the epoch that did best on the examples that are `held` out."""
+def fit(kind: str, n_outputs: int, dataset: Course, held_out: Flags, schedule: Schedule) -> Floats:
+    """The weights, (parameters,), of the epoch that did best on the examples marked in `held_out`, (examples,)."""
     torch.set_flush_denormal(True)  # gradients fade into subnormal numbers, which are slow
     try:
-        return _fit(kind, n_outputs, course, held, schedule)
+        return _Trainer(kind, n_outputs, dataset, held_out, schedule).run()
     finally:
         torch.set_flush_denormal(False)
 
 
-def _fit(kind: str, n_outputs: int, course: Course, held: Flags, schedule: Schedule) -> Floats:
-    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-    halved = device.type == "cpu" and nets.has_bfloat16()
-    torch.manual_seed(schedule.seed)
-    net = nets.build(kind, n_outputs).to(device)
-    optimiser = torch.optim.AdamW(net.parameters(), weight_decay=WEIGHT_DECAY)
-    checkpoint = Checkpoint((kind, n_outputs, schedule.epochs, schedule.seed), (*course.arrays, held))
-    if schedule.resume:
-        checkpoint.resume(net, optimiser)
-    if checkpoint.losses:
-        log.info("%s: resuming after epoch %d.", kind, len(checkpoint.losses))
-    for epoch in range(len(checkpoint.losses), schedule.epochs):
-        if epoch and epoch - 1 - np.argmin(checkpoint.losses) >= max(3, PATIENCE * schedule.epochs):
-            log.info("%s: stopping early, since the held-out loss no longer falls.", kind)
-            break
-        began, rng, total = time.monotonic(), np.random.default_rng([schedule.seed, epoch]), 0.0
+class _Trainer:
+    """One training run of one network."""
+
+    def __init__(self, kind: str, n_outputs: int, dataset: Course, held_out: Flags, schedule: Schedule) -> None:
+        self._kind = kind
+        self._dataset = dataset
+        self._schedule = schedule
+        self._training_examples = np.flatnonzero(~held_out)
+        self._held_out_examples = np.flatnonzero(held_out)
+        self._device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+        self._use_bfloat16 = self._device.type == "cpu" and nets.has_bfloat16()
+        torch.manual_seed(schedule.seed)
+        self._net = nets.build(kind, n_outputs).to(self._device)
+        self._optimiser = torch.optim.AdamW(self._net.parameters(), weight_decay=WEIGHT_DECAY)
+        settings = (kind, n_outputs, schedule.epochs, schedule.seed)
+        self._checkpoint = Checkpoint(settings, (*dataset.arrays, held_out))
+
+    def run(self) -> Floats:
+        checkpoint = self._checkpoint
+        if self._schedule.resume:
+            checkpoint.resume(self._net, self._optimiser)
+        if checkpoint.losses:
+            log.info("%s: resuming after epoch %d.", self._kind, len(checkpoint.losses))
+        for epoch in range(len(checkpoint.losses), self._schedule.epochs):
+            if self._stalled():
+                log.info("%s: stopping early, since the held-out loss no longer falls.", self._kind)
+                break
+            self._run_epoch(epoch)
+        return checkpoint.best
+
+    def _stalled(self) -> bool:
+        losses = self._checkpoint.losses
+        if not losses:
+            return False
+        epochs_since_best = len(losses) - 1 - int(np.argmin(losses))
+        return epochs_since_best >= max(MIN_PATIENCE_EPOCHS, PATIENCE * self._schedule.epochs)
+
+    def _run_epoch(self, epoch: int) -> None:
+        began = time.monotonic()
+        rng = np.random.default_rng([self._schedule.seed, epoch])  # so that a resumed run draws the same numbers
         torch.manual_seed(int(rng.integers(1 << 62)))
-        batches = _batches(course, np.flatnonzero(~held), rng)
-        net.train()
-        course.restart()
-        for step, batch in enumerate(batches, 1):
-            done = (epoch + step / len(batches)) / schedule.epochs
-            optimiser.param_groups[0]["lr"] = RATE * min(done / 0.05, 0.51 + 0.5 * math.cos(math.pi * done))
-            with torch.autocast("cpu", torch.bfloat16, enabled=halved):
-                loss = course.loss(net, batch, rng)
-            optimiser.zero_grad()
-            loss.backward()  # type: ignore[no-untyped-call]
-            nn.utils.clip_grad_norm_(net.parameters(), 1.0)
-            optimiser.step()
-            total += loss.item() / len(batches)
-        with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, enabled=halved):
-            _calibrate(net, course, batches[:CALIBRATION_BATCHES])
-            checks = _batches(course, np.flatnonzero(held), np.random.default_rng(0))
-            held_out = sum(course.loss(net, batch, None).item() * len(batch) for batch in checks) / int(held.sum())
-        checkpoint.add_epoch(held_out, net, optimiser)
+        batches = self._batches(self._training_examples, rng)
+        training_loss = self._train(epoch, batches, rng)
+        with torch.no_grad(), self._autocast():
+            self._measure_batch_norms(batches[:BATCH_NORM_BATCHES])
+            held_out_loss = self._held_out_loss()
+        self._checkpoint.add_epoch(held_out_loss, self._net, self._optimiser)
         log.info(
             "%s on %s: epoch %d of %d, loss %.3f, held out %.3f, %.0f s.",
-            kind, device.type, epoch + 1, schedule.epochs, total, held_out, time.monotonic() - began,
-        )  # fmt: skip
-    return checkpoint.best
+            self._kind,
+            self._device.type,
+            epoch + 1,
+            self._schedule.epochs,
+            training_loss,
+            held_out_loss,
+            time.monotonic() - began,
+        )
+
+    def _autocast(self) -> torch.autocast:
+        return torch.autocast("cpu", torch.bfloat16, enabled=self._use_bfloat16)
+
+    def _batches(self, examples: Ints, rng: Generator) -> list[Ints]:
+        """The examples in batches of roughly equal length, in random order."""
+        jittered_lengths = self._dataset.lengths[examples] * rng.uniform(0.9, 1.1, len(examples))
+        ordered = examples[np.argsort(jittered_lengths)]
+        batches = np.array_split(ordered, math.ceil(len(ordered) / BATCH_SIZE))
+        return [batches[index] for index in rng.permutation(len(batches))]
+
+    def _train(self, epoch: int, batches: list[Ints], rng: Generator) -> float:
+        """Take a step on each batch, and return their mean loss."""
+        self._net.train()
+        self._dataset.start_epoch()
+        total = 0.0
+        for step, batch in enumerate(batches, 1):
+            progress = (epoch + step / len(batches)) / self._schedule.epochs
+            self._optimiser.param_groups[0]["lr"] = _learning_rate(progress)
+            with self._autocast():
+                loss = self._dataset.loss(self._net, batch, rng)
+            self._optimiser.zero_grad()
+            loss.backward()  # type: ignore[no-untyped-call]
+            nn.utils.clip_grad_norm_(self._net.parameters(), MAX_GRADIENT_NORM)
+            self._optimiser.step()
+            total += loss.item()
+        return total / len(batches)
+
+    def _measure_batch_norms(self, batches: list[Ints]) -> None:
+        """Measure their statistics anew without dropout, which inflates them. It leaves the net in evaluation mode."""
+        self._net.eval()
+        for module in self._net.modules():
+            if isinstance(module, nn.BatchNorm1d | nn.BatchNorm2d):
+                module.reset_running_stats()
+                module.momentum = None  # a plain average
+                module.train()
+        for batch in batches:
+            self._dataset.loss(self._net, batch, None)
+        self._net.eval()
+
+    def _held_out_loss(self) -> float:
+        total = 0.0
+        for batch in self._batches(self._held_out_examples, np.random.default_rng(0)):
+            total += self._dataset.loss(self._net, batch, None).item() * len(batch)
+        return total / len(self._held_out_examples)
 
 
-def _batches(course: Course, examples: Ints, rng: Generator) -> list[Ints]:
-    ordered = examples[np.argsort(course.lengths[examples] * rng.uniform(0.9, 1.1, len(examples)))]
-    batches = np.array_split(ordered, -(-len(ordered) // BATCH))
-    return [batches[index] for index in rng.permutation(len(batches))]
-
-
-def _calibrate(net: nn.Module, course: Course, batches: list[Ints]) -> None:
-    """Leave the net in evaluation mode, with its norms' statistics taken without dropout, which inflates them."""
-    net.eval()
-    for norm in net.modules():
-        if isinstance(norm, nn.BatchNorm1d | nn.BatchNorm2d):
-            norm.reset_running_stats()
-            norm.momentum = None
-            norm.train()
-    for batch in batches:
-        course.loss(net, batch, None)
-    net.eval()
+def _learning_rate(progress: float) -> float:
+    """A linear warm-up and then a cosine decay, as `progress` goes from 0 to 1."""
+    warm_up = progress / WARM_UP
+    decay = 0.51 + 0.5 * math.cos(math.pi * progress)
+    return LEARNING_RATE * min(warm_up, decay)

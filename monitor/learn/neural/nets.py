@@ -1,17 +1,18 @@
 """A network to and from one flat array, and its use on the CPU."""
 
+from collections import deque
 from collections.abc import Callable
+from functools import partial
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from monitor.core.arrays import Floats
 from monitor.learn.neural import CLASSIFIERS
-from monitor.learn.neural.convlstm import Cutter, PictureNet
+from monitor.learn.neural.convlstm import LogMelNet, PatchCutter
 from monitor.learn.neural.crnn import WaveformNet
 
-STEPS_HEARD = 5  # a window's PAD is the mean of its last second
+AVERAGED_STEPS = 5  # a window's output is the mean over its last second
 
 
 def has_bfloat16() -> bool:
@@ -19,47 +20,72 @@ def has_bfloat16() -> bool:
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-def build(kind: str, n_outputs: int) -> WaveformNet | PictureNet:
-    return WaveformNet(kind, n_outputs) if kind in CLASSIFIERS else PictureNet(kind, n_outputs)
+def build(kind: str, n_outputs: int) -> WaveformNet | LogMelNet:
+    """An untrained network."""
+    if kind in CLASSIFIERS:
+        return WaveformNet(kind, n_outputs)
+    return LogMelNet(kind, n_outputs)
 
 
-def _tensors(net: nn.Module) -> list[Tensor]:
+def _stored_tensors(net: nn.Module) -> list[Tensor]:
     return [tensor for _, tensor in sorted(net.state_dict().items()) if tensor.is_floating_point()]
 
 
 def flatten(net: nn.Module) -> Floats:
-    return torch.cat([tensor.flatten() for tensor in _tensors(net)]).cpu().numpy()
+    """(parameters,): every weight and running statistic, in order of name."""
+    return torch.cat([tensor.flatten() for tensor in _stored_tensors(net)]).cpu().numpy()
 
 
-def fill(net: nn.Module, weights: Floats) -> None:
-    sizes = [tensor.numel() for tensor in _tensors(net)]
+def load_weights(net: nn.Module, weights: Floats) -> None:
+    """The inverse of `flatten`."""
+    tensors = _stored_tensors(net)
+    sizes = [tensor.numel() for tensor in tensors]
     if weights.shape != (sum(sizes),):
         raise ValueError("the weights do not fit the network")
-    for tensor, part in zip(_tensors(net), torch.split(torch.tensor(weights), sizes), strict=True):
+    parts = torch.split(torch.tensor(weights), sizes)
+    for tensor, part in zip(tensors, parts, strict=True):
         tensor.copy_(part.view(tensor.shape))
 
 
-def restore(kind: str, n_outputs: int, weights: Floats) -> WaveformNet | PictureNet:
+def restore(kind: str, n_outputs: int, weights: Floats) -> WaveformNet | LogMelNet:
+    """A trained network, in evaluation mode."""
     net = build(kind, n_outputs).eval()
-    fill(net, weights)
+    load_weights(net, weights)
     return net
 
 
-def listener(net: WaveformNet | PictureNet) -> Callable[[Floats], Floats]:
-    """Scores the windows of one stream, in order. One at a time, so that block size changes no result."""
+def stream_scorer(net: WaveformNet | LogMelNet) -> Callable[[Floats], Floats]:
+    """A function from each window's row of one stream, in order, to its outputs, (outputs,).
+
+    It takes one window at a time, so that block size changes no result.
+    """
     if isinstance(net, WaveformNet):
-        return torch.inference_mode()(lambda row: net(torch.tensor(row)[None])[0].numpy())
-    cutter, state, outputs = Cutter(), net.at_rest(1), list[Tensor]()
+        return partial(_score_waveform, net)
+    return _LogMelScorer(net).score
+
+
+@torch.inference_mode()
+def _score_waveform(net: WaveformNet, row: Floats) -> Floats:
+    logits: Tensor = net(torch.tensor(row)[None])
+    return logits[0].numpy()
+
+
+class _LogMelScorer:
+    """Runs a recurrent network along one stream. A break in the stream resets its state."""
+
+    def __init__(self, net: LogMelNet) -> None:
+        self._net = net
+        self._cutter = PatchCutter()
+        self._state = net.initial_state(1)
+        self._latest_outputs: deque[Tensor] = deque(maxlen=AVERAGED_STEPS)
 
     @torch.inference_mode()
-    def listen(row: Floats) -> Floats:
-        nonlocal state, outputs
-        patches, follows = cutter.cut(torch.tensor(row))
-        if not follows:
-            state, outputs = net.at_rest(1), []
+    def score(self, row: Floats) -> Floats:
+        patches, continuous = self._cutter.cut(torch.tensor(row))
+        if not continuous:
+            self._state = self._net.initial_state(1)
+            self._latest_outputs.clear()
         if len(patches):
-            news, state = net(patches[None], state)
-            outputs = [*outputs, *news[0]][-STEPS_HEARD:]
-        return np.asarray(torch.stack(outputs).mean(dim=0).numpy())
-
-    return listen
+            outputs, self._state = self._net(patches[None], self._state)
+            self._latest_outputs.extend(outputs[0])
+        return torch.stack(list(self._latest_outputs)).mean(dim=0).numpy()
