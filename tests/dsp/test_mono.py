@@ -1,10 +1,20 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from monitor.dsp.mono import Downmix
-from tests.support import noise
+from monitor.dsp.mono import NOISY, SLICES, Downmix
+from monitor.simulate import faults
+from tests.support import RATE_HZ, bore, detect, noise, of_type
 
 SOUND = noise(3)
+NOISES = {
+    "white": lambda rng, length: faults.hiss(rng, length, RATE_HZ, -26),
+    "pink": lambda rng, length: faults.hiss(rng, length, RATE_HZ, -26, exponent=1),
+    "hum": lambda rng, length: faults.hum(rng, length, RATE_HZ, -26, 60, harmonics=3),
+    "buzz": lambda rng, length: faults.hum(rng, length, RATE_HZ, -26, 50, harmonics=40),
+    "clipping": lambda rng, length: faults.hiss(rng, length, RATE_HZ, 10).clip(-1, 1),
+}
 
 
 def mix(*channels):
@@ -46,3 +56,67 @@ def test_peaks_are_the_raw_magnitudes_of_any_channel():
     samples = SOUND.copy()
     samples[500] = -1
     assert mix(SOUND, samples).peaks[3] == 1
+
+
+def test_a_channel_that_is_stuck_at_full_scale_does_not_read_as_clipping():
+    assert mix(SOUND, np.ones_like(SOUND)).peaks.max() < 0.5
+
+
+def spoilt(sound, kind, start_s, end_s):
+    samples = sound.copy()
+    span = slice(start_s * RATE_HZ, end_s * RATE_HZ)
+    samples[span] += NOISES[kind](np.random.default_rng(0), len(samples[span]))
+    return samples
+
+
+def seconds_left_out(mono, channel):
+    return np.flatnonzero(mono.channels[::SLICES, NOISY, channel]).tolist()
+
+
+@pytest.mark.parametrize("kind", NOISES)
+def test_a_noisy_channel_is_left_out_until_it_recovers(kind):
+    river = bore()[: 30 * RATE_HZ]
+    mono = mix(spoilt(river, kind, 5, 20), river)
+    left_out = seconds_left_out(mono, 0)
+    assert left_out[0] <= 9
+    assert left_out == list(range(left_out[0], left_out[-1] + 1))
+    assert 20 <= left_out[-1] <= 21
+    assert seconds_left_out(mono, 1) == []
+    np.testing.assert_allclose(mono.samples[9 * RATE_HZ :], mix(river).samples[9 * RATE_HZ :], atol=1e-3)
+    assert mono.peaks[9 * SLICES : 20 * SLICES].max() < 0.1
+
+
+@pytest.mark.parametrize("kind", ["white", "buzz"])
+@pytest.mark.parametrize("start_s", [0, 40])
+def test_a_noisy_channel_does_not_hide_a_bore(kind, start_s):
+    stereo = np.column_stack([bore(), spoilt(bore(), kind, start_s, 190)])
+    (alert,) = of_type(detect("bore", stereo), "bore_alert")
+    assert alert["alert_s"] < 85
+
+
+def test_a_bore_that_is_louder_on_one_channel_stays_in():
+    river = np.resize(bore(1)[: 20 * RATE_HZ], len(bore()))
+    assert not mix(bore() * 3, river).channels[:, NOISY].any()
+
+
+def test_the_only_channel_with_a_signal_stays_in():
+    spare = faults.converter_noise(np.random.default_rng(0), 10 * RATE_HZ, 8)
+    assert not mix(noise(10, level=0.002), spare).channels[:, NOISY].any()
+
+
+def test_a_calibrator_on_one_channel_stays_in():
+    tone = 0.1 * np.sin(2 * np.pi * 1000 * np.arange(10 * RATE_HZ) / RATE_HZ)
+    assert not mix(tone + noise(10, level=1e-4), bore()[: 10 * RATE_HZ]).channels[:, NOISY].any()
+
+
+@settings(max_examples=15)
+@given(st.integers(50, 100_000))
+def test_block_size_does_not_change_what_is_left_out(block):
+    river = bore()[: 9 * RATE_HZ + 77]
+    stereo = np.column_stack([river, spoilt(river, "white", 1, 5)])
+    downmix = Downmix(RATE_HZ, 2)
+    parts = [downmix.push(stereo[at : at + block]) for at in range(0, len(stereo), block)]
+    parts.append(downmix.push(stereo[:0], last=True))
+    whole = mix(*stereo.T)
+    assert seconds_left_out(whole, 1)
+    np.testing.assert_array_equal(np.concatenate([part.samples for part in parts]), whole.samples)
