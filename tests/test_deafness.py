@@ -241,7 +241,7 @@ def test_deafness_outlasts_a_change_of_format():
 
 
 @pytest.mark.parametrize(
-    ("make", "told_s"), [(lambda: hiss(45, -26), 17), (lambda: hiss(45, -90), 40)], ids=["noisy", "dead"]
+    ("make", "told_s"), [(lambda: hiss(45, -26), 15), (lambda: hiss(45, -90), 40)], ids=["noisy", "dead"]
 )
 def test_a_faulty_channel_is_named_while_the_source_hears(make, told_s):
     good = np.tile(river(13), 5)

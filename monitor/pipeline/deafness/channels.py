@@ -6,7 +6,7 @@ from monitor.dsp.interference import FAINT_DB, decibels
 from monitor.dsp.levels import Second
 from monitor.dsp.mono import SILENT_DB
 
-NOISY_AFTER_S = 5  # the mix acts sooner, but people need not hear of a passing noise
+NOISY_AFTER_S = 3  # the mix acts sooner, but people need not hear of a passing noise
 WELL_AFTER_S = 5  # longer than the mix takes to find the noise again after a reconnect
 NEAR_DB = 10.0  # a channel this near the loudest is alive, however faint
 BEHIND_DB = 20.0  # a dead channel is this far below the loudest, and below its own usual level
