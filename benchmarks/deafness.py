@@ -15,9 +15,9 @@ import numpy as np
 import soxr
 from numpy.random import Generator
 
-from monitor import demo
 from monitor.audio.file import read_mono
 from monitor.core.arrays import Floats
+from monitor.demo import sounds
 from monitor.dsp.levels import Meter
 from monitor.dsp.mono import NOISY, SLICES, Downmix
 from monitor.pipeline.deafness import DeafnessDetector, Hearing
@@ -30,6 +30,7 @@ LEAD_S = 20  # of sound before a fault or a change
 FAULT_S = 120
 TAIL_S = 15  # of sound after a fault
 TRIALS = 12  # of each fault from a cold start, and as many after sound
+DOCTOR_S = 6
 FADE_S = 0.25
 
 Recordings = dict[str, Floats]
@@ -66,9 +67,16 @@ def in_16_bits(samples: Floats) -> Floats:
     return np.asarray(np.rint(samples * 32768) / 32768, np.float32)
 
 
-def changes(samples: Floats) -> list[Hearing]:
+def listen(samples: Floats) -> tuple[list[Hearing], str | None]:
+    """The changes, and the suspicion at the end."""
+    detector = DeafnessDetector(silence_is_fault=True)
     mono = Downmix(RATE_HZ, 1).push(samples[:, None])
-    return DeafnessDetector(silence_is_fault=True).push([], Meter(RATE_HZ).push(mono), len(samples) / RATE_HZ)
+    told = detector.push([], Meter(RATE_HZ).push(mono), len(samples) / RATE_HZ)
+    return told, detector.suspicion
+
+
+def changes(samples: Floats) -> list[Hearing]:
+    return listen(samples)[0]
 
 
 def healthy_scenes(rng: Generator, sound: Floats, loud: Floats) -> Iterator[tuple[str, Floats]]:
@@ -94,6 +102,10 @@ def healthy(recordings: Recordings) -> None:
             found = deaf.setdefault(scene, [])
             if told := changes(samples):
                 found.append(f"{name} ({str(told[0].fault).partition('.')[0]})")
+        _, suspicion = listen(recording[: DOCTOR_S * RATE_HZ])
+        suspected = deaf.setdefault(f"suspected after {DOCTOR_S} s", [])
+        if suspicion:
+            suspected.append(f"{name} ({suspicion.partition('.')[0]})")
     for scene, found in deaf.items():
         print(f"{scene}: {len(found)} of {len(recordings)} deaf", *found[:12], sep="\n    ")
 
@@ -174,7 +186,7 @@ def noisy_seconds(first: Floats, second: Floats) -> list[int]:
 
 def channels(recordings: Recordings) -> None:
     rng = np.random.default_rng(0)
-    bore = np.concatenate([block.samples[:, 0] for block in demo.bore().blocks()])
+    bore = np.concatenate([block.samples[:, 0] for block in sounds.bore().blocks()])
     wronged = []
     for name, sound in {**recordings, "the demo's bore": bore}.items():
         seconds = max(len(sound) // RATE_HZ, 30)

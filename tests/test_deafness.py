@@ -129,6 +129,13 @@ def test_samples_that_are_not_numbers_are_deaf_but_an_outage_is_not():
     assert detector.push([], [], 5000) == []
 
 
+def test_padding_at_the_end_of_a_stream_raises_no_suspicion():
+    mono = Downmix(RATE_HZ, 1).push(np.pad(river(4), (0, 300))[:, None], last=True)
+    detector = for_bores()
+    detector.push([mono], Meter(RATE_HZ).push(mono, last=True), 4.02)
+    assert detector.suspicion is None
+
+
 def test_a_buffer_of_several_seconds_is_deaf():
     (deaf,) = listen(for_bores(), river(20), faults.repeating(river(20), 70 * RATE_HZ, 7 * RATE_HZ + 5))
     assert "repeating buffer" in deaf.fault

@@ -4,8 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal
 
+from monitor.core.clock import Clock
 from monitor.dsp import levels
 from monitor.dsp.mono import Downmix
+from monitor.pipeline.levels import Minutes, Scale, save_scale, scale_of
 from tests.servers import settings
 from tests.support import noise, pcm, piped, wav_header, write
 
@@ -17,23 +19,30 @@ WEIGHTINGS = [
 
 
 def tone(hz, seconds, rate_hz=16000, db=-20):
-    return (10 ** (db / 20) * 2**0.5 * np.sin(2 * np.pi * hz * np.arange(int(seconds * rate_hz)) / rate_hz)).astype("f")
+    times_s = np.arange(int(seconds * rate_hz)) / rate_hz
+    amplitude = 10 ** (db / 20) * 2**0.5
+    return (amplitude * np.sin(2 * np.pi * hz * times_s)).astype(np.float32)
 
 
 def metered(samples, rate_hz, block=1 << 30):
-    downmix, meter = Downmix(rate_hz, 1), levels.Meter(rate_hz)
-    return [
-        one for at in range(0, len(samples), block) for one in meter.push(downmix.push(samples[at : at + block, None]))
-    ]
+    downmix = Downmix(rate_hz, 1)
+    meter = levels.Meter(rate_hz)
+    seconds = []
+    for at in range(0, len(samples), block):
+        seconds += meter.push(downmix.push(samples[at : at + block, None]))
+    return seconds
 
 
 @pytest.mark.parametrize("rate_hz", [8000, 16000, 22050, 32000, 44100, 48000, 96000, 384000])
 def test_the_weightings_are_within_class_1(rate_hz):
-    for hz, a, c, below, above in (row for row in WEIGHTINGS if row[0] < rate_hz / 2):
+    for hz, a, c, below, above in WEIGHTINGS:
+        if hz >= rate_hz / 2:
+            continue
         found = 10 * np.log10(metered(tone(hz, 2.1, rate_hz), rate_hz)[1].powers) + 20
         assert all(-below <= error <= above for error in found[:3] - [a, c, 0])
-        if (band := levels.THIRDS_HZ.index(hz)) + 1 < len(found[levels.THIRDS]):
-            thirds = found[levels.THIRDS]
+        band = levels.THIRDS_HZ.index(hz)
+        thirds = found[levels.THIRDS]
+        if band + 1 < len(thirds):
             assert thirds[band] == pytest.approx(0, abs=0.4)
             assert max(thirds[band - 1], thirds[band + 1]) < -13
 
@@ -56,14 +65,35 @@ def test_minutes_follow_the_clock_and_calibration_turns_them_into_db(cli):
     sound = np.concatenate([tone(1000, 30), tone(1000, 12, db=-10), tone(1000, 48, db=-40)])
     name = write("20270321_140030Z.wav", sound)
     first, second = cli("analyze", name, "--task", "bore", "--levels").records("level")
-    assert (first["end_s"], second["time"][14:19], second["unit"]) == (30, "01:00", "dBFS")
+    assert first["end_s"] == 30
+    assert second["time"][14:19] == "01:00"
+    assert second["unit"] == "dBFS"
     wanted = {"laeq": -17.0, "lzeq": -17.0, "lafmax": -10, "l10": -10, "l90": -40}
     assert {key: second[key] for key in wanted} == pytest.approx(wanted, abs=0.1)
 
     settings(sources=[{"name": "bank", "source": "-", "task": "bore"}])
-    assert "full scale is 124.0" in cli("calibrate", write("tone.wav", np.append(noise(2), tone(1000, 6, db=-30)))).err
-    levels = piped(wav_header() + pcm(tone(1000, 5)), "--levels", source="bank").records("level")
-    assert (levels[-1]["laeq"], levels[-1]["unit"]) == (pytest.approx(104, abs=0.1), "dB")
+    recording = write("tone.wav", np.append(noise(2), tone(1000, 6, db=-30)))
+    assert "full scale is 124.0" in cli("calibrate", recording).err
+    minutes = piped(wav_header() + pcm(tone(1000, 5)), "--levels", source="bank").records("level")
+    assert minutes[-1]["laeq"] == pytest.approx(104, abs=0.1)
+    assert minutes[-1]["unit"] == "dB"
+
+
+def test_deaf_seconds_are_not_counted_as_heard():
+    seconds = metered(noise(5), 16000)
+    minutes = Minutes(Scale())
+    assert minutes.push(seconds[:3], Clock(0.0)) == []
+    (record,) = minutes.push(seconds[3:], Clock(0.0), deaf=True, flush=True)
+    assert record["end_s"] == 5
+    assert record["heard_s"] == 3
+
+
+def test_the_calibration_is_private(tmp_path):
+    folder = tmp_path / "station" / "store"
+    save_scale(folder, "Bank", 0, 120)
+    assert scale_of(folder, "bank", 0) == Scale(120)
+    assert folder.stat().st_mode & 0o777 == 0o700
+    assert (folder / "calibration.json").stat().st_mode & 0o777 == 0o600
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ HISS_AFTER_S = 60.0  # for hiss that is a fault only because the source used to 
 GATED_AFTER_S = 600.0  # of quiet, for speech: a noise gate gives just that whenever nobody talks
 WELL_AFTER_S = 2.5  # one click does not show a microphone to be alive
 PAUSE_OVER_S = 1.5  # of sound, to show that the quiet before it was only a pause in speech
+SHORTEST_S = 0.2  # the ragged end of a stream shows nothing, and may be only a codec's padding
 FORGIVEN = 2  # faulty seconds that a healthy one makes up for, so a source that fails two thirds of the time is deaf
 MAX_BURST_S = 15.0  # a longer spell of sound between two faulty ones was a true recovery
 BURST_MEMORY_S = 90.0
@@ -126,6 +127,8 @@ class DeafnessDetector:
 
     def _take(self, second: Second) -> None:
         length_s = second.end_s - second.start_s
+        if length_s < SHORTEST_S:
+            return
         self._channels.take(second)
         self._burst_age_s += length_s
         if self._burst_age_s > BURST_MEMORY_S:
