@@ -16,6 +16,7 @@ from monitor.simulate.recorder import through_codec
 from tests.support import RATE_HZ, bore, noise, speech
 
 LENGTH = 45 * RATE_HZ
+TELEPHONE = signal.butter(4, [300, 3800], "band", fs=RATE_HZ, output="sos")
 
 
 def rng():
@@ -76,6 +77,7 @@ FAULTS = {
     "2 steps of 8 bits": (lambda: faults.converter_noise(rng(), LENGTH, 2, bits=8), "faint noise"),
     "4 steps by codec": (lambda: through_codec(rng(), faults.converter_noise(rng(), LENGTH, 4)), "faint noise"),
     "white hiss": (lambda: hiss(45, -80), "faint noise"),
+    "hiss by telephone": (lambda: signal.sosfilt(TELEPHONE, hiss(45, -78)), "faint noise"),
     "pink hiss": (lambda: hiss(45, -72, exponent=1), "faint noise"),
     "bare 50 Hz": (lambda: hum(45, -40, harmonics=1), "mains hum"),
     "60 Hz over hiss": (lambda: hum(45, -50, 60) + hiss(45, -58), "mains hum"),

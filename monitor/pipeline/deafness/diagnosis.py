@@ -22,7 +22,9 @@ HISS_FALL_DB = 12.0  # below the background, for hiss that is not faint
 HISS_RISE_DB = 10.0  # above it
 DEEP_FALL_DB = 20.0  # below it, for steady noise of any colour
 DEEP_DB = -75.0  # which must also be below this level
+LOW_CUT_DB = -73.0  # below this, white noise is hiss even if a telephone's band or a codec has taken its bass
 LOUD_HUM_DB = -40.0  # a room for speech may hum up to this level
+QUIET_FLOOR_DB = -60.0  # a steady floor below this, well under a hum, may have any colour
 DROWNING_DB = 25.0  # of hum over whatever is left
 REPEATING = 0.75  # the likeness of a repeat, which a lossy codec lowers
 BURYING_HUM = 0.9  # the likeness of hum that lies 10 dB over any sound in every octave
@@ -30,6 +32,7 @@ EXAMINE_EVERY_S = 8  # for hum and repeats, which cost more to find
 ALERT_S = 10  # for which every second is examined, after a start or a suspicion
 
 _FROM_100_HZ = THIRDS_HZ.index(100)
+_TREBLE = slice(10, 16)  # of the bands from there: 1 to 3.15 kHz
 
 
 class Diagnosis:
@@ -103,6 +106,8 @@ class Diagnosis:
             self._observation = Observation(level_db, bands_db, is_hiss)
 
         fault = self._periodic_fault(second, level_db, change_db, standing)
+        if self._quiet_is_fault and level_db < LOW_CUT_DB and _is_white_treble(bands_db, before_db):
+            fault = fault or Fault.FAINT_HISS
         if fault is None and change_db < ROUGHLY_STEADY_DB:
             fault = self._hiss_fault(second, level_db, change_db, mean_db, is_hiss)
         if standing and fault and fault is not Fault.REPEAT:  # a steady sound is like any buffer of itself
@@ -168,13 +173,23 @@ def _is_level(second: Second, before: Second | None) -> bool:
     return before is not None and 0.8 * before.powers[Z] < second.powers[Z] < 1.25 * before.powers[Z]
 
 
+def _is_white_treble(bands_db: Doubles, before_db: Doubles) -> bool:
+    """Whether two seconds are steady and white from 1 to 3 kHz, and rise above white nowhere else."""
+    if np.std(bands_db[_TREBLE] - before_db[_TREBLE]) > 0.7 or abs(np.mean((bands_db - before_db)[_TREBLE])) > 0.4:
+        return False
+    white_db = np.arange(len(bands_db))  # each third octave holds 1 dB more than the one before
+    residuals_db = (bands_db + before_db) / 2 - white_db
+    residuals_db -= residuals_db[_TREBLE].mean()
+    return bool(residuals_db[_TREBLE].std() < 0.5 and residuals_db.max() < 2.0)
+
+
 def _is_alone(hum: Spectrum) -> bool:
     """Whether there is no sound between the lines of the hum."""
     if hum.lines_over_floor_db > DROWNING_DB:
         return True
     if hum.floor_change_db > 1.3:
         return False
-    return hum.floor_misfit.resembles_hiss or (hum.floor_db < FAINT_DB and hum.lines_over_floor_db > 10)
+    return hum.floor_misfit.resembles_hiss or (hum.floor_db < QUIET_FLOOR_DB and hum.lines_over_floor_db > 12)
 
 
 def _is_bare_buzz(spectrum: Spectrum) -> bool:
