@@ -44,11 +44,11 @@ def peek(frames: Iterator[av.AudioFrame]) -> tuple[av.AudioFrame | None, Iterato
 class BlockBuilder:
     """Joins frames into blocks, and places them by their timestamps. The first frame sets the format and the origin.
 
-    A file's timestamps are believed. A live source passes `is_loss`, which is given the seconds at which a jump begins
-    and ends, and says whether that audio can really be missing. If it cannot, the audio simply goes on.
+    A file's timestamps are believed. A live source passes `is_loss`, which is given the second to which a timestamp
+    jumps, and says whether the audio up to there can really be missing. If it cannot, the audio simply goes on.
     """
 
-    def __init__(self, name: str, first: av.AudioFrame, is_loss: Callable[[float, float], bool] | None = None) -> None:
+    def __init__(self, name: str, first: av.AudioFrame, is_loss: Callable[[float], bool] | None = None) -> None:
         self.rate_hz = first.sample_rate
         self.channels = first.layout.nb_channels
         check_format(name, self.rate_hz, self.channels)
@@ -102,13 +102,13 @@ class BlockBuilder:
         jump_s = time_s - self.origin_s - position_s
         if abs(jump_s) <= TIMESTAMP_SLACK_S:
             return 0
-        if self._is_loss and (jump_s < 0 or not self._is_loss(position_s, position_s + jump_s)):
+        if self._is_loss and (jump_s < 0 or not self._is_loss(position_s + jump_s)):
             self.origin_s += jump_s
             return 0
         if jump_s < 0:
             return 0
         self._missing_s += jump_s
-        if self._missing_s > MAX_MISSING_S:
+        if self._missing_s > MAX_MISSING_S and not self._is_loss:
             raise MonitorError(f'The timestamps of "{self._name}" skip more than a day. Convert it to WAV.')
         return round(jump_s * self.rate_hz)
 

@@ -8,7 +8,7 @@ from typing import Annotated, ClassVar, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 
 from monitor import tasks
-from monitor.config.secrets import REFERENCE
+from monitor.config.secrets import REFERENCE, looks_like_address
 
 
 def _resolve(text: str, info: ValidationInfo) -> Path:
@@ -44,6 +44,10 @@ def _resolve_secret_files(value: str, info: ValidationInfo) -> str:
     return REFERENCE.sub(resolve, value)
 
 
+class BarePath(str):
+    """The absolute path for a word in the settings that was taken for a path only because something has that name."""
+
+
 def resolve_if_path(value: str, info: ValidationInfo) -> str:
     """A source or a program is a path only if it looks like one, or is there."""
     value = _resolve_secret_files(value, info)
@@ -51,7 +55,10 @@ def resolve_if_path(value: str, info: ValidationInfo) -> str:
         return value
     path = _resolve(value, info)
     looks_like_path = re.match(r"(~|\.\.?)[/\\]|.*[/\\]$", value)
-    if looks_like_path or os.path.exists(path):  # noqa: PTH110 (it never raises)
+    if os.path.exists(path):  # noqa: PTH110 (it never raises)
+        is_bare = not re.search(r"[/\\]|^[.~]", value)
+        return BarePath(path.absolute()) if is_bare else str(path.absolute())
+    if looks_like_path and not looks_like_address(value):
         return str(path.absolute())
     return value
 

@@ -8,12 +8,14 @@ from pathlib import Path
 
 from monitor import assemble, tasks
 from monitor.audio.file import find_audio
-from monitor.audio.live.capture import STALL_S, Capture
+from monitor.audio.live.capture import Capture
+from monitor.audio.live.open import check_address, open_capture
+from monitor.audio.live.pipe import Pcm
 from monitor.audio.live.schedule import BlockSchedule
 from monitor.audio.source import Source
 from monitor.config.schema import Config
 from monitor.config.schema import Source as SourceSettings
-from monitor.config.secrets import masked, reveal
+from monitor.config.secrets import masked
 from monitor.core.errors import UsageError
 from monitor.pipeline import levels
 from monitor.station.source_kind import Kind, kind_of
@@ -37,29 +39,23 @@ class SourceSpec:
         """Of its sound levels."""
         return levels.scale_of(self.config.store.path, self.name, self.config.audio.channel)
 
-    def connect(self, pace: BlockSchedule) -> Capture:
-        """For a device, a stream or the pipe."""
-        audio = self.config.audio
-        if self.kind == "device":
-            from monitor.audio.live.device import Device
-
-            return Device(self.name, self.source, audio.channel, pace, audio.buffer_s)
-        if self.kind == "pipe":
-            from monitor.audio.live.pipe import Pcm, Pipe
-
-            return Pipe(self.name, Pcm(**self.config.stdin.model_dump()), pace, audio.buffer_s)
-        from monitor.audio.live.stream import Stream
-
-        return Stream(self.name, self.address, pace, audio.buffer_s, self.timeout_s or STALL_S)
+    def connect(self, schedule: BlockSchedule) -> Capture:
+        """A capture of a device, a stream or a pipe, not yet started."""
+        return open_capture(
+            self.kind,
+            self.name,
+            self.address,
+            channel=self.config.audio.channel,
+            pcm=Pcm(**self.config.stdin.model_dump()),
+            schedule=schedule,
+            buffer_s=self.config.audio.buffer_s,
+            timeout_s=self.timeout_s,
+        )
 
     @cached_property
     def address(self) -> str:
-        from monitor.audio.live.stream import SCHEMES
-
-        scheme, mark, rest = reveal(self.source).partition("://")
-        if scheme.lower() not in SCHEMES:
-            raise UsageError(f'The address of "{self.name}" must begin with one of {", ".join(SCHEMES)}, and ://.')
-        return scheme.lower() + mark + rest
+        """What to open. A stream's has its secrets filled in, so it is never shown."""
+        return check_address(self.name, self.source) if self.kind == "stream" else self.source
 
     def sample(self) -> Source:
         """For listening once. A file is read at full speed, and a folder gives its latest."""
@@ -67,6 +63,7 @@ class SourceSpec:
             latest = max(find_audio(Path(self.source)), key=lambda path: path.exists() and path.stat().st_mtime)
             return assemble.recording(latest, self.config)
         capture = self.connect(BlockSchedule())
+        capture.start()
         try:
             capture.wait()
         except BaseException:

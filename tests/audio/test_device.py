@@ -1,17 +1,22 @@
-"""The command, through the real PortAudio, listening to a PulseAudio null sink of its own."""
+"""Devices through the real PortAudio, listening to a PulseAudio null sink of their own."""
 
 import json
-import os
 import signal
 import subprocess
 import tempfile
 import time
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import pytest
 
+from monitor.audio.live import device, pulse
+from monitor.audio.live.reconnecting import ReconnectingSource
+from monitor.audio.live.schedule import BlockSchedule
+from monitor.audio.live.source import Connected, Disconnected
 from tests.servers import APPEND, lines, need, stop
 from tests.support import MONITOR, Result, detect, mean_pad, speech, wait_for, write
 
@@ -62,7 +67,8 @@ def run(*arguments):
 
 
 def test_speech_into_a_microphone_gives_pad_records(listen):
-    samples, began = speech()[: 14 * 16000], datetime.now(UTC)
+    samples = speech()[: 14 * 16000]
+    began = datetime.now(UTC)
     process = listen("--task", "emotion")
     play(samples).wait()
     wait_for(lambda: len(printed("pad")) >= 8)  # while it runs, so each line was flushed
@@ -73,14 +79,55 @@ def test_speech_into_a_microphone_gives_pad_records(listen):
     assert mean_pad(printed()) == pytest.approx(mean_pad(detect("emotion", samples)), abs=0.15)
 
 
-@pytest.mark.parametrize(("buffer_s", "stall_s"), [(2, 6), (60, 15)], ids=["our ring", "the server's queue"])
-def test_an_overrun_is_reported_as_a_gap(listen, buffer_s, stall_s):
-    Path("config.toml").write_text(f"[audio]\nbuffer_s = {buffer_s}\n")
-    process = listen("--task", "bore", start_new_session=True)
-    os.killpg(process.pid, signal.SIGSTOP)
-    time.sleep(stall_s)
-    os.killpg(process.pid, signal.SIGCONT)
-    assert wait_for(lambda: printed("gap"))[0]["end_s"] > 1
+@pytest.mark.parametrize("place", ["our ring", "the server's queue"])
+def test_an_overrun_is_reported_as_a_gap(server, place):
+    in_ring = place == "our ring"
+    # The server queues 4 MB, which 32 channels fill within a second.
+    capture = device.Device("pulse", "pulse", 32, BlockSchedule(), buffer_s=1 if in_ring else 30)
+    with ExitStack() as stack:
+        stack.callback(capture.stop)
+        capture.start()
+        capture.wait(90)
+        first = capture.read(90)
+        end = first.start + len(first.samples)
+        if in_ring:
+            wait_for(lambda: capture._position > end + 2.5 * capture.rate_hz)
+        else:
+            capture._child.send_signal(signal.SIGSTOP)
+            time.sleep(3)
+            capture._child.send_signal(signal.SIGCONT)
+        missing = 0
+        while missing < capture.rate_hz:
+            block = capture.read(90)
+            missing += block.start - end
+            end = block.start + len(block.samples)
+            assert end < 120 * capture.rate_hz, "no gap came"
+
+
+def pactl(*arguments):
+    return subprocess.run(["pactl", *arguments], capture_output=True, text=True, check=True).stdout.strip()
+
+
+def test_an_unplugged_microphone_is_not_replaced_by_another(server, monkeypatch):
+    monkeypatch.setattr(device, "ROUTE_CHECK_S", 0.1)
+    monkeypatch.delenv("PULSE_SOURCE")
+    plug_in = partial(pactl, "load-module", "module-null-sink", "sink_name=usb", "norewinds=1")
+    module = plug_in()
+    pactl("set-default-source", "usb.monitor")
+    source = ReconnectingSource(lambda: device.Device("pulse", "pulse", 0, BlockSchedule(), 60), timeout_s=60)
+    source.start()
+    with closing(source.events()) as events:
+        next(event for event in events if isinstance(event, Connected))
+        wait_for(lambda: source.capture._server_source)
+        pactl("unload-module", module)
+        pactl("set-default-source", "mic.monitor")
+        lost = next(event for event in islice(events, 500) if isinstance(event, Disconnected))
+        assert "usb.monitor, is gone" in lost.reason
+        assert next(events).reason == lost.reason  # after another try
+        plug_in()
+        next(event for event in events if isinstance(event, Connected))
+        route = int(pactl("list", "short", "source-outputs").split()[1])
+        assert pulse.sources()[route] == "usb.monitor"
 
 
 @pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
@@ -89,7 +136,10 @@ def test_a_dead_sound_server_is_reported_and_reconnected(server, start_server, l
     process = listen(write("other.wav", [*speech()] * 5), "--task", "emotion")
     server.send_signal(fate)
     wait_for(lambda: lines("alerts", "source_lost"))
-    start_server() if fate == signal.SIGKILL else server.send_signal(signal.SIGCONT)
+    if fate == signal.SIGKILL:
+        start_server()
+    else:
+        server.send_signal(signal.SIGCONT)
     wait_for(lambda: lines("alerts", "source_restored"))
     began = datetime.now(UTC)
     play(speech()[: 6 * 16000]).wait()
@@ -114,6 +164,9 @@ def test_a_missing_device_is_waited_for_when_a_hook_can_tell(start_server, proce
 def test_devices_and_doctor(server):
     assert "pulse" in run("devices").out
     assert run("run", "zoom", "--task", "bore").refused(1, '"zoom"', "Found:", "pulse")
+    Path("pulse").mkdir()
+    assert run("run", "pulse", "--task", "bore").refused(2, '"device:pulse"', '"./pulse"')
+    Path("pulse").rmdir()
     silent = run("doctor", "pulse")
     assert silent.status == 1
     assert "Unmute" in silent.out.splitlines()[-1]
@@ -122,4 +175,5 @@ def test_devices_and_doctor(server):
         result = run("doctor", "pulse")
         player.kill()
         player.wait()
-        assert (result.status, words in result.out.splitlines()[-1]) == (status, True)
+        assert result.status == status
+        assert words in result.out.splitlines()[-1]

@@ -23,6 +23,9 @@ def test_drift_bursts_and_a_stall_that_is_caught_up_are_no_loss(drift, burst_s, 
 
 @given(st.integers(10, 2000), st.floats(0.25, 9000), st.booleans())
 def test_a_loss_is_counted_once_flagged_or_not(at, lost_s, flagged):
-    ((index, counted_s),) = losses_s(DUE_S + lost_s * (np.arange(2400) >= at), at if flagged else None).items()
+    arrivals_s = DUE_S.copy()
+    arrivals_s[at:] += lost_s
+    ((index, counted_s),) = losses_s(arrivals_s, at if flagged else None).items()
     assert counted_s == pytest.approx(lost_s, abs=1e-3)
-    assert at <= index <= at + (0 if flagged else 100)
+    latest = at if flagged else at + 100
+    assert at <= index <= latest

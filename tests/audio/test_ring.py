@@ -13,7 +13,9 @@ def numbered(start, count):
 
 @given(st.integers(1, 30), st.lists(st.tuples(st.integers(1, 40), st.sampled_from([0, 0, 0, 7]), st.integers(0, 25))))
 def test_reads_the_oldest_sample_that_still_fits_at_its_true_place(capacity, steps):
-    ring, unread, position = RingBuffer(capacity, 1), [], 0
+    ring = RingBuffer(capacity, 1)
+    unread = []
+    position = 0
     for count, missing, most in steps:
         ring.write(numbered(position + missing, count), missing)
         unread = [*unread, *range(position + missing, position + missing + count)][-capacity:]

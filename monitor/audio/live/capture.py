@@ -2,10 +2,13 @@
 
 import threading
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from typing import NamedTuple
 
-from monitor.audio.live.dropouts import DropoutCounter, steady_clock
+from monitor.audio.live.arrival import MIN_STEP_S, ArrivalClock
+from monitor.audio.live.dropouts import steady_clock
 from monitor.audio.live.ring import RingBuffer
 from monitor.audio.live.schedule import BlockSchedule
 from monitor.audio.source import Block
@@ -13,28 +16,102 @@ from monitor.core.errors import MonitorError
 
 STALL_S = 6.0  # a frozen source still claims to be there: only the lack of samples shows it
 OPENING_S = 20.0
-MAX_DRIFT = 0.005
+MAX_READ_S = 4
+
+
+class Timing(NamedTuple):
+    """When a block's audio sounded."""
+
+    origin_s: float  # of the capture's sample 0, by `steady_clock`
+    age_s: float  # of the block's last sample
 
 
 class Capture:
-    """It captures from the moment it is made. Once `wait` has returned, it is also a `Source`."""
+    """Reads a live source from `start` on. Once `wait` has returned, it is also a `Source`.
+
+    A subclass implements `_run`, which sets `rate_hz` and `channels` and then calls `_deliver` or `_deliver_all`.
+    """
 
     remedy = ""  # for when it stops delivering
     burst_s = 3.0  # of buffered audio that it may send at once on connecting
+    pause_s = 0.0  # that it leaves between deliveries when all is well
     started: datetime | None = None
 
-    def __init__(self, name: str, pace: BlockSchedule, buffer_s: float) -> None:
-        self.name, self._pace, self._buffer_s = name, pace, buffer_s
-        self.rate_hz = self.channels = 0
-        self.origin_s = 0.0  # of sample 0, by `steady_clock`
+    def __init__(self, name: str, schedule: BlockSchedule, buffer_s: float) -> None:
+        self.name = name
+        self.rate_hz = 0
+        self.channels = 0
         self.failure: MonitorError | None = None
+        self._schedule = schedule
+        self._buffer_s = buffer_s
+        self._clock = ArrivalClock(self.burst_s)
+        self._origin_s = 0.0
+        self._earlier_origins: deque[tuple[int, float]] = deque()  # each holds for the samples before its position
         self._ring: RingBuffer | None = None
-        self._position, self._stopped, self._ended = 0, False, False
+        self._position = 0
+        self._ended = False
+        self._stopped = threading.Event()
         self._begun = threading.Event()
-        threading.Thread(target=self._work, daemon=True).start()
+
+    def succeed(self, previous: "Capture") -> None:
+        """Before `start`: take over whatever the source's last connection has learnt."""
+
+    def start(self) -> None:
+        """Open the source, on a thread of its own. It never waits."""
+        threading.Thread(target=self._work, name=f"capture {self.name}", daemon=True).start()
+
+    def wait(self, timeout_s: float = OPENING_S) -> None:
+        """Return once the first samples are there, and otherwise raise the reason."""
+        if not self._begun.wait(timeout_s) or not self._ring:
+            raise self.stalled()
+
+    def read(self, timeout_s: float) -> Block | None:
+        """The next samples, or None after the timeout. `EOFError` once it has ended and all are read."""
+        ended = self._ended or self._stopped.is_set()
+        deadline_s = time.monotonic() + timeout_s
+        if self._begun.wait(timeout_s) and self._ring:
+            block = self._ring.read(MAX_READ_S * self.rate_hz, deadline_s - time.monotonic())
+            if block:
+                return block
+        if ended:
+            raise EOFError
+        return None
+
+    def timing(self, block: Block) -> Timing:
+        """For the block that was just read. Its age includes the time that it spent in the buffer."""
+        origin_s = self._origin_s
+        while self._earlier_origins and self._earlier_origins[0][0] <= block.start:
+            self._earlier_origins.popleft()
+        if self._earlier_origins:
+            origin_s = self._earlier_origins[0][1]
+        if self._clock.is_ahead:
+            return Timing(origin_s, 0.0)
+        sounded_s = origin_s + (block.start + len(block.samples)) / self.rate_hz
+        return Timing(origin_s, max(steady_clock() - sounded_s, 0.0))
+
+    def blocks(self) -> Iterator[Block]:
+        """The audio until `stop`. If the source ends or stalls first, that is an error."""
+        try:
+            while block := self.read(STALL_S + self.pause_s) or self.read(0):
+                yield block
+        except EOFError:
+            if self._stopped.is_set():
+                return
+        self.stop()
+        raise self.stalled()
+
+    def stalled(self) -> MonitorError:
+        """Why no audio is coming."""
+        what = "stopped delivering audio" if self._ring else "delivers no audio"
+        return self.failure or MonitorError(f'"{self.name}" {what}. {self.remedy}')
+
+    def stop(self) -> None:
+        """It does not wait for the thread, which may be blocked in a call that nothing can interrupt."""
+        self._stopped.set()
+        self._close()
 
     def _run(self) -> None:
-        """On the thread: set the format, and `_deliver` until the source ends or `_stopped`."""
+        """On the thread: set the format, and deliver until the source ends or `_stopped` is set."""
         raise NotImplementedError
 
     def _work(self) -> None:
@@ -46,65 +123,40 @@ class Capture:
             self.failure = MonitorError(f'Reading "{self.name}" failed ({type(error).__name__}). {self.remedy}')
         finally:
             self._ended = True
-            if self._ring:
-                self._ring.close()
-            self._begun.set()
+            self._close()
 
-    def _deliver(self, block: Block, origin_s: float, *, wait: bool) -> None:
-        self._ring = self._ring or RingBuffer(round(self._buffer_s * self.rate_hz), self.channels)
-        self.origin_s, missing, self._position = (
-            origin_s,
-            block.start - self._position,
-            block.start + len(block.samples),
-        )
-        for at in range(0, len(block.samples), self.rate_hz):
-            self._ring.write(block.samples[at : at + self.rate_hz], 0 if at else missing, wait=wait)
-        self._begun.set()
-
-    def _deliver_all(self, blocks: Iterable[Block]) -> None:
-        """For a source that can be kept waiting. Audio that comes late moves the clock, and is not taken for a gap."""
-        losses, slipped, earliest_s = DropoutCounter(self.rate_hz), 0, None
-        for block in blocks:
-            if self._stopped:
-                return
-            slipped += losses.missing_before(block.start + len(block.samples) - self._position, steady_clock(), False)
-            earliest_s = losses.origin_s - self.burst_s if earliest_s is None else earliest_s
-            # What comes faster than any drift or buffer explains is a recording, and its times run on ahead.
-            floor_s = earliest_s - MAX_DRIFT * block.start / self.rate_hz
-            self._deliver(block, max(losses.origin_s + slipped / self.rate_hz, floor_s), wait=True)
-
-    def read(self, timeout_s: float) -> Block | None:
-        """The next samples, or None after the timeout. `EOFError` once it has ended and all are read."""
-        ended = self._ended or self._stopped
-        began = time.monotonic()
-        ring = self._ring if self._begun.wait(timeout_s) else None
-        if ring and (block := ring.read(4 * self.rate_hz, timeout_s - (time.monotonic() - began))):
-            return block
-        if ended:
-            raise EOFError
-        return None
-
-    def stalled(self) -> MonitorError:
-        what = "stopped delivering audio" if self._ring else "delivers no audio"
-        return self.failure or MonitorError(f'"{self.name}" {what}. {self.remedy}')
-
-    def wait(self, timeout_s: float = OPENING_S) -> None:
-        """Until the first samples are there."""
-        if not self._begun.wait(timeout_s) or not self._ring:
-            raise self.stalled()
-
-    def blocks(self) -> Iterator[Block]:
-        try:
-            while block := self.read(STALL_S) or self.read(0):
-                yield block
-        except EOFError:
-            if self._stopped:
-                return
-        self.stop()
-        raise self.stalled()
-
-    def stop(self) -> None:
-        self._stopped = True
+    def _close(self) -> None:
         if self._ring:
             self._ring.close()
         self._begun.set()
+
+    def _block_end(self, position: int) -> int:
+        """The sample at which the block that begins at `position` is due."""
+        return self._schedule.after(position, self.rate_hz)
+
+    def _deliver(self, block: Block, origin_s: float, *, wait: bool) -> bool:
+        """Put a block in the buffer, and say whether it had to wait for room. `origin_s` is when sample 0 sounded."""
+        if self._ring is None:
+            self._origin_s = origin_s
+            self._ring = RingBuffer(round(self._buffer_s * self.rate_hz), self.channels)
+        if origin_s > self._origin_s + MIN_STEP_S:  # time was lost, but not before the audio that is still buffered
+            self._earlier_origins.append((block.start, self._origin_s))
+        self._origin_s = origin_s
+        missing = block.start - self._position
+        self._position = block.start + len(block.samples)
+        waited = False
+        for first in range(0, len(block.samples), self.rate_hz):
+            waited |= self._ring.write(block.samples[first : first + self.rate_hz], missing, wait=wait)
+            missing = 0
+            self._begun.set()
+        return waited
+
+    def _deliver_all(self, blocks: Iterable[Block]) -> None:
+        """For a source that can be kept waiting, and is timed by when its blocks arrive."""
+        held_up = False
+        for block in blocks:
+            if self._stopped.is_set():
+                return
+            end_s = (block.start + len(block.samples)) / self.rate_hz
+            self._clock.arrived(end_s, steady_clock(), held_up)
+            held_up = self._deliver(block, self._clock.origin_s, wait=True)

@@ -19,13 +19,17 @@ def steady_clock() -> float:
 
 
 class DropoutCounter:
-    """A block that is merely late is followed by others that catch up. After a loss, all stay late."""
+    """Finds a device's losses. A block that is merely late is followed by others that catch up.
+
+    After a loss, all stay late.
+    """
 
     def __init__(self, rate_hz: int) -> None:
         self._rate_hz = rate_hz
         self._position = 0
         self._usual_s = math.inf  # lag: the clock's time less the stream's
-        self._least_s = self._least_before_s = math.inf  # in this period, and in the one before
+        self._least_s = math.inf  # lag in this period
+        self._least_before_s = math.inf  # and in the one before
         self._period_end_s: float | None = None
 
     @property
@@ -36,8 +40,10 @@ class DropoutCounter:
     def missing_before(self, count: int, now_s: float, overflowed: bool) -> int:
         """Take a block of `count` samples that arrived at `now_s`. An unflagged loss shows some seconds late."""
         self._position += count
-        lag_s, missing = now_s - self._position / self._rate_hz, 0
-        self._usual_s, self._least_s = min(self._usual_s, lag_s), min(self._least_s, lag_s)
+        lag_s = now_s - self._position / self._rate_hz
+        self._usual_s = min(self._usual_s, lag_s)
+        self._least_s = min(self._least_s, lag_s)
+        missing = 0
         if self._period_end_s is None:
             self._period_end_s = now_s + PERIOD_S
         if overflowed:
@@ -48,7 +54,9 @@ class DropoutCounter:
                 missing = round((lasting_s - self._usual_s) * self._rate_hz)
             else:
                 self._usual_s = lasting_s
-            self._least_before_s, self._least_s, self._period_end_s = self._least_s, math.inf, None
+            self._least_before_s = self._least_s
+            self._least_s = math.inf
+            self._period_end_s = None
         if missing:
             self._position += missing
             self._least_s = self._usual_s

@@ -1,4 +1,4 @@
-"""Capture of WAV or raw PCM from standard input.
+"""Capture of WAV or raw PCM from standard input or a named pipe.
 
 FFmpeg's demuxers wait for a whole packet, and stop at the length in a WAV header. Here each read is decoded at once.
 """
@@ -6,11 +6,11 @@ FFmpeg's demuxers wait for a whole packet, and stop at the length in a WAV heade
 import io
 import struct
 from collections.abc import Iterator
-from itertools import chain
 from typing import NamedTuple
 
 import av
 
+from monitor.audio import wave
 from monitor.audio.decoding import BlockBuilder, peek
 from monitor.audio.live.capture import Capture
 from monitor.audio.live.schedule import BlockSchedule
@@ -18,69 +18,105 @@ from monitor.audio.source import check_format
 from monitor.core.errors import MonitorError, UsageError
 
 ENCODINGS = {"u8": 1, "s16le": 2, "s24le": 3, "s32le": 4, "f32le": 4, "f64le": 8}  # and their bytes
+_WAVE_ENCODINGS = {  # by format tag and bits
+    (1, 8): "u8", (1, 16): "s16le", (1, 24): "s24le", (1, 32): "s32le", (3, 32): "f32le", (3, 64): "f64le",
+}  # fmt: skip
+_EXTENSIBLE_TAG = 0xFFFE
 _MAX_HEADER_BYTES = 1 << 20
 
 
 class Pcm(NamedTuple):
+    """The format of raw samples."""
+
     rate_hz: int | None  # without it, only WAV is accepted
     channels: int
     encoding: str
 
 
 class Pipe(Capture):
+    """A pipe, given by its descriptor or its path. A path is opened on the thread, since that waits for a writer."""
+
     remedy = "Check the program that writes to it."
 
-    def __init__(self, name: str, raw: Pcm, pace: BlockSchedule, buffer_s: float, descriptor: int = 0) -> None:
-        self._raw, self._file = raw, io.FileIO(descriptor, closefd=False)  # unbuffered: a lock would hang the exit
-        super().__init__(name, pace, buffer_s)
-
-    def _exactly(self, size: int) -> bytes:
-        content = b""
-        while len(content) < size and (more := self._file.read(size - len(content))):
-            content += more
-        return content
+    def __init__(self, name: str, raw: Pcm, schedule: BlockSchedule, buffer_s: float, pipe: int | str = 0) -> None:
+        super().__init__(name, schedule, buffer_s)
+        self._raw = raw
+        self._pipe = pipe
+        self._subject = "Standard input" if pipe == 0 else f'"{name}"'
 
     def _run(self) -> None:
-        head, pcm = self._exactly(12), self._raw
-        if head[8:] == b"WAVE":
-            head, pcm = b"", self._wave_format()
-        elif not head:
-            raise MonitorError(f"Standard input was empty. {self.remedy}")
-        elif pcm.rate_hz is None:
-            raise UsageError(
-                "Standard input is not WAV. For raw PCM, state its format: --rate 48000 --channels 1 --encoding s16le."
-            )
-        self.rate_hz, self.channels = pcm.rate_hz or 0, pcm.channels
-        check_format(self.name, self.rate_hz, self.channels)
-        first, frames = peek(self._frames(pcm, head))
-        if first:
-            self._deliver_all(
-                BlockBuilder(self.name, first).blocks(frames, lambda at: self._pace.after(at, self.rate_hz))
-            )
+        try:
+            file = io.FileIO(self._pipe, closefd=isinstance(self._pipe, str))  # unbuffered: a lock would hang the exit
+        except OSError as error:
+            raise MonitorError(f'Cannot read "{self.name}": {error.strerror}. Check the pipe.') from None
+        with file:
+            self._read(file)
 
-    def _wave_format(self) -> Pcm:
+    def _read(self, file: io.FileIO) -> None:
+        head = _read_exactly(file, wave.HEAD_BYTES)
+        if not head:
+            raise MonitorError(f"{self._subject} was empty. {self.remedy}")
+        pcm = self._raw
+        if wave.is_wave(head):
+            pcm = self._wave_format(file)
+            head = b""
+        if pcm.rate_hz is None:
+            raise UsageError(
+                f"{self._subject} is not WAV. "
+                "For raw PCM, state its format: --rate 48000 --channels 1 --encoding s16le."
+            )
+        check_format(self.name, pcm.rate_hz, pcm.channels)
+        self.rate_hz = pcm.rate_hz
+        self.channels = pcm.channels
+        first, frames = peek(self._frames(file, pcm, head))
+        if first:
+            self._deliver_all(BlockBuilder(self.name, first).blocks(frames, self._block_end))
+
+    def _wave_format(self, file: io.FileIO) -> Pcm:
+        """Read the chunks before the audio."""
         pcm = None
-        while len(head := self._exactly(8)) == 8:
-            name, size = struct.unpack("<4sI", head)
+        while len(header := _read_exactly(file, 8)) == 8:
+            name, size = struct.unpack("<4sI", header)
             if name == b"data" and pcm:
                 return pcm
             if size > _MAX_HEADER_BYTES:
                 break
-            content = self._exactly(size + size % 2)
-            if name == b"fmt " and len(content) >= 16:
-                tag, channels, rate_hz, _, _, bits = struct.unpack_from("<HHIIHH", content)
-                tag = int.from_bytes(content[24:26], "little") if tag == 0xFFFE else tag  # an extensible header
-                encoding = "u8" if (tag, bits) == (1, 8) else f"{ {1: 's', 3: 'f'}.get(tag) }{bits}le"
-                pcm = Pcm(rate_hz, channels, encoding) if encoding in ENCODINGS else None
-        raise MonitorError("The WAV on standard input is damaged or compressed. Send integer or floating-point PCM.")
+            content = _read_exactly(file, size + size % 2)
+            if name == b"fmt ":
+                pcm = _parse_format(content)
+        raise MonitorError(f"{self._subject} is WAV that is damaged or compressed. Send integer or floating-point PCM.")
 
-    def _frames(self, pcm: Pcm, content: bytes) -> Iterator[av.AudioFrame]:
+    def _frames(self, file: io.FileIO, pcm: Pcm, content: bytes) -> Iterator[av.AudioFrame]:
+        """Decode `content`, and then each read as it comes."""
         codec = av.CodecContext.create(f"pcm_{pcm.encoding}", "r")
         assert isinstance(codec, av.AudioCodecContext)
-        codec.sample_rate, codec.layout = self.rate_hz, f"{pcm.channels} channels"
-        size = pcm.channels * ENCODINGS[pcm.encoding]
-        for more in chain([b""], iter(lambda: self._file.read(1 << 16), b"")):
-            content += more
-            if whole := len(content) - len(content) % size:
+        codec.sample_rate = self.rate_hz
+        codec.layout = f"{pcm.channels} channels"
+        sample_bytes = pcm.channels * ENCODINGS[pcm.encoding]
+        while True:
+            whole = len(content) - len(content) % sample_bytes
+            if whole:
                 yield from codec.decode(av.Packet(content[:whole]))
-                content = content[whole:]
+            more = file.read(1 << 16)
+            if not more:
+                return
+            content = content[whole:] + more
+
+
+def _read_exactly(file: io.FileIO, size: int) -> bytes:
+    """Fewer bytes only at the end."""
+    content = b""
+    while len(content) < size and (more := file.read(size - len(content))):
+        content += more
+    return content
+
+
+def _parse_format(chunk: bytes) -> Pcm | None:
+    """From a WAV's `fmt ` chunk. None if it is damaged, or the audio is compressed."""
+    if len(chunk) < 16:
+        return None
+    tag, channels, rate_hz, _, _, bits = struct.unpack_from("<HHIIHH", chunk)
+    if tag == _EXTENSIBLE_TAG:
+        tag = int.from_bytes(chunk[24:26], "little")
+    encoding = _WAVE_ENCODINGS.get((tag, bits))
+    return Pcm(rate_hz, channels, encoding) if encoding else None

@@ -9,23 +9,31 @@ from monitor.audio.source import Block, Source
 
 
 class Playback:
-    def __init__(self, source: Source, pace: BlockSchedule, speed: float = 1.0) -> None:
-        self.name, self.started = source.name, source.started
-        self.rate_hz, self.channels = source.rate_hz, source.channels
-        self._source, self._pace, self._speed = source, pace, speed
+    """A source that gives another's audio at `speed` times real time, in the blocks of a live one."""
+
+    def __init__(self, source: Source, schedule: BlockSchedule, speed: float = 1.0) -> None:
+        self.name = source.name
+        self.started = source.started
+        self.rate_hz = source.rate_hz
+        self.channels = source.channels
+        self._source = source
+        self._schedule = schedule
+        self._speed = speed
         self._stopped = threading.Event()
 
     def blocks(self) -> Iterator[Block]:
         """Each block comes when its last sample is due."""
-        began = time.monotonic()
+        began_s = time.monotonic()
         for start, samples in self._source.blocks():
-            at, end = start, start + len(samples)
-            while at < end:
-                upto = min(self._pace.after(at, self.rate_hz), end)
-                if self._stopped.wait(began + upto / (self.rate_hz * self._speed) - time.monotonic()):
+            position = start
+            end = start + len(samples)
+            while position < end:
+                block_end = min(self._schedule.after(position, self.rate_hz), end)
+                due_s = began_s + block_end / (self.rate_hz * self._speed)
+                if self._stopped.wait(due_s - time.monotonic()):
                     return
-                yield Block(at, samples[at - start : upto - start])
-                at = upto
+                yield Block(position, samples[position - start : block_end - start])
+                position = block_end
 
     def stop(self) -> None:
         self._stopped.set()

@@ -16,23 +16,25 @@ class RingBuffer:
     """
 
     def __init__(self, capacity: int, channels: int) -> None:
-        self._data = np.zeros((capacity, channels), np.float32)
-        self._written = self._read = 0  # samples that passed through the buffer
+        self._data = np.zeros((capacity, channels), np.float32)  # (capacity, channels)
+        self._written = 0  # samples that have entered the buffer
+        self._read = 0  # and that have left it
         self._base = 0  # the sample that lies at the start of the array
         self._skips: deque[tuple[int, int]] = deque()  # (value of _written, samples missing before it)
         self._skipped = 0  # the missing samples that the reader has passed
         self._closed = False
         self._changed = threading.Condition()
 
-    def write(self, samples: Floats, missing: int = 0, *, wait: bool = False) -> None:
-        """Append (n, channels). `missing` samples were lost just before them."""
+    def write(self, samples: Floats, missing: int = 0, *, wait: bool = False) -> bool:
+        """Append (n, channels), and say whether it waited for room. `missing` samples were lost just before them."""
         capacity = len(self._data)
         kept = samples[-capacity:]
         with self._changed:
-            if wait:
-                self._changed.wait_for(lambda: self._written - self._read + len(kept) <= capacity or self._closed)
+            waited = wait and not self._has_room(len(kept))
+            if waited:
+                self._changed.wait_for(lambda: self._has_room(len(kept)) or self._closed)
             if self._closed:
-                return
+                return waited
             if self._written == self._read:  # so a reader that keeps up leaves most of the memory untouched
                 self._base = self._written
             if missing:
@@ -43,6 +45,10 @@ class RingBuffer:
             self._data[at : at + head] = kept[:head]
             self._data[: len(kept) - head] = kept[head:]
             self._changed.notify_all()
+            return waited
+
+    def _has_room(self, count: int) -> bool:
+        return self._written - self._read + count <= len(self._data)
 
     def read(self, most: int, timeout_s: float) -> Block | None:
         """The oldest unread samples, at most `most`. None after `timeout_s`, or once closed and empty."""

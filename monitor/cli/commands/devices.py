@@ -17,6 +17,11 @@ def main(options: argparse.Namespace) -> int:
         raise MonitorError("There is no input device. Plug in a microphone, and check that the system sees it.")
     width = max(len(device.name) for device in devices)
     for device in devices:
-        details = f"{device.rate_hz:6} Hz  {device.channels:3} ch  {device.host}{'  (default)' * device.is_default}"
-        print(printable(f"{device.name:{width}}  {details}"))
+        line = f"{device.name:{width}}  {device.rate_hz:6} Hz  {device.channels:3} ch  {device.host}"
+        if device.is_default:
+            line += "  (default)"
+        spelling = portaudio.spelling(devices, device)
+        if spelling != device.name:
+            line += f'  give it as "{spelling}"'
+        print(printable(line))
     return 0
