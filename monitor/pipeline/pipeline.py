@@ -13,7 +13,7 @@ from monitor.core.records import Record, moment_s
 from monitor.dsp.levels import Meter, Second
 from monitor.pipeline.task import Task
 from monitor.pipeline.update import SourceInfo, Update
-from monitor.pipeline.windows import AudioChunk, Gap, Windower, Windows
+from monitor.pipeline.windows import AudioChunk, Gap, Skip, Windower, WindowerOutput
 
 MIN_GAP_S = 0.01  # between two connections
 
@@ -41,6 +41,7 @@ class Pipeline:
         self.channel = channel
         self._metered = metered
         self._windower: Windower | None = None
+        self._rate_hz = 0  # of the present connection
         self._meter: Meter | None = None
         self._began = time.time()
         self.set_clock(clock)
@@ -104,10 +105,15 @@ class Pipeline:
         if self._windower and connected.at_s > self.position_s + MIN_GAP_S:
             records.append(self.stamp({"type": "gap", "start_s": self.position_s, "end_s": connected.at_s}))
         self._windower = windower
-        self._meter = Meter(connected.rate_hz, connected.at_s) if self._metered else None
+        self._rate_hz = connected.rate_hz
+        self._start_meter(connected.at_s)
         self.position_s = windower.position_s
         self.processed_s = windower.processed_s
         return replace(update, records=records, position_s=self.position_s)
+
+    def _start_meter(self, at_s: float) -> None:
+        if self._metered:
+            self._meter = Meter(self._rate_hz, at_s)
 
     def _flush(self) -> Update:
         """Process the end of the present connection."""
@@ -115,7 +121,7 @@ class Pipeline:
             return self.update_with([])
         return self._process(self._windower.finish(), last=True)
 
-    def _process(self, pieces: Iterable[AudioChunk | Gap | Windows], *, last: bool = False) -> Update:
+    def _process(self, pieces: Iterable[WindowerOutput], *, last: bool = False) -> Update:
         assert self._windower
         records: list[Record] = []
         readings: list[object] = []
@@ -125,8 +131,10 @@ class Pipeline:
             if isinstance(piece, AudioChunk):
                 if self._meter:
                     seconds += self._meter.push(piece.mono, last=last)
-                if not piece.mono.lost.all():  # hours of gap must not pile up here
+                if not piece.mono.lost.all():
                     audio.append(piece)
+            elif isinstance(piece, Skip):
+                self._start_meter(piece.end_s)
             elif isinstance(piece, Gap):
                 records.append(self.stamp({"type": "gap", "start_s": piece.start_s, "end_s": piece.end_s}))
             else:

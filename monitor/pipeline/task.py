@@ -7,7 +7,7 @@ from monitor.audio.source import Format
 from monitor.core.clock import Clock
 from monitor.core.records import Record
 from monitor.dsp.frames import FrontEnd
-from monitor.pipeline.windows import WINDOW_S, Windower, Windows
+from monitor.pipeline.windows import WINDOW_S, Waveform, Windower, Windows
 
 Snapshot = dict[str, Any]  # plain JSON
 
@@ -90,8 +90,8 @@ class Task:
 
     def windower(self, source: Format, channel: int, at_s: float) -> Windower:
         """For one connection, whose sample 0 is at second `at_s`."""
-        assert self.front, "a task without a front end supplies its own windower"
-        return Windower(self.front, source, self.hop_s, channel, at_s)
+        assert self.front, "a task without a front end is a WaveformTask, or supplies its own windower"
+        return Windower(self.front, source, self.hop_s, channel, at_s, window_s=self.window_s)
 
     def start(self, name: str, clock: Clock) -> Processor:
         raise NotImplementedError
@@ -99,3 +99,16 @@ class Task:
     def checks(self) -> dict[str, Callable[[], str]]:
         """For `monitor doctor`, by heading. Each describes an input, or raises `MonitorError` if it is of no use."""
         return {}
+
+
+class WaveformTask(Task):
+    """A task that reads plain samples, with `Windows.each_samples`. No frames are computed for it."""
+
+    def __init__(self, *, window_s: float, rate_hz: int, hop_s: float | None = None) -> None:
+        """Without `hop_s`, each window begins where the last one ended."""
+        self.window_s = window_s
+        self.hop_s = hop_s or window_s
+        self.rate_hz = rate_hz
+
+    def windower(self, source: Format, channel: int, at_s: float) -> Windower:
+        return Windower(Waveform(self.rate_hz), source, self.hop_s, channel, at_s, window_s=self.window_s)
