@@ -47,7 +47,7 @@ def trade_off(summaries: Mapping[float, Mapping[str, Any]], chosen: float, path:
         axes.set(xlabel="false alarms per day", ylabel=title)
         axes.grid(alpha=0.3)
         axes.legend(loc="lower right")
-    _save(figure, path)
+    save_png(figure, path)
 
 
 def timelines(rows: Sequence[Timeline], threshold: float, path: Path) -> None:
@@ -74,7 +74,7 @@ def timelines(rows: Sequence[Timeline], threshold: float, path: Path) -> None:
         over.broken_barh(spans, (0, 0.06), color="limegreen", label="labelled approach")
         over.vlines(row.alerts_s, 0, 1.03, color="white", linewidth=2, label="alert")
     figure.legend(*over.get_legend_handles_labels(), loc="outside upper right", ncols=4, facecolor="grey")
-    _save(figure, path)
+    save_png(figure, path)
 
 
 def confusion(counts: Mapping[str, Mapping[str, int]], path: Path) -> None:
@@ -92,7 +92,7 @@ def confusion(counts: Mapping[str, Mapping[str, int]], path: Path) -> None:
     axes.set_xticks(range(table.shape[1]), answers, rotation=40, ha="right", parse_math=False)
     axes.set_yticks(range(len(table)), map(printable, counts), parse_math=False)
     axes.set(xlabel="the model's answer", ylabel="label")
-    _save(figure, path)
+    save_png(figure, path)
 
 
 def pad_timelines(tracks: Mapping[str, Sequence[Sequence[float]]], path: Path) -> None:
@@ -110,10 +110,10 @@ def pad_timelines(tracks: Mapping[str, Sequence[Sequence[float]]], path: Path) -
         axes.set_title(printable(source) + ("" if rows else ": no speech"), loc="left", fontsize=10, parse_math=False)
         axes.grid(alpha=0.3)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper right", ncols=3)
-    _save(figure, path)
+    save_png(figure, path)
 
 
-def _save(figure: Figure, path: Path) -> None:
+def save_png(figure: Figure, path: Path) -> None:
     picture = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a file's name may be in any script
