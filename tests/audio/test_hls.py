@@ -87,7 +87,7 @@ def test_a_new_connection_does_not_play_a_segment_again(server, ended):
     for _ in range(3):
         capture = stream_at(server.url)
         if previous:
-            capture.succeed(previous)
+            capture.continue_from(previous)
         polls = server.requests.count("/") + 3
         capture.start()
         wait_for(lambda capture=capture, polls=polls: capture.failure or server.requests.count("/") >= polls)

@@ -53,7 +53,7 @@ class Capture:
         self._stopped = threading.Event()
         self._begun = threading.Event()
 
-    def succeed(self, previous: "Capture") -> None:
+    def continue_from(self, previous: "Capture") -> None:
         """Before `start`: take over whatever the source's last connection has learnt."""
 
     def start(self) -> None:

@@ -50,7 +50,7 @@ class Device(Capture):
         self._server_source = ""  # the sound server's name for the microphone
         self._route: int | None = None  # and its number
 
-    def succeed(self, previous: Capture) -> None:
+    def continue_from(self, previous: Capture) -> None:
         if isinstance(previous, Device):
             self._server_source = previous._server_source
 

@@ -184,7 +184,7 @@ class ReconnectingSource:
 
     def _reconnect(self) -> None:
         capture = self._connect()
-        capture.succeed(self.capture)
+        capture.continue_from(self.capture)
         self.capture = capture
         capture.start()
         if self._stopped.is_set():  # `stop` may have reached only the last one

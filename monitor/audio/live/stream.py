@@ -88,7 +88,7 @@ class Stream(Capture):
         self._playlist: HlsReader | None = None
         self._last_segment: int | None = None  # of HLS, as an earlier connection left it
 
-    def succeed(self, previous: Capture) -> None:
+    def continue_from(self, previous: Capture) -> None:
         if isinstance(previous, Stream):
             playlist = previous._playlist
             self._last_segment = playlist.last_sequence if playlist else previous._last_segment
