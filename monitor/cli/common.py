@@ -8,11 +8,11 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from monitor import tasks
+from monitor.terminal.messages import show_messages
 
 if TYPE_CHECKING:
     from monitor.config.schema import Config
@@ -98,18 +98,20 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
 
 
 def start_lean() -> None:
-    """For the commands that only listen, before NumPy is imported. It saves 0.3 s and 25 MB.
+    """Show messages, for the commands that only listen, before NumPy is imported. It saves 0.15 s and 17 MB.
 
-    A stream needs no pool of BLAS or PyTorch threads. And Numba imports BLAS, cffi and YAML only to see whether
-    they are there; no kernel uses them.
+    A stream needs no pool of BLAS or PyTorch threads. And with its first kernel, Numba imports BLAS, cffi and YAML only
+    to see whether they are there; no kernel uses them.
     """
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(name, "1")
     hidden = [name for name in ("scipy.linalg.cython_blas", "cffi", "yaml") if name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     try:
-        import_module("numba.np.arraymath")
-        import_module("numba.core.typing.cffi_utils")
+        from monitor.dsp.simd import new_rows
+
+        show_messages()
+        new_rows(1)
     finally:
         for name in hidden:
             del sys.modules[name]

@@ -4,12 +4,12 @@ A source is in the first of these states that applies: lost as its connection sa
 lagging, deaf, listening. Until its first audio it is starting.
 """
 
+from monitor.audio.live.arrival import MAX_LAG_S
 from monitor.core.clock import Clock
 from monitor.core.records import Record
 from monitor.pipeline.deafness import DeafnessDetector, Hearing
 from monitor.pipeline.update import Health, HealthState, Update
 
-MAX_LAG_S = 20.0
 CAUGHT_UP_S = 10.0  # a source that lagged is well again under this
 LAG_LASTS_S = 3.0  # a burst of waiting audio is old too, but only for an instant
 _LAGGING = (

@@ -57,6 +57,17 @@ def test_a_source_that_ends_by_itself_is_lost_and_one_that_is_stopped_is_not():
     assert types_of(updates_of(worker)) == []
 
 
+def test_a_microphone_that_comes_back_is_not_taken_for_a_bore():
+    """Against a floor that it had learnt as the background, the roar of a steady river would be a rise."""
+    floor = np.random.default_rng(0).integers(-1, 2, 600 * RATE_HZ) / 32768
+    river = np.tile(seconds(bore(), 0, 20), 6)
+    worker = worker_for(blocks_of(np.concatenate([river, floor.astype(np.float32), river])))
+    updates = updates_of(worker)
+    assert types_of(updates) == ["source_lost", "source_restored"]
+    scores = [reading.score for update in updates for reading in update.readings]
+    assert scores[-10] == pytest.approx(scores[110], abs=0.001)
+
+
 def test_a_source_that_says_that_it_lags_is_lost_and_still_heard():
     def set_lagging(source):
         source.lagging = not source.lagging

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from monitor.cli import common
-from monitor.terminal.messages import say, show_messages
+from monitor.terminal.messages import say
 
 _HUNG_UP = "The station's terminal was closed, and it has stopped listening. Start it again, best as a service."
 
@@ -40,7 +40,6 @@ def main(options: argparse.Namespace) -> int:
     from monitor.station.memory import Housekeeper
     from monitor.station.specs import source_specs
 
-    show_messages()
     specs = source_specs(config, options.sources, options.model)
     headless = live.is_headless(options)
     stop = threading.Event()

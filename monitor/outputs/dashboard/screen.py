@@ -69,7 +69,7 @@ class Dashboard(Output):
                         self._console.print(Text(f"{when(record)}  {printable(record['source'])}  {sentence(record)}"))
 
     def write(self, update: Update) -> None:
-        is_present = update.source.task and update.provenance != "history"
+        is_present = update.health is not None
         if is_present:
             self._views[update.source.name].take(update)
         for record in update.records:
