@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from monitor.core.errors import MonitorError
+from monitor.core.private import create_file
 
 MAX_TABLE_BYTES = 8 << 20
 
@@ -46,11 +47,17 @@ def read_rows(path: Path) -> list[Row]:
         raise MonitorError(f"{path}, line {reader.line_num}: {error}. Check its quotation marks.") from None
 
 
-def atomic_write(path: Path, content: bytes | Iterable[bytes]) -> None:
-    """Afterwards the path holds either all of the new content or what it held before."""
+def atomic_write(path: Path, content: bytes | Iterable[bytes], *, private: bool = False) -> None:
+    """Afterwards the path holds either all of the new content or what it held before.
+
+    Only its owner can read a `private` file, from its first byte on.
+    """
     partial = path.parent / f".{path.name}.{os.getpid()}.partial"
     try:
         try:
+            if private:
+                partial.unlink(missing_ok=True)  # a crash may have left one, of any mode
+                create_file(partial)
             with partial.open("wb") as file:
                 file.writelines([content] if isinstance(content, bytes) else content)
                 file.flush()
