@@ -1,8 +1,9 @@
-"""The arguments that `events`, `review` and `report` share."""
+"""What `events`, `review` and `report` share: their arguments, and finding the store."""
 
 from __future__ import annotations
 
 import argparse
+import math
 import re
 import time
 from datetime import datetime, timedelta
@@ -12,10 +13,13 @@ from monitor.cli import common
 from monitor.core.errors import UsageError
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from monitor.config.schema import Config
     from monitor.store.events import Query
 
 _UNITS_S = {"m": 60, "h": 3600, "d": 86400, "w": 604800}
+_AGO = re.compile(r"(\d{1,5}(?:\.\d+)?) ?([mhdw])[a-z]*")
 _TIME = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[ T]+(\d\d?)(:.*))?")
 
 
@@ -26,27 +30,47 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--source", action="append", default=[], metavar="NAME", help="only this source; repeatable")
 
 
+def private_store(config: Config) -> Path:
+    """The store's folder, once our files in it are private."""
+    from monitor.store.permissions import tighten_store
+
+    tighten_store(config.store.path)
+    return config.store.path
+
+
 def posix(flag: str, text: str, config: Config, *, days: int | None = 0) -> float:
     """A date alone means its midnight and so many `days`. With None, it is refused."""
     from monitor.audio.timestamps import localise
 
-    if ago := re.fullmatch(r"(\d{1,5}(?:\.\d+)?) ?([mhdw])[a-z]*", text.strip().lower()):
+    if ago := _AGO.fullmatch(text.strip().lower()):
         return max(time.time() - float(ago[1]) * _UNITS_S[ago[2]], 0)
+    moment = _moment(text.strip(), days)
+    if moment is None:
+        raise UsageError(f'{flag} cannot be "{text}". Write it as "2027-03-21 14:05", or as 12h for twelve hours ago.')
+    return localise(moment, config.site.timezone).timestamp()
+
+
+def _moment(text: str, days: int | None) -> datetime | None:
+    match = _TIME.fullmatch(text)
+    if match is None:
+        return None
+    year, month, day, hour, rest = match.groups("")
     try:
-        year, month, day, hour, rest = _TIME.findall(text.strip())[0]
         moment = datetime.fromisoformat(f"{year}-{month:0>2}-{day:0>2}T{hour:0>2}{rest.replace(' ', '')}")
-        if 1970 < moment.year < 2200 and _TIME.fullmatch(text.strip()) and (hour or days is not None):
-            return localise(moment + timedelta(0 if hour else days or 0), config.site.timezone).timestamp()
-    except (IndexError, ValueError):
-        pass
-    raise UsageError(f'{flag} cannot be "{text}". Write it as "2027-03-21 14:05", or as 12h for twelve hours ago.')
+    except ValueError:
+        return None
+    if not 1970 < moment.year < 2200:
+        return None
+    if hour:
+        return moment
+    return None if days is None else moment + timedelta(days)
 
 
 def query(options: argparse.Namespace, config: Config) -> Query:
     from monitor.store.events import Query
 
-    since = posix("--since", options.since, config) if options.since else float("-inf")
-    until = posix("--until", options.until, config, days=1) if options.until else float("inf")
+    since = posix("--since", options.since, config) if options.since else -math.inf
+    until = posix("--until", options.until, config, days=1) if options.until else math.inf
     if since >= until:
         raise UsageError("--since is not before --until. Swap them.")
     return Query(since, until, options.source)

@@ -192,7 +192,7 @@ def _add_store(station: Station, config: Config) -> None:
     store_output = StoreOutput(config, writer, dispatcher, station.publish)
     station.add_service(store_output.running())
     station.subscribe(store_output)
-    station.subscribe(Clips(config.store))
+    station.subscribe(Clips(config.store, station.publish))
     if any(hook.wants("heartbeat") for hook in config.hooks):
         station.subscribe(Heartbeat(config, station, dispatcher.waiting))
     if config.metrics.port:

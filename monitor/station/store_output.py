@@ -37,6 +37,7 @@ class StoreOutput(Output):
         self._publish = publish
         self._checkpoints = CheckpointWriter(config.store.path)
         self._complained = -math.inf  # by the monotonic clock
+        self._refusal_told = -math.inf
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -68,6 +69,10 @@ class StoreOutput(Output):
             self._complained = time.monotonic()
             log.warning("%s Listening and alerts go on, and records wait in memory.", failure)
             self._publish({"type": "store_failed", "reason": failure})
+        refusal = self._writer.take_refusal()
+        if refusal and time.monotonic() - self._refusal_told >= REMINDER_S:
+            self._refusal_told = time.monotonic()
+            self._publish({"type": "store_failed", "reason": refusal})
 
     def _alert(self, update: Update, record: Record) -> Alert:
         identity = {

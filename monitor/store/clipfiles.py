@@ -3,36 +3,43 @@
 import hashlib
 import io
 import re
-import shutil
-import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from monitor.config.schema import Store
+from monitor.core import private
 from monitor.core.arrays import Floats
-from monitor.core.errors import MonitorError
 from monitor.core.files import atomic_write
-from monitor.store import database
 
 RATE_HZ = 16_000
+NAME = re.compile(r"(\d{8}T\d{6}\.\d{3}Z)_(\w+)\.flac")
 _SAMPLE_FORMATS = {"flac": "s32", "libmp3lame": "fltp", "libopus": "flt"}
-_NAME = re.compile(r"(\d{8}T\d{6}\.\d{3}Z)_(\w+)\.flac")
 
 
 class Clip(NamedTuple):
+    """A file of `clips/` or `recent/`."""
+
     path: Path
     began: float  # POSIX
-    event: str
+    event: str  # for recent audio, its source's tag
+
+
+class Placement(NamedTuple):
+    """Where a clip lies on its source's timeline. Its tags say so, and a later run goes by them to continue it."""
+
+    timeline: str
+    start_s: float
+    end_s: float
 
 
 def listed(store: Path, kind: str = "clips") -> Iterator[Clip]:
     """Oldest first. Files of other names are not ours, and are never touched."""
     for path in sorted((store / kind).glob("*.flac")):
-        if match := _NAME.fullmatch(path.name):
-            yield Clip(path, began(path), match[2])
+        if match := NAME.fullmatch(path.name):
+            with suppress(ValueError):  # no such date
+                yield Clip(path, began(path), match[2])
 
 
 def began(path: Path) -> float:
@@ -40,21 +47,31 @@ def began(path: Path) -> float:
 
 
 def path_for(store: Path, began: float, event: str, kind: str = "clips") -> Path:
-    time = f"{datetime.fromtimestamp(began, UTC):%Y%m%dT%H%M%S.%f}"[:-3]
-    return store / kind / f"{time}Z_{event}.flac"
+    to_milliseconds = f"{datetime.fromtimestamp(began, UTC):%Y%m%dT%H%M%S.%f}"[:-3]
+    return store / kind / f"{to_milliseconds}Z_{event}.flac"
 
 
 def find(store: Path, event: str) -> Path | None:
-    return next((store / "clips").glob(f"*Z_{event}.flac"), None)
+    with suppress(OSError):
+        for path in (store / "clips").glob(f"*Z_{event}.flac"):
+            if NAME.fullmatch(path.name):
+                return path
+    return None
 
 
 def source_tag(name: str) -> str:
-    """Stands for the source in the names of its recent audio."""
+    """Stands for the source in the names of its files."""
     return hashlib.blake2s(name.casefold().encode(errors="replace"), digest_size=6).hexdigest()
 
 
-def encode(samples: Floats, container: str = "flac", codec: str = "flac", bit_rate: int = 0) -> bytes:
-    """A whole file of mono samples (n,) at RATE_HZ: "flac" and "flac", "mp3" and "libmp3lame", or "ogg" and "libopus".
+def encode(
+    samples: Floats,
+    container: str = "flac",
+    codec: str = "flac",
+    bit_rate: int = 0,
+    tags: Mapping[str, str] | None = None,
+) -> bytes:
+    """A whole file of samples (n,) at RATE_HZ: "flac" and "flac", "mp3" and "libmp3lame", or "ogg" and "libopus".
 
     `bit_rate` is in bits a second. Opus may exceed it by a few percent.
     """
@@ -65,6 +82,7 @@ def encode(samples: Floats, container: str = "flac", codec: str = "flac", bit_ra
     frame.pts = 0
     content = io.BytesIO()
     with av.open(content, "w", container) as file:
+        file.metadata.update(tags or {})
         stream = file.add_stream(codec, RATE_HZ, layout="mono")
         assert isinstance(stream, av.AudioStream)
         stream.codec_context.bit_rate = bit_rate
@@ -73,34 +91,21 @@ def encode(samples: Floats, container: str = "flac", codec: str = "flac", bit_ra
     return content.getvalue()
 
 
-def write(path: Path, samples: Floats) -> None:
-    with suppress(OSError):  # `write_whole` then gives the message
-        path.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        path.parent.mkdir(exist_ok=True)
-    atomic_write(path, encode(samples))
+def write(path: Path, samples: Floats, placement: Placement | None = None) -> None:
+    """`samples` is (n,), at RATE_HZ. It may raise `MonitorError`."""
+    tags = {}
+    if placement:
+        tags = {name: str(value) for name, value in placement._asdict().items()}
+    with suppress(OSError):  # `atomic_write` then gives the message
+        private.make_folder(path.parent)
+    atomic_write(path, encode(samples, tags=tags), private=True)
 
 
-def prune(settings: Store, spared: set[str]) -> None:
-    """Delete by age, then the oldest until there is room: recent audio first. Reviewed and `spared` events stay."""
-    store, now = settings.path, time.time()
-    with suppress(MonitorError, OSError):  # without the database, nobody can say which were reviewed
-        for partial in store.glob("*/.*.flac.*.partial"):  # left by a power cut
-            if partial.stat().st_mtime < now - 3600:
-                partial.unlink()
-        for clip in listed(store, "recent"):
-            if clip.path.stat().st_mtime < now - 3600 * settings.recent_hours or _is_short_of_room(settings):
-                clip.path.unlink()
-        if not (clips := {clip: clip.path.stat() for clip in listed(store)}):
-            return
-        with database.opened(store) as connection:
-            kept = spared | {row[0] for row in connection.execute("SELECT id FROM events WHERE verdict IS NOT NULL")}
-        total = sum(status.st_size for status in clips.values())
-        for clip, status in clips.items():
-            stale = status.st_mtime < now - 86400 * settings.keep_days
-            if clip.event not in kept and (stale or total > settings.clips_mb * 1e6 or _is_short_of_room(settings)):
-                clip.path.unlink()
-                total -= status.st_size
+def placement_of(path: Path) -> Placement | None:
+    """None if the clip cannot be read, or has no such tags."""
+    import av
 
-
-def _is_short_of_room(settings: Store) -> bool:
-    return shutil.disk_usage(settings.path).free < settings.free_mb * 1e6
+    with suppress(av.FFmpegError, OSError, KeyError, ValueError), av.open(f"file:{path}", format="flac") as file:
+        tags = file.metadata
+        return Placement(tags["timeline"], float(tags["start_s"]), float(tags["end_s"]))
+    return None

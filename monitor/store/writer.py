@@ -1,5 +1,6 @@
-"""The station's writer. What cannot be written now, on a full disk, waits in memory and is written later."""
+"""The station's writer. What cannot be written now waits in memory, and in a side file once the station stops."""
 
+import logging
 import sqlite3
 import threading
 from collections import deque
@@ -7,79 +8,134 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from monitor.store import database
-from monitor.store.database import Statement
+from monitor.core.errors import MonitorError
+from monitor.store import database, permissions, transactions, unsaved
+from monitor.store.transactions import Refusal, Statement
 
 RETRY_S = 2.0
 MAX_WAITING = 200_000  # statements: months of one source's levels
+
+log = logging.getLogger(__name__)
 
 
 class DatabaseWriter:
     """Any thread may add to it. It has a thread of its own, since a failing disk may hang as well as refuse."""
 
     def __init__(self, folder: Path) -> None:
+        self.failure: str | None = None  # why nothing can be written now
+        self._refusal: str | None = None
         self._folder = folder
-        self._database: sqlite3.Connection | None = None
+        self._connection: sqlite3.Connection | None = None
+        self._inode: int | None = None  # of the file that is open
         self._waiting: deque[Statement] = deque(maxlen=MAX_WAITING)
         self._changed = threading.Condition()
-        self._added = self._tried = 0
-        self._closed = False
-        self.failure: str | None = None
-        self._thread = threading.Thread(target=self._work, daemon=True)
+        self._added = 0  # calls of `add`
+        self._tried = 0  # those whose statements have been tried
+        self._is_closed = False
+        self._logged: set[str] = set()
+        self._thread = threading.Thread(target=self._work, name="database", daemon=True)
 
     def start(self) -> None:
         self._thread.start()
         self.add([])  # which opens the database, and shows whether it can be written
 
     def add(self, statements: Iterable[Statement], wait_s: float = 0.0) -> None:
-        """They are written together. It returns once that has been tried, or after `wait_s`."""
+        """They are written in one transaction. It returns once that has been tried, or after `wait_s`."""
         with self._changed:
             self._waiting += statements
-            self._added = ticket = self._added + 1
+            self._added += 1
+            ticket = self._added
             self._changed.notify_all()
             self._changed.wait_for(lambda: self._tried >= ticket, wait_s)
 
-    def close(self, wait_s: float = 3.0) -> None:
-        self._closed = True
-        self.add([])
+    def take_refusal(self) -> str | None:
+        """Why a bad statement was left out, if one has been since the last call."""
+        with self._changed:
+            refusal = self._refusal
+            self._refusal = None
+        return refusal
+
+    def close(self, wait_s: float = 5.0) -> None:
+        """Afterwards there is a `failure` only if statements were lost."""
+        with self._changed:
+            self._is_closed = True
+            self.add([])
         self._thread.join(wait_s)
 
     def _work(self) -> None:
-        while True:
+        permissions.tighten_store(self._folder)
+        is_over = False
+        while not is_over:
             with self._changed:
                 self._changed.wait_for(lambda: self._added > self._tried, RETRY_S if self.failure else None)
-                batch, ticket, last = list(self._waiting), self._added, self._closed
+                batch = list(self._waiting)
                 self._waiting.clear()
-            written = self._write(batch)
+                ticket = self._added
+            self._write(batch)
             with self._changed:
-                if not written:
+                if self.failure:
                     self._waiting = deque([*batch, *self._waiting], MAX_WAITING)
                 self._tried = ticket
                 self._changed.notify_all()
-            if last:
-                self._disconnect()
-                return
+                is_over = self._is_closed and (self.failure is not None or not self._waiting)
+        self._disconnect()
+        if self.failure:
+            self._save_waiting()
 
-    def _write(self, batch: list[Statement]) -> bool:
+    def _write(self, batch: list[Statement]) -> None:
         try:
-            self._database = self._database or database.connect(self._folder, RETRY_S)
-            with self._database as connection:
-                for sql, values in batch:
-                    connection.execute(sql, [_storable(value) for value in values])
+            refusals = transactions.commit(self._connect(), batch)
         except (sqlite3.Error, OSError, database.NewerStore) as error:
             self.failure = database.explain(self._folder, error)
             self._disconnect()  # which also folds the write-ahead log back in, and frees its space
-            return False
+            return
         self.failure = None
-        return True
+        for refusal in refusals:
+            self._tell(refusal)
+
+    def _connect(self) -> sqlite3.Connection:
+        if self._connection and self._inode != self._present_inode():
+            # It was moved or deleted, and SQLite would go on writing to it. Its log belongs in it.
+            with suppress(sqlite3.Error):
+                self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            self._disconnect()
+        if self._connection is None:
+            self._connection = database.connect(self._folder, RETRY_S)
+            self._inode = self._present_inode()
+            unsaved.take_up(self._connection, self._folder)
+        return self._connection
+
+    def _present_inode(self) -> int | None:
+        with suppress(FileNotFoundError):
+            return (self._folder / database.NAME).stat().st_ino
+        return None
 
     def _disconnect(self) -> None:
-        connection, self._database = self._database, None
-        if connection:
+        if self._connection:
             with suppress(sqlite3.Error):
-                connection.close()
+                self._connection.close()
+        self._connection = None
 
+    def _tell(self, refusal: Refusal) -> None:
+        message = (
+            f'A record was left out of "{self._folder / database.NAME}": {refusal.error}. '
+            "Other records are stored as usual."
+        )
+        with self._changed:
+            self._refusal = message
+        if message not in self._logged:
+            self._logged.add(message)
+            log.warning("%s", message)
 
-def _storable(value: object) -> object:
-    """A file's name need not be Unicode."""
-    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+    def _save_waiting(self) -> None:
+        with self._changed:
+            statements = list(self._waiting)
+        if statements:
+            try:
+                path = unsaved.save(self._folder, statements)
+            except MonitorError:
+                return
+            log.warning('%s The latest records wait in "%s", and are stored once it can be used.', self.failure, path)
+        else:
+            log.warning("%s", self.failure)
+        self.failure = None

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from monitor.bore.methods import Method
+from monitor.bore.training import reviewed
 from monitor.bore.training.examples import Example
 from monitor.bore.training.site import Site
 from monitor.config.schema import Config
 from monitor.core.errors import MonitorError, UsageError
 from monitor.core.parallel import Workers
-from monitor.store import database, reviews
 from monitor.terminal.messages import say
 from monitor.terminal.progress import progress
 from monitor.terminal.tables import percent, print_table
@@ -22,8 +22,7 @@ def read_site(options: argparse.Namespace, config: Config) -> Site:
     if options.reviewed:
         if site.arrivals:
             raise UsageError("--reviewed cannot be mixed with arrival times. Add those with `monitor review --missed`.")
-        with database.opened(config.store.path) as connection:
-            marked, without = reviews.recordings(connection, config.store.path)
+        marked, without = reviewed.recordings(config.store.path)
         if without:
             say(f"{without} marked bore(s) have no clip, and are left out.")
         if not marked:

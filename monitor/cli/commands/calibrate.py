@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import argparse
 import math
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from monitor import tasks
-from monitor.cli import common
-from monitor.core.errors import UsageError
+from monitor.cli import common, stored
+from monitor.core.errors import MonitorError, UsageError, suggest
 from monitor.terminal.messages import say, show_messages
 
 if TYPE_CHECKING:
     from monitor.config.schema import Config
+    from monitor.station.specs import SourceSpec
 
 TONE_DB = 94.0
 
@@ -34,17 +36,9 @@ def _profiled_tasks() -> list[str]:
 
 def main(options: argparse.Namespace) -> int:
     config = common.read_settings(options)
-
-    from monitor.station.source_kind import kind_of
-
     show_messages()
-    if (
-        options.tone
-        or options.db is not None
-        or options.target
-        or not options.name
-        or kind_of(options.name) != "device"
-    ):
+    stored.private_store(config)
+    if _is_tone(options):
         if options.source or options.task:
             raise UsageError("A tone takes one SOURCE. For a profile, give its name first: `monitor calibrate NAME`.")
         _tone(options, config)
@@ -54,6 +48,15 @@ def main(options: argparse.Namespace) -> int:
     return 0
 
 
+def _is_tone(options: argparse.Namespace) -> bool:
+    """A profile's name is a bare word, as a device's is."""
+    from monitor.station.source_kind import kind_of
+
+    if options.tone or options.db is not None or options.target:
+        return True
+    return not options.name or kind_of(options.name) != "device"
+
+
 def _tone(options: argparse.Namespace, config: Config) -> None:
     from monitor.pipeline import levels
     from monitor.station.specs import source_specs
@@ -61,24 +64,46 @@ def _tone(options: argparse.Namespace, config: Config) -> None:
     db = TONE_DB if options.db is None else options.db
     if not 20 <= db <= 160:
         raise UsageError(f"--db cannot be {db:g}. Give the calibrator's level, such as 94 or 114.")
-    heard = source_specs(config, [options.name] if options.name else [])
-    targets = (
-        source_specs(config, [options.target])
-        if options.target
-        else source_specs(config)
-        if heard[0].kind == "file"
-        else heard
-    )
-    if len(heard) > 1 or len(targets) > 1:
-        raise UsageError(
-            f"Say which source, as in `monitor calibrate --tone {'FILE --for ' * bool(options.name)}NAME`."
-        )
-    if heard[0].kind != "file":
-        say(f"Listening to {heard[0].name} for a steady tone of {db:g} dB.")
-    name, channel = targets[0].name, targets[0].config.audio.channel
-    tone_db = 10 * math.log10(levels.measure_tone(heard[0].sample(), channel))
-    levels.save_scale(config.store.path, name, channel, db - tone_db)
+    heard = _only(source_specs(config, [options.name] if options.name else []), "--tone NAME")
+    if options.target:
+        target = _existing_source(options.target, config)
+    elif heard.kind == "file":
+        target = _only(source_specs(config), "--tone FILE --for NAME")
+    else:
+        target = heard
+
+    if heard.kind != "file":
+        say(f"Listening to {heard.name} for a steady tone of {db:g} dB.")
+    channel = target.config.audio.channel
+    tone_db = 10 * math.log10(levels.measure_tone(heard.sample(), channel))
+    levels.save_scale(config.store.path, target.name, channel, db - tone_db)
     say(
-        f'The tone is at {tone_db:.2f} dBFS, so full scale is {db - tone_db:.2f} dB. From its next run "{name}" gives '
-        "levels in dB. Calibrate again after any change of microphone or gain."
+        f"The tone is at {tone_db:.2f} dBFS, so full scale is {db - tone_db:.2f} dB. From its next run "
+        f'"{target.name}" gives levels in dB. Calibrate again after any change of microphone or gain.'
     )
+
+
+def _only(specs: list[SourceSpec], arguments: str) -> SourceSpec:
+    if len(specs) > 1:
+        raise UsageError(f"Say which source, as in `monitor calibrate {arguments}`.")
+    return specs[0]
+
+
+def _existing_source(word: str, config: Config) -> SourceSpec:
+    """A source of the settings, even an unplugged one, or else one that `monitor run WORD` could open."""
+    from monitor.station import checks
+    from monitor.station.specs import source_specs
+
+    configured = source_specs(config)
+    for spec in configured:
+        if word.casefold() == spec.name.casefold() or word == spec.source:
+            return spec
+    spec = source_specs(config, ["-" if word == "stdin" else word])[0]
+    names = suggest(word, [one.name for one in configured])
+    if spec.kind in ("file", "folder") and not Path(spec.source).exists():
+        raise UsageError(f'--for cannot be "{word}": there is no such source, file or folder. {names}')
+    try:
+        checks.device(spec)
+    except MonitorError:
+        raise UsageError(f'--for cannot be "{word}": no source or single input device has that name. {names}') from None
+    return spec

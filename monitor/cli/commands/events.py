@@ -34,18 +34,26 @@ def main(options: argparse.Namespace) -> int:
     from monitor.pipeline.levels import COLUMNS as LEVEL_COLUMNS
     from monitor.store import database, events
 
-    for kind in options.type:
-        if kind not in [row.name for row in all_types()]:
-            raise UsageError(f'--type cannot be "{kind}". {suggest(kind, [row.name for row in all_types()])}')
-    if (levels := "level" in options.type) and (len(options.type) > 1 or options.verdict):
+    known = [row.name for row in all_types()]
+    for name in options.type:
+        if name not in known:
+            raise UsageError(f'--type cannot be "{name}". {suggest(name, known)}')
+    wants_levels = "level" in options.type
+    if wants_levels and (len(options.type) > 1 or options.verdict):
         raise UsageError("Levels are a table of their own. Give --type level alone.")
+
     query = replace(stored.query(options, config), types=options.type, verdict=options.verdict)
-    columns = ["time", "source", "length_s", *LEVEL_COLUMNS]
-    store, clock = config.store.path, Clock(zone=config.site.timezone)
+    store = stored.private_store(config)
+    clock = Clock(zone=config.site.timezone)
+    default_format = "text" if sys.stdout.isatty() else "jsonl"
     with database.opened(store) as connection:
-        name = options.format or ("text" if sys.stdout.isatty() else "jsonl")
-        writer = writers.for_format(name, sys.stdout, columns if levels else COLUMNS, several=True)
-        found = events.levels(connection, query, clock) if levels else events.events(connection, store, query, clock)
+        if wants_levels:
+            columns = ["time", "source", "length_s", *LEVEL_COLUMNS]
+            found = events.levels(connection, query, clock)
+        else:
+            columns = list(COLUMNS)
+            found = events.events(connection, store, query, clock)
+        writer = writers.for_format(options.format or default_format, sys.stdout, columns, several=True)
         count = writer.write_records(found)
     if not count:
         say("Nothing stored matches.")

@@ -1,6 +1,8 @@
 """Write one HTML page with a station's levels, uptime and events."""
 
 import argparse
+import stat
+from contextlib import suppress
 from pathlib import Path
 
 from monitor.cli import common, stored
@@ -24,9 +26,23 @@ def main(options: argparse.Namespace) -> int:
     from monitor.store import database
 
     show_messages()
-    store, query = config.store.path, stored.query(options, config)
+    query = stored.query(options, config)
+    store = stored.private_store(config)
+    shared_mode = _mode_if_shared(options.out)
     with database.opened(store) as connection:
         pieces = report.page(connection, store, query, Clock(zone=config.site.timezone), config.site.name)
-        atomic_write(options.out, (piece.encode() for piece in pieces))
+        atomic_write(options.out, (piece.encode() for piece in pieces), private=True)
+    if shared_mode:
+        with suppress(OSError):
+            options.out.chmod(shared_mode)
     say(f"Wrote {options.out} ({options.out.stat().st_size / 1e6:.1f} MB).")
     return 0
+
+
+def _mode_if_shared(path: Path) -> int | None:
+    """A report holds audio, so a new one is private. One that others could read, as on a web server, stays so."""
+    with suppress(OSError):
+        mode = stat.S_IMODE(path.stat().st_mode)
+        if mode & (stat.S_IRGRP | stat.S_IROTH):
+            return mode
+    return None

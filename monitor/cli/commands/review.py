@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from monitor.cli import common, stored
-from monitor.core.errors import MonitorError, UsageError
+from monitor.core.errors import MonitorError, UsageError, suggest
 from monitor.terminal.messages import say
 
 if TYPE_CHECKING:
     from monitor.config.schema import Config
 
-_ANSWERS = {"r": "right", "w": "wrong"}
+_VERDICTS = {"r": "right", "w": "wrong"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,72 +37,90 @@ def main(options: argparse.Namespace) -> int:
     if options.audio and not options.missed:
         raise UsageError("--audio goes with --missed. Add the time at which the bore passed.")
 
-    from monitor.store import database, reviews
+    from monitor.store import reviews
 
+    store = stored.private_store(config)
     if options.missed:
         _add_missed(options, config)
-    elif options.event:
-        with database.opened(config.store.path) as connection:
-            reviews.mark(
-                connection, options.event, None if options.verdict == "clear" else options.verdict, options.note
-            )
-        say("The mark is cleared." if options.verdict == "clear" else f"Marked {options.verdict}.")
+    elif options.verdict == "clear":
+        reviews.mark(store, options.event, None, options.note)
+        say("The mark is cleared.")
+    elif options.verdict:
+        reviews.mark(store, options.event, options.verdict, options.note)
+        say(f"Marked {options.verdict}.")
     else:
-        _ask(options, config)
+        _review_each(options, config)
     return 0
 
 
 def _add_missed(options: argparse.Namespace, config: Config) -> None:
     from monitor import assemble
-    from monitor.core.errors import suggest
-    from monitor.store import database, reviews
+    from monitor.audio.timeline import DatedFile
+    from monitor.store import missed
 
-    posix, audio = stored.posix("--missed", options.missed, config, days=None), None
+    posix = stored.posix("--missed", options.missed, config, days=None)
     if posix > time.time() + 86400:
         raise UsageError(f'--missed cannot be "{options.missed}", which is in the future. Check the date.')
+    given = None
     if options.audio:
-        if (started := assemble.recording(options.audio, config).started) is None:
+        started = assemble.recording(options.audio, config).started
+        if started is None:
             raise MonitorError(f'When "{options.audio}" began is unknown. Name it as in 20270321_140500.wav.')
-        audio = started.timestamp(), options.audio, config.audio.channel
-    with database.opened(config.store.path) as connection:
-        known = {name.casefold(): name for (name,) in connection.execute("SELECT DISTINCT source FROM levels")}
-        chosen = [name.casefold() for name in options.source] or list(known)
-        if len(chosen) != 1 or chosen[0] not in known:
-            raise UsageError(
-                f"Say with --source which source missed it. {suggest(''.join(options.source), known.values())}"
-            )
-        event, heard = reviews.add_missed(connection, config.store.path, known[chosen[0]], posix, audio, options.note)
-    say(
-        f"Added {event}, with its clip."
-        if heard
-        else f"Added {event}. No audio of that time is kept, so training cannot learn from it. "
-        "Add it again with --audio FILE, or set store.recent_hours for next time."
-    )
+        given = DatedFile(started.timestamp(), options.audio, config.audio.channel)
+    source = _chosen_source(options.source, config.store.path)
+    added = missed.add(config.store.path, source, posix, given, options.note)
+    if added.has_clip:
+        say(f"Added {added.event}, with its clip.")
+    else:
+        say(
+            f"Added {added.event}. No audio of that time is kept, so training cannot learn from it. "
+            "Add it again with --audio FILE, or set store.recent_hours for next time."
+        )
 
 
-def _ask(options: argparse.Namespace, config: Config) -> None:
+def _chosen_source(names: list[str], store: Path) -> str:
+    """The one that was named, or else the only one that has been heard."""
+    from monitor.store import database, events
+
+    with database.opened(store) as connection:
+        known = {name.casefold(): name for name in events.source_names(connection)}
+    if not known:
+        raise MonitorError(f'No source has been heard in "{store}" yet. Start `monitor run`, or give its --config.')
+    chosen = [name.casefold() for name in names] or list(known)
+    if len(chosen) != 1 or chosen[0] not in known:
+        raise UsageError(f"Say with --source which source missed it. {suggest(''.join(names), known.values())}")
+    return known[chosen[0]]
+
+
+def _review_each(options: argparse.Namespace, config: Config) -> None:
     from monitor.core.clock import Clock
     from monitor.outputs.text import line
     from monitor.store import database, events, reviews
 
-    store, query = config.store.path, replace(stored.query(options, config), types=["bore"], verdict="unreviewed")
+    store = config.store.path
+    query = replace(stored.query(options, config), types=events.types_of_events(), verdict="unreviewed")
     with database.opened(store) as connection:
         waiting = list(events.events(connection, store, query, Clock(zone=config.site.timezone)))
     say(f"{len(waiting)} bore(s) to review.")
     for event in waiting:
         print(line(event), flush=True)
-        while True:
-            print("[r]ight, [w]rong, [p]lay, [s]kip or [q]uit? ", end="", file=sys.stderr, flush=True)
-            answer = (sys.stdin.readline() or "q").strip().lower()[:1]
-            if answer == "p":
-                _play(event.get("clip"))
-            elif answer in (*_ANSWERS, "s", "q"):
-                break
+        answer = _ask(event.get("clip"))
         if answer == "q":
             return
-        if answer in _ANSWERS:
-            with database.opened(store) as connection:
-                reviews.mark(connection, event["id"], _ANSWERS[answer])
+        if answer in _VERDICTS:
+            reviews.mark(store, event["id"], _VERDICTS[answer])
+
+
+def _ask(clip: str | None) -> str:
+    """The letter of a verdict, or "s" to skip, or "q" to quit. The end of the input quits."""
+    while True:
+        print("[r]ight, [w]rong, [p]lay, [s]kip or [q]uit? ", end="", file=sys.stderr, flush=True)
+        typed = sys.stdin.readline() or "q"
+        answer = typed.strip().lower()[:1]
+        if answer == "p":
+            _play(clip)
+        elif answer in (*_VERDICTS, "s", "q"):
+            return answer
 
 
 def _play(clip: str | None) -> None:

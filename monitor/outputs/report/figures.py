@@ -1,57 +1,101 @@
 """The report's pictures, as PNG."""
 
+import base64
 import io
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
+from typing import Literal
 
 import numpy as np
 from matplotlib import dates, image
 from matplotlib.figure import Figure
 
-from monitor.bore.sound import FRONT
 from monitor.core.arrays import Doubles, Floats
 from monitor.core.clock import Clock
-from monitor.dsp.frames import DB, FrameStream
+from monitor.dsp.frames import DB, FrameStream, FrontEnd
+from monitor.store.clipfiles import RATE_HZ
+from monitor.store.summaries import LevelTable
 
-POINTS, COLUMNS = 1000, 600
+POINTS = 1000  # of a line of levels
+COLUMNS = 600  # of a spectrogram
 RANGE_DB = 50
+DAY_S = 86400  # Matplotlib counts days from 1970
+FALSE_ALARM = "false alarm"
+COLOURS = {"LAFmax": "#e0a030", "LAeq": "#0f6f80", "L90": "#9aa"}
+
+# Long frames and no pre-emphasis, so that a rumble shows.
+FRONT = FrontEnd(
+    rate_hz=RATE_HZ,
+    frame_length=1024,
+    hop_length=320,
+    n_fft=1024,
+    n_mels=64,
+    n_coefficients=13,
+    preemphasis=0.0,
+    low_hz=0.0,
+    high_hz=7000.0,
+    pitch=False,
+)
 
 
-def levels(table: Doubles, unit: str, alerts: Sequence[float], since: float, until: float, clock: Clock) -> bytes:
-    """Rows are time, length, seconds heard, LAeq, LAFmax and L90. The lines break where nothing was heard."""
-    table = table[table[:, 2] > 0]
-    step_s = max(60.0, 60 * np.ceil((until - since) / POINTS / 60))
-    places = ((table[:, 0] + table[:, 1] / 2) // step_s - since // step_s).astype(np.int64)
-    size = int(until // step_s - since // step_s) + 2
-    counts, most = np.bincount(places, minlength=size).astype(float), np.full(size, np.nan)
-    counts[counts == 0] = np.nan
-    np.fmax.at(most, places, table[:, 4])
-    mean = 10 * np.log10(np.bincount(places, 10 ** (table[:, 3] / 10), size) / counts)
-    days = (since // step_s + np.arange(size + 1)) * step_s / 86400  # Matplotlib counts days from 1970
+def inline(media_type: str, content: bytes) -> str:
+    """As a data URL."""
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def levels(
+    table: LevelTable, unit: str, marks: Mapping[str, Sequence[float]], since: float, until: float, clock: Clock
+) -> bytes:
+    """The lines break where nothing was heard. `marks` are the POSIX times of events, by their name in the legend."""
     figure = Figure((10, 2.8), layout="constrained")
-    axes, zone = figure.subplots(), clock.local(until).tzinfo
-    lines = {
-        "LAFmax": (most, "#e0a030"),
-        "LAeq": (mean, "#0f6f80"),
-        "L90": (np.bincount(places, table[:, 5], size) / counts, "#9aa"),
-    }
-    for name, (values, colour) in lines.items():
-        axes.stairs(values, days, baseline=None, color=colour, label=name)
-    for index, posix in enumerate(alerts):
-        axes.axvline(posix / 86400, color="#c81414", linewidth=1, label=None if index else "bore")
-    axes.xaxis.set_major_locator(locator := dates.AutoDateLocator(zone))  # type: ignore[no-untyped-call]
+    axes = figure.subplots()
+    edges, lines = _binned(table[table["heard_s"] > 0], since, until)
+    for name, values in lines.items():
+        axes.stairs(values, edges / DAY_S, baseline=None, color=COLOURS[name], label=name)
+    for name, times in marks.items():
+        colour = "#5a696e" if name == FALSE_ALARM else "#c81414"
+        style: Literal[":", "-"] = ":" if name == FALSE_ALARM else "-"
+        days = np.array(times) / DAY_S
+        full_height = axes.get_xaxis_transform()
+        axes.vlines(days, 0, 1, colors=colour, linestyles=style, label=name, linewidth=1, transform=full_height)
+
+    zone = clock.local(until).tzinfo
+    locator = dates.AutoDateLocator(zone)  # type: ignore[no-untyped-call]
+    axes.xaxis.set_major_locator(locator)
     axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, zone))  # type: ignore[no-untyped-call]
-    axes.set(xlim=(since / 86400, max(until, since + 10) / 86400), ylabel=unit)
+    axes.set(xlim=(since / DAY_S, max(until, since + 10) / DAY_S), ylabel=unit)
     axes.grid(alpha=0.3)
-    figure.legend(loc="outside upper right", ncols=4, frameon=False)
-    figure.savefig(picture := io.BytesIO(), format="png", dpi=110)
+    figure.legend(loc="outside upper right", ncols=len(lines) + len(marks), frameon=False)
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=110)
     return picture.getvalue()
 
 
+def _binned(table: LevelTable, since: float, until: float) -> tuple[Doubles, dict[str, Doubles]]:
+    """The POSIX edges (bins + 1,) of bins of whole minutes, and each line's decibels (bins,). An empty bin is NaN."""
+    step_s = 60.0 * max(math.ceil((until - since) / POINTS / 60), 1)
+    first_bin = since // step_s
+    size = int(until // step_s - first_bin) + 2
+    middles = table["time"] + table["length_s"] / 2
+    bins = np.minimum(middles // step_s - first_bin, size - 1).astype(np.int64)
+    counts = np.bincount(bins, minlength=size).astype(float)
+    counts[counts == 0] = np.nan
+
+    highest = np.full(size, np.nan)
+    np.fmax.at(highest, bins, table["lafmax"])
+    power = np.bincount(bins, 10 ** (table["laeq"] / 10), size) / counts
+    background = np.bincount(bins, table["l90"], size) / counts
+    edges = (first_bin + np.arange(size + 1, dtype=np.float64)) * step_s
+    return edges, {"LAFmax": highest, "LAeq": 10 * np.log10(power), "L90": background}
+
+
 def spectrogram(samples: Floats) -> bytes:
-    """Mel bands up to 7 kHz."""
-    bands = DB * FrameStream(FRONT).push(np.pad(samples, (0, FRONT.frame_length)))[:, FRONT.bands]
-    step = max(len(bands) // COLUMNS, 1)
-    columns = bands[: len(bands) // step * step].reshape(-1, step, FRONT.n_mels).mean(axis=1)
-    picture, top_db = io.BytesIO(), columns.max()
-    image.imsave(picture, columns.T, vmin=top_db - RANGE_DB, cmap="magma", format="png", origin="lower")
+    """The mel bands of samples (n,) at RATE_HZ."""
+    frames = FrameStream(FRONT).push(np.pad(samples, (0, FRONT.frame_length)))
+    bands_db = DB * frames[:, FRONT.bands]  # (frames, bands)
+    step = max(len(bands_db) // COLUMNS, 1)
+    whole_steps = bands_db[: len(bands_db) // step * step]
+    columns_db = whole_steps.reshape(-1, step, FRONT.n_mels).mean(axis=1)  # (columns, bands)
+    picture = io.BytesIO()
+    image.imsave(picture, columns_db.T, vmin=columns_db.max() - RANGE_DB, cmap="magma", format="png", origin="lower")
     return picture.getvalue()

@@ -1,0 +1,59 @@
+"""Side files for the statements that still waited for the database when a station stopped."""
+
+import json
+import logging
+import sqlite3
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from monitor.core import private
+from monitor.core.files import atomic_write
+from monitor.store import transactions
+from monitor.store.transactions import Statement
+
+FOLDER = "state"
+
+log = logging.getLogger(__name__)
+
+
+def save(store: Path, statements: Iterable[Statement]) -> Path:
+    """It may raise `MonitorError`."""
+    rows = []
+    for sql, values in statements:
+        with suppress(TypeError, ValueError):  # the database would refuse such a value too
+            rows.append(json.dumps([sql, [transactions.storable(value) for value in values]]))
+    path = store / FOLDER / f"unsaved-{time.time_ns():020}.json"
+    with suppress(OSError):  # `atomic_write` then gives the message
+        private.make_folder(path.parent)
+    atomic_write(path, ("[" + ",\n".join(rows) + "]").encode(), private=True)
+    return path
+
+
+def waiting(store: Path) -> list[Path]:
+    """The side files, oldest first."""
+    return sorted((store / FOLDER).glob("unsaved-*.json"))
+
+
+def take_up(connection: sqlite3.Connection, store: Path) -> None:
+    """Store the side files' statements, and delete the files. It may raise as the database does."""
+    for path in waiting(store):
+        try:
+            statements = [(sql, values) for sql, values in json.loads(path.read_bytes())]
+        except FileNotFoundError:  # another process was quicker
+            continue
+        except (OSError, TypeError, ValueError):
+            _set_aside(path)
+            continue
+        refusals = transactions.commit(connection, statements)
+        if refusals:
+            log.warning('%d record(s) of "%s" were left out: %s.', len(refusals), path, refusals[0].error)
+        path.unlink(missing_ok=True)
+
+
+def _set_aside(path: Path) -> None:
+    damaged = path.with_suffix(".damaged")
+    with suppress(OSError):
+        path.rename(damaged)
+        log.warning('"%s" cannot be read, so its records were not stored.', damaged)
