@@ -15,18 +15,31 @@ import soundfile
 
 from monitor.store import database
 from tests.servers import need, settings
+from tests.store.rows import STORE
 from tests.support import MONITOR, bore, noise, pcm, piped, wav_header, write
 
 NAME = "=<b>bank</b> [red]\x1b潮"
-STORE = Path(".data/monitor")
+
+
+@pytest.fixture(scope="module")
+def one_run(tmp_path_factory):
+    """The folder of a station that heard a bore after two quiet minutes, and that sound."""
+    folder = tmp_path_factory.mktemp("station")
+    sound = np.concatenate([np.tile(bore()[: 10 * 16000], 12), bore()])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        patch.setenv("XDG_DATA_HOME", str(folder / ".data"))
+        patch.setenv("XDG_CACHE_HOME", str(folder / ".cache"))
+        settings("[store]\nrecent_hours = 1", sources=[{"name": NAME, "source": "-", "task": "bore"}])
+        subprocess.run([*MONITOR, "run"], input=wav_header() + pcm(sound), check=True, capture_output=True)
+    return folder, sound
 
 
 @pytest.fixture
-def heard():
-    """A bore after two quiet minutes."""
-    sound = np.concatenate([np.tile(bore()[: 10 * 16000], 12), bore()])
-    settings("[store]\nrecent_hours = 1", sources=[{"name": NAME, "source": "-", "task": "bore"}])
-    subprocess.run([*MONITOR, "run"], input=wav_header() + pcm(sound), check=True, capture_output=True)
+def heard(one_run):
+    """That sound. The test gets a copy of the station's settings and store."""
+    folder, sound = one_run
+    shutil.copytree(folder, ".", dirs_exist_ok=True)
     return sound
 
 

@@ -58,10 +58,18 @@ def _environment() -> jinja2.Environment:
         "sentence": sentence,
         "duration": duration,
         "when": lambda text: f"{datetime.fromisoformat(text):%Y-%m-%d %H:%M:%S}",
-        "tone": lambda record: type_of(record).tone,
+        "tone": _tone,
         "topic": _topic,
     }
     return environment
+
+
+def _tone(record: Record) -> str:
+    """An alert that a running station prints stands out here too."""
+    record_type = type_of(record)
+    if record_type.tone == "info" and record_type.alert and record_type.printed:
+        return "warning"
+    return record_type.tone
 
 
 def _topic(record: Record) -> str:
