@@ -1,130 +1,106 @@
-"""One hook's thread: it tries its alerts until each is delivered."""
+"""One message on its way to one hook, and its row in the store."""
 
-import logging
-import threading
-import time
-from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
+import json
+from dataclasses import dataclass, field
+from typing import Self
 
-from monitor.alerts.senders import Sender
-from monitor.config.hooks import Hook
-from monitor.core.errors import MonitorError
-from monitor.core.records import Record
-from monitor.store import clipfiles
+from monitor.alerts.age import Moment
+from monitor.core.records import Record, RecordType, type_of
+from monitor.store import outbox
+from monitor.store.database import Statement
+from monitor.store.outbox import Part, Row, Stage
 
-FIRST_RETRY_S, LAST_RETRY_S = 1.0, 15.0
-CLIP_WAIT_S = 2.0
-MAX_WAITING = 10_000
-_WITH_CLIPS = ("bore_alert", "bore", "emotion_held")
-
-log = logging.getLogger(__name__)
+RESTORED = "restored"  # the health that a recovery tells of. A loss tells of its `state`
 
 
 @dataclass(eq=False)
-class Alert:
-    record: Record  # with its `id`
-    raised: float  # POSIX
-    tried: float = 0.0  # when last, by the monotonic clock
+class Delivery:
+    """An alert, or its confirmation or clip, for one hook."""
+
+    hook: str  # its label
+    record: Record  # the alert's
+    happened: Moment
+    confirmed: bool = True
+    part: Part = "alert"
+    stage: Stage = "waiting"
+    runs: int = 0  # of its command, counted before each starts
+    reached: set[str] = field(default_factory=set)  # where a hook has several recipients: those who have it
+
+    # The rest is not stored. Its times are by the monotonic clock.
+    is_in_flight: bool = False
+    failures: int = 0
+    rejections: int = 0  # those of the failures that may be this message's own fault
+    failing_since: float | None = None
+    retry_at: float = 0.0
+
+    @classmethod
+    def from_row(cls, row: Row) -> Self:
+        """The row must have its record."""
+        return cls(
+            hook=row.hook,
+            record=json.loads(row.record or ""),
+            happened=Moment(row.raised, row.boot, row.uptime_s, is_stored=True),
+            confirmed=bool(row.confirmed),
+            part=row.part,
+            stage=row.stage,
+            runs=row.runs,
+            reached=set(row.reached.split()),
+        )
 
     @property
-    def is_urgent(self) -> bool:
-        return bool(self.record["type"] == "bore_alert")
-
-
-class DeliveryWorker:
-    """Alerts go in order, but a bore alert goes first, and one that keeps failing does not hold up the rest."""
-
-    def __init__(self, hook: Hook, sender: Sender, store: Path, on_done: Callable[[Hook, Alert], None]) -> None:
-        self.hook, self.sender, self._store, self._on_done = hook, sender, store, on_done
-        self._waiting: dict[str, Alert] = {}
-        self._changed = threading.Condition()
-        self._failure: str | None = None
-        self._news = self._busy = self._closed = False
-        threading.Thread(target=self._work, daemon=True).start()
+    def id(self) -> str:
+        alert_id = str(self.record["id"])
+        return alert_id if self.part == "alert" else f"{alert_id}-{self.part}"
 
     @property
-    def waiting(self) -> int:
-        return len(self._waiting)
+    def type(self) -> RecordType:
+        return type_of(self.record)
 
-    def add(self, alert: Alert) -> None:
-        with self._changed:
-            self._waiting.setdefault(alert.record["id"], alert)
-            if len(self._waiting) > MAX_WAITING:
-                self._settle(min(self._waiting.values(), key=lambda one: one.is_urgent))
-            self._news = True
-            self._changed.notify_all()
+    @property
+    def topic(self) -> str:
+        """What a cooldown applies to."""
+        subject = self.record.get("rule") or self.record.get("hook")
+        topic = [self.record["type"], self.record["source"], subject]
+        if self.part != "alert":
+            topic.append(self.part)
+        elif not self.confirmed:
+            topic.append("unconfirmed")
+        return json.dumps(topic)
 
-    def close(self, deadline: float) -> None:
-        """Let it try what it has, until this time of the monotonic clock."""
-        with self._changed:
-            self._changed.wait_for(lambda: not (self._news or self._busy), deadline - time.monotonic())
-            self._closed = True
-            self._changed.notify_all()
-        self.sender.close()
-
-    def _work(self) -> None:
-        retry_s = FIRST_RETRY_S
-        while True:
-            with self._changed:
-                self._busy = False
-                self._changed.notify_all()
-                self._changed.wait_for(lambda: self._news or self._closed, retry_s if self._waiting else None)
-                if self._closed:
-                    return
-                self._news, self._busy = False, True
-            delivered = self._round()
-            retry_s = FIRST_RETRY_S if delivered or not self._waiting else min(2 * retry_s, LAST_RETRY_S)
-
-    def _round(self) -> bool:
-        """Two failures in a row end it: the first in line, and the one that has waited longest for a try."""
-        failed, in_a_row, delivered = set[Alert](), 0, False
-        while in_a_row < 2 and not self._closed:
-            with self._changed:
-                line = [alert for alert in self._waiting.values() if alert not in failed]
-            if not line:
-                break
-            if in_a_row:
-                alert = min(line, key=lambda one: (one.tried, not one.is_urgent))
-            else:
-                alert = min(line, key=lambda one: (not one.is_urgent, one.is_urgent and one.tried))
-            if self._attempt(alert):
-                in_a_row, delivered = 0, True
-            else:
-                failed, in_a_row = failed | {alert}, in_a_row + 1
-        return delivered
-
-    def _attempt(self, alert: Alert) -> bool:
-        hook, alert.tried = self.hook, time.monotonic()
-        if hook.expire_s is not None and time.time() - alert.raised > hook.expire_s:
-            log.warning('Hook "%s" drops a %s alert that is older than its expire_s.', hook.label, alert.record["type"])
-        else:
-            try:
-                clip = self._clip(alert)
-                self.sender.send(alert.record | {"late_s": round(max(time.time() - alert.raised, 0), 1)}, clip)
-            except Exception as error:  # nothing may end this thread
-                failure = str(error) if isinstance(error, MonitorError) else type(error).__name__
-                if failure != self._failure:
-                    log.warning('Hook "%s" failed: %s. Its alerts are kept, and tried again.', hook.label, failure)
-                self._failure = failure
-                return False
-        with self._changed:
-            self._settle(alert)
-            if self._failure and not self._waiting:
-                self._failure = None
-                log.warning('Hook "%s" has caught up.', hook.label)
-        return True
-
-    def _settle(self, alert: Alert) -> None:
-        self._waiting.pop(alert.record["id"], None)
-        self._on_done(self.hook, alert)
-
-    def _clip(self, alert: Alert) -> Path | None:
-        """A fresh alert's clip is being written just now. It is not waited for long."""
-        if not self.hook.send_clip or alert.record["type"] not in _WITH_CLIPS:
+    @property
+    def health(self) -> str | None:
+        """The state of its source that it tells of, if it is about health."""
+        if not self.type.health:
             return None
-        for _ in range(round(CLIP_WAIT_S / 0.05)):
-            if path := clipfiles.find(self._store, alert.record["event"]):
-                return path
-            time.sleep(0.05)
-        return None
+        if self.type.tone == "success":
+            return RESTORED
+        return str(self.record.get("state", "lost"))
+
+    @property
+    def sequence(self) -> tuple[str, str]:
+        """Deliveries that share this arrive in order: a source's health, and an alert and its confirmation."""
+        if self.type.health:
+            return "health", self.record["source"]
+        return "alert", self.record["id"]
+
+    def save(self) -> Statement:
+        """The statement that stores it as it now stands."""
+        row = Row(
+            id=self.id,
+            hook=self.hook,
+            topic=self.topic,
+            raised=self.happened.posix,
+            record=None if self.stage == "done" else json.dumps(self.record),
+            part=self.part,
+            stage=self.stage,
+            confirmed=self.confirmed,
+            health=self.health,
+            boot=self.happened.boot,
+            uptime_s=self.happened.uptime_s,
+            runs=self.runs,
+            reached=" ".join(sorted(self.reached.copy())),  # a sender's thread may be adding to it
+        )
+        return outbox.save(row)
+
+    def delete(self) -> Statement:
+        return outbox.delete(self.id, self.hook)

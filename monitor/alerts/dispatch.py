@@ -1,14 +1,29 @@
-"""Which hook gets which alert."""
+"""The station's one way to its hooks."""
 
+import logging
+import secrets
+import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from monitor.alerts.outbox import Outbox
+from monitor.alerts.outbox import Changes, Outbox
+from monitor.alerts.senders import check_program, sender_for
+from monitor.alerts.worker import DeliveryWorker
+from monitor.config.hooks import Hook
 from monitor.config.schema import Config
+from monitor.core.clock import Clock
+from monitor.core.errors import MonitorError
 from monitor.core.records import Record
 from monitor.outputs.status import Statuses
+from monitor.outputs.text import duration
+from monitor.store import database, outbox
 from monitor.store.database import Statement
 from monitor.store.writer import DatabaseWriter
+
+CLOSING_S = 5.0  # for the alerts that wait
+GOODBYE_S = 1.0  # and then for the senders
+
+log = logging.getLogger(__name__)
 
 
 class Alert(NamedTuple):
@@ -30,33 +45,141 @@ class AlertDispatcher:
         self._writer = writer
         self._status = status
         self._publish = publish
+        self._outboxes = {hook.label: Outbox(hook) for hook in config.hooks}
+        self._workers: dict[str, DeliveryWorker] = {}
+        self._is_restored = False
+        self._is_closing = False
+        self._last_reports: list[Record] = []  # of failures while it closes, when the station takes no more records
 
     def start(self) -> None:
-        self._outbox = Outbox(self._config, self._status, self._writer)
-        self._outbox.load()
+        """Raises `MonitorError` if a hook's address is wrong."""
+        workers = {}
+        for hook in self._config.hooks:
+            sender = sender_for(hook, self._config.site.name, self._status)
+            workers[hook.label] = DeliveryWorker(hook, sender, self._config.store.path, self._writer, self._report)
+        self._workers = workers
+        for worker in workers.values():
+            self._warn_of_settings(worker.hook)
+            worker.sender.start()
+        self.tick()
 
     def dispatch(self, alerts: Sequence[Alert], store: Callable[[list[Statement]], None]) -> None:
         """Calls `store` once, with the outbox's rows, before anything is sent."""
-        posts = []
-        for alert in alerts:
-            if alert.confirmed:
-                posts += self._outbox.address(alert.record, alert.happened)
-        if not alerts:
-            posts += self._outbox.released()
-        store([self._outbox.statement(post) for post in posts])
-        for worker, waiting in posts:
-            worker.add(waiting)
-        for worker in self._outbox.couriers:
-            worker.sender.show(self._status())
+        changes = Changes()
+        for record, happened, confirmed in alerts:
+            for hook in self._audience(record):
+                self._outboxes[hook.label].offer(record, happened, confirmed, changes)
+        store(changes.statements)
+        self._deliver(changes)
 
     def tick(self) -> None:
         """Called every second."""
-        self._outbox.load()
-        self.dispatch([], lambda statements: self._writer.add(statements) if statements else None)
+        changes = Changes()
+        if not self._is_restored:
+            self._restore(changes)
+        self._release(changes)
 
     def waiting(self) -> dict[str, int]:
         """The number of undelivered alerts, by hook."""
-        return self._outbox.waiting()
+        return {label: worker.waiting for label, worker in self._workers.items()}
 
     def close(self) -> None:
-        self._outbox.close()
+        """Give the hooks a few seconds, in which they learn each source's last state. What is left stays stored."""
+        deadline = time.monotonic() + CLOSING_S
+        workers = self._workers.values()
+        self._is_closing = True
+        for worker in workers:
+            worker.begin_closing()
+        self._release(Changes(), everything=True)
+        for worker in workers:
+            worker.drain(deadline)
+        self.dispatch([self._as_alert(report) for report in self._last_reports], self._store)
+        for worker in workers:
+            worker.drain(deadline)
+            worker.close()
+            worker.sender.stop()
+        deadline = time.monotonic() + GOODBYE_S
+        for worker in workers:
+            worker.sender.join(deadline - time.monotonic())
+
+    def _store(self, statements: list[Statement]) -> None:
+        if statements:
+            self._writer.add(statements)
+
+    def _release(self, changes: Changes, *, everything: bool = False) -> None:
+        for its_outbox in self._outboxes.values():
+            its_outbox.release(changes, everything=everything)
+        self._store(changes.statements)
+        self._deliver(changes)
+
+    def _deliver(self, changes: Changes) -> None:
+        for delivery in changes.deliveries:
+            self._workers[delivery.hook].add(delivery)
+        for worker in self._workers.values():
+            worker.sender.show_status()
+            worker.advance()
+
+    def _restore(self, changes: Changes) -> None:
+        """Take up what an earlier run left, as soon as the database can be read."""
+        try:
+            with database.opened(self._config.store.path, create=True, timeout_s=0.2) as connection:
+                rows = outbox.rows(connection)
+        except MonitorError:
+            return
+        self._is_restored = True
+        for label, its_outbox in self._outboxes.items():
+            its_outbox.restore([row for row in rows if row.hook == label], changes)
+        for label in {row.hook for row in rows if row.stage == "waiting"} - set(self._outboxes):
+            log.warning('Alerts wait for the hook "%s", which is gone. A hook of that name would get them.', label)
+
+    def _audience(self, record: Record) -> list[Hook]:
+        """The hooks that the record is for."""
+        if record["type"] == "hook_failed":
+            return self._witnesses(record.get("hook"))
+        return self._config.hooks
+
+    def _witnesses(self, failed: str | None) -> list[Hook]:
+        """The hooks that are told when this one fails.
+
+        If no other asks for that, those are told that cannot mistake it for what they did ask for. A command or a
+        webhook might: it may sound a siren whenever it is called.
+        """
+        others = [hook for hook in self._config.hooks if hook.label != failed]
+        asking = [hook for hook in others if hook.wants("hook_failed")]
+        return asking or [hook for hook in others if hook.apprise or hook.mqtt]
+
+    def _report(self, record: Record) -> None:
+        """Called from the workers' threads."""
+        if self._is_closing:
+            self._last_reports.append(record)
+        else:
+            self._publish(record)
+
+    def _as_alert(self, report: Record) -> Alert:
+        """With the fields that the station would have added."""
+        site = self._config.site
+        now = time.time()
+        event = secrets.token_hex(6)
+        fields = {
+            "source": site.name,
+            "time": Clock(zone=site.timezone).isoformat(now),
+            "start_s": 0.0,
+            "id": f"{event}-{report['type']}",
+            "event": event,
+            "station": site.name,
+        }
+        return Alert(report | fields, now)
+
+    def _warn_of_settings(self, hook: Hook) -> None:
+        try:
+            check_program(hook)
+        except MonitorError as error:
+            log.warning("Hook %s", error)
+        if hook.expire_s and hook.expire_s > hook.max_age_s:
+            limit = duration(hook.max_age_s)
+            log.warning('Hook "%s" is a command, so its alerts expire after %s. Lower its expire_s.', hook.label, limit)
+        others = [other for other in self._config.hooks if other is not hook and not other.command]
+        if hook.command and others and not self._witnesses(hook.label):
+            log.warning(
+                'If "%s" fails, no hook is told. Add "hook_failed" to `on` of "%s".', hook.label, others[0].label
+            )

@@ -1,123 +1,179 @@
-"""Which hook gets which record. An alert is stored before it is sent, and forgotten only once it is delivered."""
+"""What one hook gets: what it wants, once, outside its cooldown, and with flapping damped. It does no I/O."""
 
 import json
 import logging
 import math
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
-from monitor.alerts.delivery import Alert, DeliveryWorker
-from monitor.alerts.senders import sender_for
+from monitor.alerts.age import Moment
+from monitor.alerts.damping import FlapDamper
+from monitor.alerts.delivery import Delivery
 from monitor.config.hooks import Hook
-from monitor.config.schema import Config
-from monitor.core.errors import MonitorError
+from monitor.core import records
 from monitor.core.records import Record
-from monitor.outputs.status import Statuses
-from monitor.store import database
+from monitor.store import outbox
 from monitor.store.database import Statement
-from monitor.store.writer import DatabaseWriter
+from monitor.store.outbox import Row
 
-CLOSING_S = 5.0
-REMEMBERED_S = 7 * 86400  # a delivered alert's row stays this long, without its record, for the cooldown
-_HEALTH = ("source_lost", "source_restored")
+REMEMBERED = 10_000  # ids for each hook
+PRUNE_EVERY = 1000  # deliveries
+SAME_OUTAGE_S = 600.0  # a loss that an earlier run told this recently is not told again
 
 log = logging.getLogger(__name__)
 
-Post = tuple[DeliveryWorker, Alert]
 
+@dataclass
+class Changes:
+    """What the outboxes have decided. The statements are stored first, and then the deliveries begin."""
 
-def _topic(record: Record) -> str:
-    """What a cooldown applies to."""
-    return json.dumps([record["type"], record["source"], record.get("rule")])
+    statements: list[Statement] = field(default_factory=list)
+    deliveries: list[Delivery] = field(default_factory=list)
 
 
 class Outbox:
-    def __init__(self, config: Config, statuses: Callable[[], Statuses], journal: DatabaseWriter) -> None:
-        self._store, self._journal, self._loaded = config.store.path, journal, False
-        senders = [sender_for(hook, config.site.name, statuses) for hook in config.hooks]
-        self.couriers = [
-            DeliveryWorker(hook, sender, self._store, self._done)
-            for hook, sender in zip(config.hooks, senders, strict=True)
-        ]
-        self._last: dict[tuple[str, str], float] = {}  # when each hook last had each topic
-        self._told: dict[tuple[DeliveryWorker, str], str] = {}  # the last word on each source's health
-        self._held: dict[tuple[DeliveryWorker, str], Alert] = {}  # a later one, which a cooldown keeps back
+    """One hook's memory of its alerts. Only the dispatcher's thread uses it."""
 
-    def load(self) -> None:
-        """Take up what an earlier run left, as soon as the database can be read."""
-        if self._loaded:
-            return
-        with suppress(MonitorError), database.opened(self._store, create=True, timeout_s=0.2) as connection:
-            couriers, orphans = {courier.hook.label: courier for courier in self.couriers}, set()
-            for row in connection.execute("SELECT * FROM outbox ORDER BY rowid").fetchall():
-                key = row["hook"], row["topic"]
-                self._last[key] = max(row["raised"], self._last.get(key, 0))
-                if row["record"] and row["hook"] in couriers:
-                    couriers[row["hook"]].add(Alert(json.loads(row["record"]), row["raised"]))
-                elif row["record"]:
-                    orphans.add(row["hook"])
-            for label in orphans:
-                log.warning('Alerts wait for the hook "%s", which is gone. A hook of that name would get them.', label)
-            self._loaded = True
+    def __init__(self, hook: Hook) -> None:
+        self._hook = hook
+        self._follows_health = any(hook.wants(row.name) for row in records.all_types() if row.health)
+        self._had: OrderedDict[str, bool] = OrderedDict()  # by id: whether it was confirmed
+        self._had_frequent: OrderedDict[str, bool] = OrderedDict()  # apart, or they would push the alerts out
+        self._last: dict[str, float] = {}  # by topic: the POSIX time of the last that the hook got
+        self._dampers: defaultdict[str, FlapDamper] = defaultdict(FlapDamper)  # by source
+        self._held: dict[str, Delivery] = {}  # by source: its true health, which the hook has yet to be told
+        self._told_earlier: dict[str, float] = {}  # by source: the POSIX time of an earlier run's last word on it
+        self._admitted = 0
 
-    def address(self, record: Record, raised: float) -> list[Post]:
-        """For each hook that wants the record, and is not cooling down."""
-        posts = []
-        for courier in self.couriers:
-            alert, about = Alert(record, raised), (courier, record["source"])
-            if record["type"] in _HEALTH:
-                self._held.pop(about, None)
-            if not {record["type"], record.get("rule")} & set(courier.hook.on):
+    def restore(self, rows: Iterable[Row], changes: Changes) -> None:
+        """Take up this hook's rows from an earlier run. If the store was locked at first, this run has had alerts."""
+        told_anew = set(self._dampers)
+        for row in rows:
+            if row.id in self._had or row.id in self._had_frequent:
                 continue
-            if self._admit(courier, alert, raised):
-                posts.append((courier, alert))
-            elif record["type"] in _HEALTH:
-                self._held[about] = alert
-        return posts
+            try:
+                self._restore(row, told_anew, changes)
+            except (ValueError, LookupError, TypeError):
+                log.warning('A stored alert for "%s" is damaged, and is dropped.', self._hook.label)
+                changes.statements.append(outbox.delete(row.id, row.hook))
 
-    def released(self) -> list[Post]:
-        """A cooldown may delay word of a source's health, but never leaves a hook believing the wrong thing."""
-        posts = []
-        for about, alert in list(self._held.items()):
-            both_ways = set(_HEALTH) <= set(about[0].hook.on)
-            if both_ways and self._told.get(about) == alert.record["type"]:
-                del self._held[about]
-            elif self._admit(about[0], alert, time.time()):
-                posts.append((about[0], self._held.pop(about)))
-        return posts
+    def offer(self, record: Record, happened: float, confirmed: bool, changes: Changes) -> None:
+        """Add to `changes` whatever this record means for the hook."""
+        is_health = records.type_of(record).health
+        if not (self._follows_health if is_health else self._wants(record)):
+            return
+        delivery = Delivery(self._hook.label, record, Moment.at(happened), confirmed)
+        is_expired = delivery.happened.age_s() > self._hook.max_age_s
+        if not confirmed and (self._hook.command or is_expired):
+            return
+        was_confirmed = self._memory(delivery).get(delivery.id)
+        if was_confirmed is not None:
+            if confirmed and not was_confirmed:
+                self._confirm(delivery, changes)
+        elif is_health:
+            self._change_health(delivery, changes)
+        elif is_expired:
+            self._admit(delivery, changes)  # the worker gives it up, and says so. It starts no cooldown
+        elif not self._is_cooling(delivery.topic, happened):
+            self._last[delivery.topic] = happened
+            self._admit(delivery, changes)
 
-    def _admit(self, courier: DeliveryWorker, alert: Alert, now: float) -> bool:
-        key = courier.hook.label, _topic(alert.record)
-        if 0 <= now - self._last.get(key, -math.inf) < courier.hook.cooldown_s:
+    def release(self, changes: Changes, *, everything: bool = False) -> None:
+        """Let out the word of health that has been held for long enough."""
+        for source, delivery in list(self._held.items()):
+            if everything or self._is_due(delivery):
+                del self._held[source]
+                self._tell_health(delivery, changes)
+
+    def _wants(self, record: Record) -> bool:
+        """Word that a hook has failed goes only where the dispatcher sends it."""
+        return record["type"] == "hook_failed" or self._hook.wants(record["type"], record.get("rule"))
+
+    def _memory(self, delivery: Delivery) -> OrderedDict[str, bool]:
+        return self._had_frequent if delivery.type.frequent else self._had
+
+    def _remember(self, memory: OrderedDict[str, bool], delivery_id: str, confirmed: bool) -> None:
+        memory[delivery_id] = confirmed
+        if len(memory) > REMEMBERED:
+            memory.popitem(last=False)
+
+    def _is_cooling(self, topic: str, posix: float) -> bool:
+        return 0 <= posix - self._last.get(topic, -math.inf) < self._hook.cooldown_s
+
+    def _admit(self, delivery: Delivery, changes: Changes) -> None:
+        self._remember(self._memory(delivery), delivery.id, delivery.confirmed)
+        changes.statements.append(delivery.save())
+        if delivery.stage == "waiting":
+            changes.deliveries.append(delivery)
+        if self._admitted % PRUNE_EVERY == 0:
+            changes.statements.append(outbox.prune(self._hook.label, REMEMBERED))
+        self._admitted += 1
+
+    def _confirm(self, delivery: Delivery, changes: Changes) -> None:
+        """The hook was told of it as unconfirmed. Whatever acts on alerts now needs to know that it is live."""
+        delivery.part = "confirmation"
+        if delivery.type.acts and delivery.id not in self._memory(delivery):
+            self._admit(delivery, changes)
+
+    def _change_health(self, delivery: Delivery, changes: Changes) -> None:
+        source = delivery.record["source"]
+        superseded = self._held.get(source)
+        if superseded and superseded.id == delivery.id:
+            return
+        if superseded:
+            del self._held[source]
+            changes.statements.append(superseded.delete())
+        damper = self._dampers[source]
+        told_at = self._told_earlier.pop(source, None)
+        if told_at is not None and damper.state is None and not 0 <= time.time() - told_at < SAME_OUTAGE_S:
+            damper.told = None  # or else a recovery that nobody saw could hide this loss
+        assert delivery.health
+        damper.change(delivery.health, time.monotonic())
+        if self._is_due(delivery):
+            self._tell_health(delivery, changes)
+        elif damper.state != damper.told:
+            delivery.stage = "held"
+            self._held[source] = delivery
+            changes.statements.append(delivery.save())
+
+    def _is_due(self, held: Delivery) -> bool:
+        damper = self._dampers[held.record["source"]]
+        if damper.state == damper.told:
             return False
-        self._last[key] = now
-        if alert.record["type"] in _HEALTH:
-            self._told[courier, alert.record["source"]] = alert.record["type"]
-        return True
+        if held.happened.age_s() >= self._hook.max_age_s / 2:  # holding it must not let it expire
+            return True
+        return damper.is_due(time.monotonic()) and not self._is_cooling(held.topic, time.time())
 
-    @staticmethod
-    def statement(post: Post) -> Statement:
-        courier, alert = post
-        row = alert.record["id"], courier.hook.label, _topic(alert.record), alert.raised, json.dumps(alert.record)
-        return "INSERT OR IGNORE INTO outbox VALUES (?, ?, ?, ?, ?)", row
+    def _tell_health(self, delivery: Delivery, changes: Changes) -> None:
+        """A hook that wants only losses still needs a row for each recovery, so that a later run knows of it."""
+        self._dampers[delivery.record["source"]].told = delivery.health
+        self._last[delivery.topic] = time.time()
+        delivery.stage = "waiting" if self._wants(delivery.record) else "done"
+        self._admit(delivery, changes)
 
-    def _done(self, hook: Hook, alert: Alert) -> None:
-        row, stale = (alert.record["id"], hook.label), (time.time() - REMEMBERED_S,)
-        if hook.cooldown_s:
-            self._journal.add([
-                ("UPDATE outbox SET record = NULL WHERE id = ? AND hook = ?", row),
-                ("DELETE FROM outbox WHERE record IS NULL AND raised < ?", stale),
-            ])  # fmt: skip
-        else:
-            self._journal.add([("DELETE FROM outbox WHERE id = ? AND hook = ?", row)])
+    def _restore(self, row: Row, told_anew: set[str], changes: Changes) -> None:
+        record_type, source, *_ = json.loads(row.topic)
+        its_type = records.type_of({"type": record_type})
+        delivery = None if row.stage == "done" else Delivery.from_row(row)
+        if delivery and delivery.id != row.id:
+            raise ValueError
+        if its_type.health and source in told_anew:
+            changes.statements.append(outbox.delete(row.id, row.hook))
+            return
+        if delivery and row.stage == "held":
+            self._dampers[source].change(row.health or "", time.monotonic())
+            self._held[source] = delivery
+            return
 
-    def waiting(self) -> dict[str, int]:
-        return {courier.hook.label: courier.waiting for courier in self.couriers}
-
-    def close(self) -> None:
-        deadline = time.monotonic() + CLOSING_S
-        for courier in self.couriers:
-            courier.close(deadline)
-            if courier.waiting:
-                log.warning('%d alert(s) for "%s" are left for the next run.', courier.waiting, courier.hook.label)
+        self._remember(self._had_frequent if its_type.frequent else self._had, row.id, bool(row.confirmed))
+        self._last[row.topic] = max(row.raised, self._last.get(row.topic, -math.inf))
+        if its_type.health:
+            self._dampers[source].told = row.health
+            self._told_earlier[source] = row.raised
+        if delivery and row.stage == "running":  # its command started, and must not sound again
+            delivery.stage = "done"
+            changes.statements.append(delivery.save())
+        elif delivery:
+            changes.deliveries.append(delivery)

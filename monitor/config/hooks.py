@@ -1,5 +1,6 @@
 """The `[[hooks]]` of the settings."""
 
+import math
 import re
 import zlib
 from pathlib import Path
@@ -12,6 +13,7 @@ from monitor.core import records
 from monitor.core.errors import suggest
 
 KINDS = ("command", "webhook", "mqtt", "apprise")
+MAX_COMMAND_AGE_S = 600.0  # no command runs for an older alert, whatever its expire_s
 
 
 def _resolve_program(command: list[str], info: ValidationInfo) -> list[str]:
@@ -27,18 +29,14 @@ def _refuse_shell(value: object) -> object:
     return value
 
 
-def _every_alert() -> list[str]:
-    return [row.name for row in records.all_types() if row.alert]
-
-
 Command = Annotated[list[str], Field(min_length=1), BeforeValidator(_refuse_shell), AfterValidator(_resolve_program)]
 
 
 class Hook(Section):
-    """Somewhere that alerts go."""
+    """Somewhere that alerts go. A command acts, as a siren does. The other kinds carry messages."""
 
     name: Name | None = None
-    on: Annotated[list[str], BeforeValidator(to_list)] = Field(default_factory=_every_alert, min_length=1)
+    on: Annotated[list[str], Field(min_length=1), BeforeValidator(to_list)] | None = None
     command: Command | None = None
     webhook: Secret | None = None
     secret: Secret | None = None
@@ -68,8 +66,20 @@ class Hook(Section):
         digest = zlib.crc32(repr(getattr(self, kind)).encode()) & 0xFFFF
         return f"{title}-{digest:04x}"
 
+    @property
+    def max_age_s(self) -> float:
+        """It gets no alert that is older."""
+        max_age_s = self.expire_s or math.inf
+        if self.command:
+            return min(max_age_s, MAX_COMMAND_AGE_S)
+        return max_age_s
+
     def wants(self, record_type: str, rule: str | None = None) -> bool:
-        return record_type in self.on or rule in self.on
+        """Whether it gets records of this type, or those of this rule."""
+        if self.on is not None:
+            return record_type in self.on or rule in self.on
+        row = records.type_of({"type": record_type})
+        return row.acts if self.command else row.alert
 
 
 def normalise(hooks: list[Hook], rule_names: list[str]) -> list[Hook]:
@@ -79,12 +89,12 @@ def normalise(hooks: list[Hook], rule_names: list[str]) -> list[Hook]:
     labels = []
     normalised = []
     for hook in hooks:
-        for word in hook.on:
+        for word in hook.on or ():
             if word.casefold() not in known:
                 raise ValueError(f'a hook is on "{word}", which is no record or rule. {suggest(word, known.values())}')
         labels.append(hook.label)
         count = labels.count(hook.label)
         name = hook.label if count == 1 else f"{hook.label}-{count}"
-        on = [known[word.casefold()] for word in hook.on]
+        on = [known[word.casefold()] for word in hook.on] if hook.on else None
         normalised.append(hook.model_copy(update={"name": name, "on": on}))
     return normalised

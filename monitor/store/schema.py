@@ -19,6 +19,17 @@ STEPS = (
             folder TEXT PRIMARY KEY, source TEXT NOT NULL, path TEXT NOT NULL, mark TEXT NOT NULL)""",
         "CREATE TABLE parts (folder TEXT NOT NULL, at_s REAL NOT NULL, part TEXT NOT NULL, PRIMARY KEY (folder, at_s))",
     ),
-    ("CREATE TABLE checkpoints (source TEXT PRIMARY KEY, checkpoint TEXT NOT NULL)",),
+    (
+        "CREATE TABLE checkpoints (source TEXT PRIMARY KEY, checkpoint TEXT NOT NULL)",
+        "ALTER TABLE outbox ADD COLUMN part TEXT NOT NULL DEFAULT 'alert'",
+        "ALTER TABLE outbox ADD COLUMN stage TEXT NOT NULL DEFAULT 'waiting'",
+        "ALTER TABLE outbox ADD COLUMN confirmed INTEGER NOT NULL DEFAULT 1",
+        "ALTER TABLE outbox ADD COLUMN health TEXT",
+        "ALTER TABLE outbox ADD COLUMN boot TEXT",
+        "ALTER TABLE outbox ADD COLUMN uptime_s REAL",
+        "ALTER TABLE outbox ADD COLUMN runs INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE outbox ADD COLUMN reached TEXT NOT NULL DEFAULT ''",
+        "UPDATE outbox SET stage = 'done' WHERE record IS NULL",
+    ),
 )
 VERSION = len(STEPS)

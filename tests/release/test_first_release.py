@@ -106,6 +106,7 @@ def test_every_setting(cli):
 
 
 def test_waiting_alerts_reach_their_hooks_once(receiver):
+    Path("siren").mkdir()
     with running():
         wait_for(lambda: len(receiver.posts) >= 2)
     posts = {path: (headers, body) for path, headers, body in receiver.posts}
@@ -117,6 +118,7 @@ def test_waiting_alerts_reach_their_hooks_once(receiver):
     with running():
         pass
     assert len(receiver.posts) == 2
+    assert not Path("siren/sounded").exists()  # its alert is far too old
 
 
 def test_a_followed_folder_goes_on_from_its_bookmark(cli):
