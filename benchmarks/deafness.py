@@ -103,7 +103,7 @@ def healthy(recordings: Recordings) -> None:
             if told := changes(samples):
                 found.append(f"{name} ({str(told[0].fault).partition('.')[0]})")
         _, suspicion = listen(recording[: DOCTOR_S * RATE_HZ])
-        suspected = deaf.setdefault(f"suspected after {DOCTOR_S} s", [])
+        suspected = deaf.setdefault(f"by a look at the first {DOCTOR_S} s", [])
         if suspicion:
             suspected.append(f"{name} ({suspicion.partition('.')[0]})")
     for scene, found in deaf.items():

@@ -180,5 +180,4 @@ def save_scale(folder: Path, source: str, channel: int, full_scale_db: float) ->
         private.make_folder(folder)
     except OSError as error:
         raise MonitorError(f'Cannot make "{folder}": {error.strerror}. Choose another folder for the store.') from None
-    atomic_write(folder / _FILE, json.dumps(calibrations.model_dump(), indent=2).encode())
-    private.tighten(folder / _FILE)
+    atomic_write(folder / _FILE, json.dumps(calibrations.model_dump(), indent=2).encode(), private=True)
