@@ -8,6 +8,13 @@ from monitor.learn.grey import GraPcaLssvm, GreyRelationalSelector
 from monitor.learn.lssvm import LSSVM
 
 __all__ = [
-    "LSSVM", "WORD_PAD", "BackPropagationNet", "ClipFeatures", "FuzzyCognitiveMap", "GraPcaLssvm",
-    "GreyRelationalSelector", "PadSVM", "VoiceModel",
-]  # fmt: skip
+    "LSSVM",
+    "WORD_PAD",
+    "BackPropagationNet",
+    "ClipFeatures",
+    "FuzzyCognitiveMap",
+    "GraPcaLssvm",
+    "GreyRelationalSelector",
+    "PadSVM",
+    "VoiceModel",
+]

@@ -8,96 +8,120 @@ import sys
 import time
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from models.recipes import speech_windows, whisper_states
 from models.recipes.data import FOLDS, cached
+from models.recipes.emotion import CLASSES, Results
 from monitor import assemble
 from monitor.config.loading import from_table
 from monitor.core.parallel import Workers
 from monitor.demo import sounds
 from monitor.emotion.norms import DIMENSIONS
-from monitor.emotion.scorer import Scorer
-from monitor.emotion.training import fitting
-from monitor.emotion.training.augment import Take
+from monitor.emotion.training import extraction, fitting
+from monitor.emotion.training.augment import Variant
 from monitor.emotion.training.corpus import Clip
-from monitor.emotion.training.evaluation import clip_result, summarise
+from monitor.emotion.training.evaluation import Metrics, measure
 from monitor.emotion.training.methods import METHODS
 from monitor.learn import modelfile
 from monitor.learn.neural import CLASSIFIERS, TRACKERS
 from monitor.pipeline.pipeline import replay
 
-CLASSES = ("angry", "happy", "neutral", "sad")
 MODELS = Path(".cache/comparison")
+BORROW_PAD = (*CLASSIFIERS, "fcm", "backprop", "svm-pad", "svm-both")  # from another method
 
 
-def _whisper_takes(data: Path) -> dict[tuple[str, str], list[Take]]:
-    rows, found = speech_windows.clips(data), defaultdict(list)
-    for take in (take for fold in range(FOLDS) for take in whisper_states.takes(data, fold) if take.copy < 2):
-        found[rows[take.clip]["corpus"], rows[take.clip]["file"]].append(take)
-    return found
+def _model_path(name: str, corpus: str) -> Path:
+    return MODELS / f"{name}-{corpus}.safetensors"
+
+
+def _variants(data: Path, name: str, clips: list[Clip]) -> list[list[Variant]]:
+    """Each clip's, for the named method."""
+    method = METHODS[name]
+    if name != "whisper":
+        return extraction.extract_variants(clips, method.sets, method.augmentations, 0, Workers(1), lambda _: None)
+    # Whisper's features take long, and the shipped model's recipe has them.
+    paths = [speech_windows.clip_of(data, row).path for row in speech_windows.speech_labels(data)]
+    by_path = defaultdict(list)
+    for fold in range(FOLDS):
+        for variant in whisper_states.variants(data, fold):
+            if variant.number <= method.augmentations:
+                by_path[paths[variant.clip]].append(variant)
+    return [by_path[clip.path] for clip in clips]
 
 
 @cached
-def measure(data: Path, name: str, corpus: str) -> dict[str, Any]:
+def validate(data: Path, name: str, corpus: str) -> Metrics:
     """CREMA-D's four classes with a quarter of the speakers held out, or EMO-DB with each quarter in turn."""
-    rows = [row for row in speech_windows.clips(data) if row["corpus"] == corpus]
-    rows = [row for row in rows if corpus == "emodb" or row["emotion"] in CLASSES]
-    clips = [
-        Clip(
-            data / "speech" / corpus / row["file"], row["speaker"], row["emotion"],
-            tuple(float(row[dimension] or "nan") for dimension in DIMENSIONS),
-        )
-        for row in rows
-    ]  # fmt: skip
-    method, shipped = METHODS[name], Scorer.from_model(modelfile.load(modelfile.shipped_path("emotion")))
-    if name == "whisper":  # its features take long, and the shipped model's recipe has them
-        found = _whisper_takes(data)
-        takes = [found[corpus, row["file"]] for row in rows]
-    else:
-        takes = fitting.read_takes(clips, method.sets, method.copies, 0, Workers(1), lambda _: None)
-    results, began, folds = dict[int, Any](), time.process_time(), range(FOLDS if corpus == "emodb" else 1)
-    for fold in folds:
-        rest = [index for index, row in enumerate(rows) if row["fold"] != str(fold)]
-        scorer = fitting.fit([clips[index] for index in rest], [takes[index] for index in rest], method, shipped)
-        results |= {index: clip_result(scorer, takes[index][0].tables) for index in set(range(len(rows))) - set(rest)}
+    rows = [row for row in speech_windows.speech_labels(data) if row["corpus"] == corpus]
+    folds = FOLDS
+    if corpus == "cremad":
+        rows = [row for row in rows if row["emotion"] in CLASSES]
+        folds = 1
+    clips = [speech_windows.clip_of(data, row) for row in rows]
+    fold_of_clip = np.array([int(row["fold"]) for row in rows])
+    variants = _variants(data, name, clips)
+    shipped = fitting.shipped_scorer()
+
+    results: Results = {}
+    began_s = time.process_time()
+    for fold in range(folds):
+        scorer, of_fold = fitting.score_held_out(clips, variants, METHODS[name], shipped, fold_of_clip == fold)
+        results |= of_fold
     MODELS.mkdir(parents=True, exist_ok=True)
-    modelfile.save(scorer.to_model(f"{name} on part of {corpus}"), MODELS / f"{name}-{corpus}.safetensors")
-    summary = summarise([clips[index] for index in results], list(results.values()))
+    modelfile.save(scorer.to_model(f"{name} on part of {corpus}"), _model_path(name, corpus))
+
+    tested = [clips[index] for index in results]
+    metrics = measure(tested, list(results.values()))
     for place, dimension in enumerate(DIMENSIONS):
-        if dimension in summary:
-            errors = [
-                (result[dimension] if result else 0) - clips[index].pad[place] for index, result in results.items()
-            ]
-            summary[dimension]["mse"] = float(np.mean(np.square(errors)))
-    return summary | {"training_s": (time.process_time() - began) / len(folds)}
+        if dimension in metrics:
+            ratings = np.array([clip.pad[place] for clip in tested])
+            predictions = np.array([result[dimension] if result else 0 for result in results.values()])
+            metrics[dimension]["mse"] = float(np.mean((predictions - ratings) ** 2))
+    metrics["training_s"] = (time.process_time() - began_s) / folds
+    return metrics
 
 
-def cost(name: str) -> str:
-    """The size of a model that `measure` saved, and the share of a core that it takes on the demo's speech."""
-    path = next(path for corpus in ("cremad", "emodb") if (path := MODELS / f"{name}-{corpus}.safetensors").exists())
-    detector, times_s = assemble.load_task(from_table({}), path), []
-    for source in (sounds.speech(), sounds.speech()):
-        began, (*_, last) = time.process_time(), replay(source, detector)
-        times_s.append(time.process_time() - began)
-    return f"{path.stat().st_size / 1e6:.0f} MB | {min(times_s) / last.position_s:.1%}"
+def class_cells(data: Path, name: str) -> list[str]:
+    """Accuracy and mean recall."""
+    if name in TRACKERS:
+        return ["–", "–"]
+    if name.endswith("lssvm"):  # they share one SVM
+        name = "lssvm"
+    metrics = validate(data, name, "cremad")
+    return [f"{100 * metrics[key]:.1f}" for key in ("accuracy", "uar")]
+
+
+def pad_cells(data: Path, name: str) -> list[str]:
+    """The CCC and mean squared error of pleasure, and of arousal."""
+    if name in BORROW_PAD:
+        return ["–", "–"]
+    metrics = validate(data, name, "emodb")
+    return [f"{metrics[key]['ccc']:.2f} ({metrics[key]['mse']:.3f})" for key in ("pleasure", "arousal")]
+
+
+def cost_cells(name: str) -> list[str]:
+    """The size of a model that `validate` saved, and the share of a core that it takes on the demo's speech."""
+    path = _model_path(name, "cremad")
+    if not path.exists():
+        path = _model_path(name, "emodb")
+    shares = []
+    with threadpool_limits(1):
+        task = assemble.load_task(from_table({}), path)
+        for source in (sounds.speech(), sounds.speech()):
+            began_s = time.process_time()
+            *_, last = replay(source, task)
+            shares.append((time.process_time() - began_s) / last.position_s)
+    return [f"{path.stat().st_size / 1e6:.0f} MB", f"{min(shares):.1%}"]
 
 
 def main(data: Path, names: list[str]) -> None:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     for name in names or METHODS:
-        cells = [name, "–", "–", "–", "–"]
-        if name not in TRACKERS:
-            classes = measure(data, "lssvm" if name.endswith("lssvm") else name, "cremad")  # they share one SVM
-            cells[1:3] = (f"{100 * classes[key]:.1f}" for key in ("accuracy", "uar"))
-        if name not in (*CLASSIFIERS, "fcm", "backprop", "svm-pad", "svm-both"):  # those have another's PAD
-            pad = measure(data, name, "emodb")
-            cells[3:] = (f"{pad[key]['ccc']:.2f} ({pad[key]['mse']:.3f})" for key in DIMENSIONS[:2])
-        with threadpool_limits(1):
-            print(f"| {' | '.join(cells)} | {cost(name)} |", flush=True)
+        cells = [name, *class_cells(data, name), *pad_cells(data, name), *cost_cells(name)]
+        print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -19,17 +19,19 @@ has an open licence of its own.
 """
 
 
+def section(licence: str, recordings_by_author: dict[str, set[str]]) -> str:
+    entries = [f"{author} ({', '.join(sorted(names))})" for author, names in sorted(recordings_by_author.items())]
+    return f"## {licence}\n\n{'; '.join(entries)}\n"
+
+
 def main(data: Path) -> None:
-    found: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    by_licence: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for row in read_labels(data / "outdoor"):
-        found[row["licence"]][row["author"]].add(row["recording"].removeprefix("freesound-"))
-    sections = [
-        f"## {licence}\n\n"
-        + "; ".join(f"{author} ({', '.join(sorted(names))})" for author, names in sorted(authors.items()))
-        + "\n"
-        for licence, authors in sorted(found.items())
-    ]
-    (Path(__file__).parents[1] / "CREDITS.md").write_text("\n".join([INTRODUCTION, *sections]), encoding="utf-8")
+        recording = row["recording"].removeprefix("freesound-")
+        by_licence[row["licence"]][row["author"]].add(recording)
+    sections = [section(licence, by_licence[licence]) for licence in sorted(by_licence)]
+    path = Path(__file__).parents[1] / "CREDITS.md"
+    path.write_text("\n".join([INTRODUCTION, *sections]), encoding="utf-8")
 
 
 if __name__ == "__main__":

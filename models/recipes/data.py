@@ -2,7 +2,7 @@
 
 import csv
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -15,34 +15,48 @@ from monitor.core.arrays import Floats
 from monitor.simulate.loops import RATE_HZ
 
 FOLDS = 4
+LONG_S = 10
 
+Labels = dict[str, str]  # one row of a labels.csv
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 def cached(function: F) -> F:
     """Keep results in .cache/. joblib sees no edit to what the function calls: delete the folder after one."""
-    return cast(F, Memory(Path(__file__).parents[2] / ".cache", verbose=0).cache(function))
+    memory = Memory(Path(__file__).parents[2] / ".cache", verbose=0)
+    return cast(F, memory.cache(function))
 
 
-def read_labels(folder: Path) -> list[dict[str, str]]:
+def read_labels(folder: Path) -> list[Labels]:
     with (folder / "labels.csv").open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
 
 
 @cache
 def outdoor_folds(data: Path) -> list[dict[str, list[Floats]]]:
-    """Each fold's recordings by class. All files of an original recording are in one fold."""
+    """Each fold's sounds by class, each (samples,) at RATE_HZ. All files of an original recording are in one fold."""
     rows = read_labels(data / "outdoor")
-    fold_of: dict[str, int] = {}
-    dealt: dict[str, int] = defaultdict(int)
-    # Long recordings are dealt out first, so that every fold has some of each class.
-    for row in sorted(rows, key=lambda row: (float(row["seconds"]) < 10, zlib.crc32(row["recording"].encode()))):
-        if row["recording"] not in fold_of:
-            fold_of[row["recording"]] = dealt[row["class"]] % FOLDS
-            dealt[row["class"]] += 1
+    fold_of_recording = _assign_folds(rows)
     folds: list[dict[str, list[Floats]]] = [defaultdict(list) for _ in range(FOLDS)]
     for row in rows:
         samples = read_mono(data / "outdoor" / row["file"], RATE_HZ)
         if len(samples) >= RATE_HZ // 2:
-            folds[fold_of[row["recording"]]][row["class"]].append(samples)
+            fold = folds[fold_of_recording[row["recording"]]]
+            fold[row["class"]].append(samples)
     return [dict(fold) for fold in folds]
+
+
+def _assign_folds(rows: list[Labels]) -> dict[str, int]:
+    """Each class's recordings go to the folds in turn, the long ones first, so that every fold has some of those."""
+
+    def order(row: Labels) -> tuple[bool, int]:
+        is_short = float(row["seconds"]) < LONG_S
+        return is_short, zlib.crc32(row["recording"].encode())
+
+    fold_of_recording = {}
+    assigned: Counter[str] = Counter()
+    for row in sorted(rows, key=order):
+        if row["recording"] not in fold_of_recording:
+            fold_of_recording[row["recording"]] = assigned[row["class"]] % FOLDS
+            assigned[row["class"]] += 1
+    return fold_of_recording

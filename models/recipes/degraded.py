@@ -5,8 +5,8 @@ python -m models.recipes.degraded DATA
 
 import io
 import sys
-from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import soundfile
@@ -15,72 +15,99 @@ from scipy import signal
 
 from models.recipes import plain_scenes, speech_windows
 from models.recipes.data import outdoor_folds
+from models.recipes.emotion import CLASSES
 from monitor import assemble
 from monitor.audio.file import read_mono
 from monitor.audio.source import ArraySource
 from monitor.config.loading import from_table
-from monitor.core.arrays import Floats
+from monitor.core.arrays import Doubles, Floats
 from monitor.core.records import Record
 from monitor.emotion.norms import DIMENSIONS
+from monitor.emotion.processor import scores_of
 from monitor.pipeline.pipeline import replay
 from monitor.pipeline.task import Task
 from monitor.simulate.loops import RATE_HZ
 
-CLIPS, BORES = 300, 40
+CLIPS = 300
+BORES = 40
+MAX_LATE_S = 10  # after the passage, for an alert to count
 _TELEPHONE = signal.butter(4, (300, 3400), "bandpass", fs=RATE_HZ, output="sos")
 
 
-def stored(rate_hz: int, subtype: str, *, telephone: bool = False) -> Callable[[Floats], ArraySource]:
-    """With its peak 6 dB under full scale."""
+class WavFormat(NamedTuple):
+    """A way to store audio."""
 
-    def convert(samples: Floats) -> ArraySource:
-        sound = soxr.resample(signal.sosfilt(_TELEPHONE, samples) if telephone else samples, RATE_HZ, rate_hz)
-        soundfile.write(file := io.BytesIO(), sound / (2 * np.abs(sound).max()), rate_hz, subtype, format="WAV")
-        return ArraySource("", soundfile.read(io.BytesIO(file.getvalue()), dtype="float32")[0], rate_hz)
+    rate_hz: int
+    subtype: str  # soundfile's
+    telephone: bool = False
 
-    return convert
+    def round_trip(self, samples: Floats) -> ArraySource:
+        """(samples,) at RATE_HZ, written with their peak 6 dB under full scale, and read back."""
+        if self.telephone:
+            samples = signal.sosfilt(_TELEPHONE, samples)
+        resampled = soxr.resample(samples, RATE_HZ, self.rate_hz)
+        file = io.BytesIO()
+        soundfile.write(file, resampled / (2 * np.abs(resampled).max()), self.rate_hz, self.subtype, format="WAV")
+        file.seek(0)
+        stored, _ = soundfile.read(file, dtype="float32")
+        return ArraySource("", stored, self.rate_hz)
 
 
-FORMATS = {
-    "16 kHz, 16 bit": stored(RATE_HZ, "PCM_16"),
-    "48 kHz, 16 bit": stored(48_000, "PCM_16"),
-    "16 kHz, 8 bit": stored(RATE_HZ, "PCM_U8"),
-    "8 kHz, 16 bit": stored(8000, "PCM_16"),
-    "telephone: 300 to 3,400 Hz, µ-law": stored(8000, "ULAW", telephone=True),
+FORMATS = {  # the first is what the others are compared with
+    "16 kHz, 16 bit": WavFormat(RATE_HZ, "PCM_16"),
+    "48 kHz, 16 bit": WavFormat(48_000, "PCM_16"),
+    "16 kHz, 8 bit": WavFormat(RATE_HZ, "PCM_U8"),
+    "8 kHz, 16 bit": WavFormat(8000, "PCM_16"),
+    "telephone: 300 to 3,400 Hz, µ-law": WavFormat(8000, "ULAW", telephone=True),
 }
 
 
-def records(source: ArraySource, detector: Task, kind: str) -> list[Record]:
-    return [record for update in replay(source, detector) for record in update.records if record["type"] == kind]
+def records(source: ArraySource, task: Task, kind: str) -> list[Record]:
+    return [record for update in replay(source, task) for record in update.records if record["type"] == kind]
+
+
+def mean_scores(source: ArraySource, task: Task) -> Doubles:
+    """(3 + classes,), and NaN without speech."""
+    pads = records(source, task, "pad")
+    if not pads:
+        return np.full(len(DIMENSIONS) + len(CLASSES), np.nan)
+    return np.asarray(np.mean([scores_of(pad) for pad in pads], axis=0))
+
+
+def speech_cells(scores: Doubles, reference: Doubles) -> list[str]:
+    """From (clips, 3 + classes): the share with speech, the mean change in PAD, and the share that keep their class."""
+    pad, probabilities = np.hsplit(scores, [len(DIMENSIONS)])
+    reference_pad, reference_probabilities = np.hsplit(reference, [len(DIMENSIONS)])
+    has_speech = ~np.isnan(pad[:, 0])
+    change = np.nanmean(np.abs(pad - reference_pad))
+    same_class = probabilities.argmax(axis=1) == reference_probabilities.argmax(axis=1)
+    return [f"{has_speech.mean():.0%}", f"{change:.2f}", f"{np.mean(same_class & has_speech):.0%}"]
+
+
+def bore_cells(warnings_s: list[float]) -> list[str]:
+    """How many bores were alerted in time, and their median warning."""
+    timely_s = [warning_s for warning_s in warnings_s if warning_s >= -MAX_LATE_S]
+    return [f"{len(timely_s)} of {BORES}", f"{np.median(timely_s or [0]):.0f} s"]
 
 
 def main(data: Path) -> None:
-    bore, emotion = (assemble.load_task(from_table({"task": task})) for task in ("bore", "emotion"))
-    rows = speech_windows.clips(data)
-    clips = [read_mono(data / "speech" / row["corpus"] / row["file"], RATE_HZ) for row in rows[:: len(rows) // CLIPS]]
+    bore = assemble.load_task(from_table({"task": "bore"}))
+    emotion = assemble.load_task(from_table({"task": "emotion"}))
+    rows = speech_windows.speech_labels(data)
+    clips = [read_mono(speech_windows.clip_of(data, row).path, RATE_HZ) for row in rows[:: len(rows) // CLIPS]]
     scenes = [plain_scenes.scene(outdoor_folds(data)[0], [9, 0, index], "bore") for index in range(BORES)]
-    clean = None
-    for name, convert in FORMATS.items():
-        means = np.full((len(clips), len(DIMENSIONS) + 4), np.nan)
-        for mean, clip in zip(means, clips, strict=True):
-            if pads := records(convert(clip), emotion, "pad"):
-                mean[:] = np.mean(
-                    [[*(pad[key] for key in DIMENSIONS), *pad["probabilities"].values()] for pad in pads], axis=0
-                )
-        clean = means if clean is None else clean
-        shift, same = (
-            np.nanmean(np.abs(means - clean)[:, :3]),
-            means[:, 3:].argmax(axis=1) == clean[:, 3:].argmax(axis=1),
-        )
-        warnings_s = [
-            (scene.passage_s or 0) - alerts[0]["alert_s"]
-            for scene in scenes
-            if (alerts := records(convert(scene.samples), bore, "bore_alert"))
-        ]
-        timely = [warning_s for warning_s in warnings_s if warning_s >= -10]
-        heard = ~np.isnan(means[:, 0])
-        speech = f"{heard.mean():.0%} | {shift:.2f} | {np.mean(same & heard):.0%}"
-        print(f"| {name} | {speech} | {len(timely)} of {BORES} | {np.median(timely or [0]):.0f} s |", flush=True)
+    reference = None
+    for name, wav in FORMATS.items():
+        scores = np.array([mean_scores(wav.round_trip(clip), emotion) for clip in clips])
+        if reference is None:
+            reference = scores
+        warnings_s = []
+        for scene in scenes:
+            alerts = records(wav.round_trip(scene.samples), bore, "bore_alert")
+            if alerts:
+                warnings_s.append((scene.passage_s or 0) - alerts[0]["alert_s"])
+        cells = [name, *speech_cells(scores, reference), *bore_cells(warnings_s)]
+        print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Every layer of a Whisper encoder, pooled over the windows that the emotion model learns from."""
 
-import zlib
 from functools import cache
 from pathlib import Path
 
@@ -10,62 +9,53 @@ from numpy.typing import NDArray
 
 from models.recipes import speech_windows
 from models.recipes.data import cached
-from monitor.audio.file import read_mono
-from monitor.core.arrays import Floats
 from monitor.emotion.features import whisper as features
 from monitor.emotion.features.raw import samples_of
-from monitor.emotion.training.augment import Take, takes_of
+from monitor.emotion.training.augment import Variant
 from monitor.learn.neural import whisper
-from monitor.simulate.loops import RATE_HZ
 
-COPIES = {"emodb": 2, "cremad": 0, "banglaser": 1}  # altered copies of every clip
+# For each of a corpus's variants, from the clip as recorded: one clip in so many is encoded.
+STRIDES = {"emodb": (1, 1, 1), "cremad": (1, 7), "banglaser": (1, 1)}
 
 
 @cache
 def _encoder(size: str) -> whisper.Encoder:
     torch.set_num_threads(1)
-    return whisper.Encoder(size, whisper.SIZES[size][1])
+    return whisper.Encoder(size, whisper.SIZES[size].layers)
 
 
 @cached
-def states(data: Path, size: str, corpus: str, fold: int, copy: int) -> dict[int, NDArray[np.float16]]:
-    """By clip: (windows, layers, poolings, width), row for row with that take of `speech_windows.speech`."""
-    noises, found = speech_windows.noises_of(data, fold) if copy else [], {}
-    for clip, row in enumerate(speech_windows.clips(data)):
-        if (row["corpus"], row["fold"]) == (corpus, str(fold)):
-            samples = read_mono(data / "speech" / corpus / row["file"], RATE_HZ)
-            speaker = zlib.crc32(f"{corpus} {row['speaker']}".encode())
-            for take in takes_of(clip, samples, ["waveform"], copy, noises, speaker):
-                if take.copy == copy:
-                    pooled = [_encoder(size).pooled(samples_of(window)) for window in take.tables["waveform"]]
-                    found[clip] = np.array(pooled, np.float16)
-    return found
+def states(data: Path, size: str, corpus: str, fold: int, number: int, stride: int) -> dict[int, NDArray[np.float16]]:
+    """By clip, for one in `stride`: (windows, layers, poolings, width) of the variant with this number.
+
+    The windows are those of the same variant in `speech_windows.speech`.
+    """
+    noises = speech_windows.noises_of(data, fold) if number else []
+    rows = speech_windows.speech_labels(data)
+    by_clip = {}
+    for index in range(0, len(rows), stride):
+        row = rows[index]
+        if row["corpus"] != corpus or row["fold"] != str(fold):
+            continue
+        clip = speech_windows.clip_of(data, row)
+        *_, variant = speech_windows.seeded_variants(clip, index, ["waveform"], number, noises)
+        if variant.number == number:  # a silent clip is not augmented
+            pooled = [_encoder(size).pooled(samples_of(window)) for window in variant.tables["waveform"]]
+            by_clip[index] = np.array(pooled, np.float16)
+    return by_clip
 
 
-@cached
-def some_states(data: Path, corpus: str, fold: int, every: int) -> dict[int, Floats]:
-    """The chosen features of the first altered copy of one clip in so many, which is all that a large corpus needs."""
-    noises, found = speech_windows.noises_of(data, fold), {}
-    torch.set_num_threads(1)
-    for clip, row in list(enumerate(speech_windows.clips(data)))[::every]:
-        if (row["corpus"], row["fold"]) == (corpus, str(fold)):
-            samples = read_mono(data / "speech" / corpus / row["file"], RATE_HZ)
-            speaker = zlib.crc32(f"{corpus} {row['speaker']}".encode())
-            for take in list(takes_of(clip, samples, ["waveform"], 1, noises, speaker))[1:]:
-                pooled = [features.encoder().pooled(samples_of(window)) for window in take.tables["waveform"]]
-                found[clip] = features.chosen(np.array(pooled))
-    return found
+def variants(data: Path, fold: int) -> list[Variant]:
+    """Those of `speech_windows.speech` that are encoded, with Whisper's features among their tables."""
+    tables = {}
+    for corpus, strides in STRIDES.items():
+        for number, stride in enumerate(strides):
+            for clip, pooled in states(data, features.SIZE, corpus, fold, number, stride).items():
+                tables[clip, number] = features.chosen(pooled.astype(np.float32))
 
-
-def takes(data: Path, fold: int) -> list[Take]:
-    """Those of `speech_windows.speech` for which Whisper's features are computed too."""
-    tables = {(clip, 1): table for clip, table in some_states(data, "cremad", fold, 7).items()}
-    for corpus, copies in COPIES.items():
-        for copy in range(copies + 1):
-            for clip, pooled in states(data, features.SIZE, corpus, fold, copy).items():
-                tables[clip, copy] = features.chosen(pooled.astype(np.float32))
-    return [
-        take._replace(tables=take.tables | {"whisper-small": tables[take.clip, take.copy]})
-        for take in speech_windows.speech(data, fold)
-        if (take.clip, take.copy) in tables
-    ]
+    encoded = []
+    for variant in speech_windows.speech(data, fold):
+        table = tables.get((variant.clip, variant.number))
+        if table is not None:
+            encoded.append(variant._replace(tables=variant.tables | {"whisper-small": table}))
+    return encoded

@@ -25,7 +25,8 @@ class FrontEnd:
 
     A row holds log mel bands, MFCCs, the period and periodicity (if `pitch`), Δ and ΔΔ. A delta needs
     the frames on both sides, so Δ is that of two frames ago and ΔΔ that of four. The `extras` follow:
-    "formants" (F1 to F3 in Hz), "nonlinear" (see `nonlinear.measure_frames`) and "waveform" (a hop of samples).
+    "formants" (F1 to F3 in Hz) and "nonlinear" (see `nonlinear.measure_frames`). The extra "waveform" has no
+    columns: it asks the windower to give each window's samples with its frames.
 
     Model files store these fields by name.
     """
@@ -71,8 +72,7 @@ class FrontEnd:
     def _extra_columns(self) -> dict[str, slice]:
         formant_columns = _columns_after(self.deltas2, formants.COUNT)
         nonlinear_columns = _columns_after(formant_columns, 1 + len(nonlinear.NAMES))
-        waveform_columns = _columns_after(nonlinear_columns, self.hop_length)
-        return {"formants": formant_columns, "nonlinear": nonlinear_columns, "waveform": waveform_columns}
+        return {"formants": formant_columns, "nonlinear": nonlinear_columns}
 
     def extra(self, name: str) -> slice:
         """An extra's columns. They are the same whichever others are on, so one row can serve several feature sets."""
@@ -81,7 +81,7 @@ class FrontEnd:
     @cached_property
     def width(self) -> int:
         """The number of columns in a row."""
-        stops = [self.extra(name).stop for name in self.extras]
+        stops = [columns.stop for name, columns in self._extra_columns.items() if name in self.extras]
         return int(max(stops, default=self.deltas2.stop))
 
     @cached_property
@@ -179,9 +179,6 @@ class FrameStream:
             formants.from_lags(lags, rows[:, front.extra("formants")])
         if "nonlinear" in front.extras:
             nonlinear.measure_frames(samples, front.frame_length, front.hop_length, rows[:, front.extra("nonlinear")])
-        if "waveform" in front.extras:
-            hops = samples[: len(rows) * front.hop_length]
-            rows[:, front.extra("waveform")] = hops.reshape(len(rows), -1)
 
 
 @kernel

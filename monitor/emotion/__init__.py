@@ -1,1 +1,1 @@
-"""Vocal expression: features, the speech gate and the PAD tracker."""
+"""Vocal expression: features, the speech gate, scoring and smoothing. Only `training` fits models."""

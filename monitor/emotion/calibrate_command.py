@@ -12,9 +12,11 @@ from monitor.terminal.progress import progress
 
 
 def learn_profile(options: argparse.Namespace, config: Config) -> None:
-    profile.path_of(options.name)
+    """Listen to the given source, or the first configured one, and save the profile."""
+    profile.path_of(options.name)  # a bad name is refused before anyone has to speak
     scorer = Scorer.from_model(assemble.load_model(config))
-    spec = source_specs(config, [options.source] if options.source else [])[0]
+    given = [options.source] if options.source else []
+    spec = source_specs(config, given)[0]
     source = spec.sample()
     if spec.kind != "file":
         say(f"Talk or read aloud in your ordinary voice, at your usual distance, for {profile.WINDOWS} s.")

@@ -16,12 +16,19 @@ WORD_PAD = {
     "surprise": (0.40, 0.67, -0.13),
 }
 _SPELLINGS = {
-    "angry": "anger ang", "bored": "boredom", "disgust": "disgusted dis", "fear": "fearful afraid fea",
-    "happy": "happiness joy hap", "neutral": "neu", "sad": "sadness", "surprise": "surprised",
-}  # fmt: skip
-_CANONICAL = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+    "angry": ("anger", "ang"),
+    "bored": ("boredom",),
+    "disgust": ("disgusted", "dis"),
+    "fear": ("fearful", "afraid", "fea"),
+    "happy": ("happiness", "joy", "hap"),
+    "neutral": ("neu",),
+    "sad": ("sadness",),
+    "surprise": ("surprised",),
+}
+_CANONICAL = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
 
 
 def canonical(emotion: str) -> str:
-    """So that "Anger" and "angry" are one class."""
-    return _CANONICAL.get(emotion.strip().lower(), emotion.strip().lower())
+    """The class's usual name, so that "Anger" and "angry" are one class."""
+    word = emotion.strip().lower()
+    return _CANONICAL.get(word, word)

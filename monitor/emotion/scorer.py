@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from scipy import special
 
 from monitor.core.arrays import Doubles, Flags
-from monitor.emotion.features.inputs import INPUTS, PROFILED, Tables, shifts
+from monitor.emotion.features.inputs import INPUTS, PROFILED, Tables, shift_name, shifts
 from monitor.emotion.norms import DIMENSIONS
 from monitor.learn import stages
 from monitor.learn.modelfile import Model
@@ -18,47 +18,72 @@ CALIBRATED = ("calibrated pad", "calibrated logits")  # stages that also read th
 
 
 class _Settings(BaseModel):
+    """An emotion model file's own settings."""
+
     classes: list[str] = Field(min_length=1)
 
 
 @dataclass(frozen=True)
 class Scorer:
-    """The network has a stage "gate", which is positive for speech, the OUTPUTS, and perhaps the CALIBRATED ones."""
+    """A network with a stage "gate", which is positive for speech, the OUTPUTS, and perhaps the CALIBRATED ones."""
 
     network: Network
-    classes: list[str]
+    classes: list[str]  # in the order of the logits
 
     @classmethod
     def from_model(cls, model: Model) -> "Scorer":
+        """A model whose features or stages do not fit is refused."""
         scorer = cls(model.network, model.read_settings(_Settings).classes)
-        widths = {one.name: len(one.names) for one in model.feature_sets(one.features for one in INPUTS.values())}
-        names = OUTPUTS + CALIBRATED if scorer.takes_profiles else OUTPUTS
-        outputs = dict(zip(names, [len(DIMENSIONS), len(scorer.classes)] * 2, strict=False)) | {"gate": 1}
-        model.check_wiring(widths | {f"{name} shift": widths[name] for name in PROFILED if name in widths}, outputs)
+
+        input_widths = {}
+        for features in model.feature_sets(known.features for known in INPUTS.values()):
+            input_widths[features.name] = len(features.names)
+            if features.name in PROFILED:
+                input_widths[shift_name(features.name)] = len(features.names)
+
+        widths = (len(DIMENSIONS), len(scorer.classes))
+        output_widths = {"gate": 1}
+        output_widths.update(zip(OUTPUTS, widths, strict=True))
+        if scorer.takes_profiles:
+            output_widths.update(zip(CALIBRATED, widths, strict=True))
+
+        model.check_wiring(input_widths, output_widths)
         return scorer
 
     def to_model(self, about: str) -> Model:
-        features = [INPUTS[name].features.record() for name in self.reads(*self.network)]
+        features = [INPUTS[name].features.record() for name in self.feature_sets(*self.network)]
         return Model("emotion", features, self.network, {"classes": self.classes}, about)
 
-    def started(self) -> "Scorer":
-        """For one stream, whose windows are then scored in order."""
+    def for_new_stream(self) -> "Scorer":
+        """A copy that remembers nothing. The stream's windows must then be scored in order."""
         return Scorer(stages.started(self.network), self.classes)
 
     @property
     def takes_profiles(self) -> bool:
         return CALIBRATED[0] in self.network
 
-    def reads(self, *outputs: str) -> list[str]:
-        """The feature sets that these stages need."""
-        sources = {source for stage in stages.needed(self.network, *outputs).values() for source in stage.inputs}
-        return [name for name in INPUTS if {name, f"{name} shift"} & sources]
+    @staticmethod
+    def outputs(profile: Tables | None) -> tuple[str, str]:
+        """The stages that give PAD and the logits."""
+        return CALIBRATED if profile else OUTPUTS
+
+    def feature_sets(self, *outputs: str) -> list[str]:
+        """The names of the feature sets that these stages need."""
+        needed = stages.needed(self.network, *outputs)
+        sources = {source for stage in needed.values() for source in stage.inputs}
+        return [name for name in INPUTS if name in sources or shift_name(name) in sources]
 
     def is_speech(self, tables: Tables) -> Flags:
+        """(windows,)"""
         return stages.run(self.network, "gate", dict(tables))[:, 0] > 0
 
     def score(self, tables: Tables, profile: Tables | None = None) -> Doubles:
-        """One row a window: DIMENSIONS, then a probability for each class."""
-        values = tables | (shifts(tables, profile) if profile else {})
-        pad, logits = (stages.run(self.network, name, values) for name in (CALIBRATED if profile else OUTPUTS))
-        return np.hstack([pad.clip(-1, 1), special.softmax(logits.astype(np.float64), axis=1)])
+        """(windows, 3 + classes): DIMENSIONS from −1 to 1, and then a probability for each class."""
+        values = dict(tables)
+        if profile:
+            values |= shifts(tables, profile)
+        pad_stage, logits_stage = self.outputs(profile)
+        pad = stages.run(self.network, pad_stage, values)
+        logits = stages.run(self.network, logits_stage, values)
+        probabilities = special.softmax(logits.astype(np.float64), axis=1)
+        return np.hstack([pad.clip(-1, 1), probabilities])

@@ -362,9 +362,11 @@ class Windower:
         return Gap(self._at_s + hole.start / self._source_hz, self._at_s + hole.stop / self._source_hz)
 
 
-def windows_from(source: Source, front: FrontEnd, hop_s: float = 1.0, channel: int = 0) -> Iterator[Windows]:
+def windows_from(
+    source: Source, front: FrontEnd, hop_s: float = 1.0, channel: int = 0, *, window_s: float = WINDOW_S
+) -> Iterator[Windows]:
     """All the windows of a source."""
-    windower = Windower(front, source, hop_s, channel)
+    windower = Windower(front, source, hop_s, channel, window_s=window_s)
     pushed = chain.from_iterable(map(windower.push, source.blocks()))
     return (output for output in chain(pushed, windower.finish()) if isinstance(output, Windows))
 

@@ -1,3 +1,4 @@
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +34,8 @@ def read(text, scale=None):
 )
 def test_tables_as_people_save_them(text, scale):
     first, second = read(text, scale)
-    assert (first[:3], second[:3]) == ((Path("d/x/a.wav"), "01", "angry"), (Path("d/b.wav"), "02", "sad"))
+    assert first[:3] == (Path("d/x/a.wav"), "01", "angry")
+    assert second[:3] == (Path("d/b.wav"), "02", "sad")
     np.testing.assert_array_equal([first.pad, second.pad], [[-0.5, 0.75, np.nan], [np.nan, -1, np.nan]])
 
 
@@ -58,7 +60,8 @@ def test_what_is_ambiguous_or_wrong_is_named(text, message):
     [("{e}/s{s}/{n}.wav", 3), ("{e}/10{s}_{e}_{n}.wav", 3), ("{e}/0{s}a0{n}W.wav", 3), ("{e}/{e}_{s}{n}.wav", 18)],
 )
 def test_folders_show_speakers_or_earn_a_warning(pattern, speakers):
-    touch(*(pattern.format(e=e, s=s, n=n) for e in ("Angry", "happy", "sadness") for s in range(3) for n in range(2)))
+    for emotion, speaker, number in product(("Angry", "happy", "sadness"), range(3), range(2)):
+        touch(pattern.format(e=emotion, s=speaker, n=number))
     notes = []
     clips = read_corpus(Path(), None, notes.append)
     assert {clip.emotion for clip in clips} == {"angry", "happy", "sad"}

@@ -1,35 +1,44 @@
 """Training, evaluating and calibrating through the command, on cuts of the demo's voice at six speeds."""
 
 import json
+import stat
 from pathlib import Path
 
 import numpy as np
 import pytest
+import soxr
 
-from monitor.audio.file import read_mono
 from monitor.cli.labelled import METHODS
-from monitor.emotion.training import fitting, methods
-from monitor.simulate.loops import at_speed
-from tests.support import ROOT, detect, mean_pad, noise, write
+from monitor.emotion import profile
+from monitor.emotion.norms import DIMENSIONS
+from monitor.emotion.training import augment, extraction, methods
+from tests.emotion.voices import clip
+from tests.support import detect, mean_pad, noise, write
 
 # Against the shipped model's opinion, so that only learning can get them right.
 LABELS = {"forceful": ("sad", 2), "subdued": ("angry", 8), "lively": ("happy", 5)}
 
 
-def clip(manner, speed=1.0):
-    return at_speed(read_mono(next((ROOT / "monitor" / "demo").glob(f"*{manner}.opus")), 16000), speed)
-
-
 def corpus(columns=("emotion", "arousal")):
+    """Write 36 clips and their table, and return the command's arguments for them."""
     lines = [",".join(["file", "speaker", "sex", *columns])]
     for speaker, speed in enumerate(np.linspace(0.95, 1.05, 6)):
+        sex = "m" if speaker % 2 else "f"
         for manner, (emotion, arousal) in LABELS.items():
-            for part in range(2):
-                name = write(f"d/{speaker}{manner}{part}.wav", clip(manner, speed)[part * 24000 :][:32000])
-                cells = {"emotion": emotion, "arousal": str(arousal)}
-                lines.append(",".join([name, str(speaker), "fm"[speaker % 2], *map(cells.get, columns)]))
+            labels = {"emotion": emotion, "arousal": str(arousal)}
+            samples = clip(manner, speed)
+            for part, start in enumerate([0, 24000]):
+                name = write(f"d/{speaker}{manner}{part}.wav", samples[start : start + 32000])
+                lines.append(",".join([name, str(speaker), sex, *(labels[column] for column in columns)]))
     Path("a.csv").write_text("\n".join(lines))
     return "a.csv", "--task", "emotion", "--scale", "1-9"
+
+
+def rated_arousal(path):
+    """From −1 to 1, for one of the corpus's files."""
+    manner = Path(path).stem.strip("0123456789")
+    _, rating = LABELS[manner]
+    return (rating - 5) / 4
 
 
 def test_the_command_offers_every_method():
@@ -45,10 +54,10 @@ def test_each_method_trains_saves_and_runs(cli, method):
     assert new["arousal"]["ccc"] > 0.7 > shipped["arousal"]["ccc"]
     assert "pleasure" not in new  # derived targets are not scored
     assert Path("m.confusion.png").read_bytes().startswith(b"\x89PNG")
-    (record,) = cli(
-        "analyze", write("new.wav", clip("subdued", 1.02)[:56000]), "--model", "m", "--per", "file"
-    ).records()
-    assert (record["emotion"], list(record["probabilities"])) == ("angry", ["angry", "happy", "sad"])
+    write("new.wav", clip("subdued", 1.02)[:56000])
+    (record,) = cli("analyze", "new.wav", "--model", "m", "--per", "file").records()
+    assert record["emotion"] == "angry"
+    assert list(record["probabilities"]) == ["angry", "happy", "sad"]
     assert record["arousal"] > 0.3
 
 
@@ -65,17 +74,42 @@ def test_evaluate_agrees_with_analyze_and_caches_features(cli, monkeypatch):
     write("d/0lively0.wav", noise(2))
     report = json.loads(cli("evaluate", *arguments, "--json").out)
     records = cli("analyze", "d", "--task", "emotion", "--per", "file").records()
-    errors = [abs(record.get("arousal", 0) - (LABELS[record["source"][3:-5]][1] - 5) / 4) for record in records]
+    errors = [abs(record.get("arousal", 0) - rated_arousal(record["source"])) for record in records]
     assert report["arousal"]["mae"] == pytest.approx(np.mean(errors), abs=1e-3)
-    assert (report["clips"], report["no_speech"], report["confusion"]["happy"]["no speech"]) == (36, 1, 1)
+    assert report["clips"] == 36
+    assert report["no_speech"] == 1
+    assert report["confusion"]["happy"]["no speech"] == 1
     assert list(report["by"]) == ["sex f", "sex m"]
     assert Path("evaluation/confusion.png").is_file()
-    monkeypatch.setattr(fitting, "read_mono", None)
+    monkeypatch.setattr(extraction, "as_recorded", None)
     assert json.loads(cli("evaluate", *arguments, "--json").out) == report
 
 
+@pytest.mark.parametrize(("rate_hz", "channels"), [(8000, 1), (48000, 1), (44100, 2)])
+def test_evaluation_gives_each_clip_the_pad_that_analyze_does(cli, rate_hz, channels):
+    for manner in LABELS:
+        samples = soxr.resample(clip(manner), 16000, rate_hz)
+        write(f"d/{manner}.wav", np.tile(samples[:, None], channels), rate_hz)
+    records = cli("analyze", "d", "--task", "emotion", "--per", "file").records("pad")
+    lines = ["file,speaker,pleasure,arousal,dominance"]
+    lines += ["{source},a,{pleasure},{arousal},{dominance}".format_map(record) for record in records]
+    Path("a.csv").write_text("\n".join(lines))
+
+    report = json.loads(cli("evaluate", "a.csv", "--task", "emotion", "--scale=-1..1", "--json").out)
+    assert report["clips"] == 3
+    assert [report[name]["mae"] for name in DIMENSIONS] == [0, 0, 0]
+
+
+def test_training_learns_from_the_windows_that_evaluation_scores():
+    path = Path(write("a.wav", soxr.resample(clip("lively"), 16000, 8000), 8000))
+    recorded, augmented = augment.variants_of(path, ["voice"], 1)
+    np.testing.assert_array_equal(recorded.tables["voice"], augment.as_recorded(path, ["voice"]).tables["voice"])
+    assert recorded.speech_s.max() > 1
+    assert augmented.speech_s.max() > 1
+
+
 def test_the_papers_comparisons(cli, monkeypatch):
-    monkeypatch.setattr("monitor.learn.grey.COUNTS", 2)
+    monkeypatch.setattr("monitor.learn.grey.TRIALS", 2)
     tables = json.loads(cli("evaluate", *corpus(), "--paper", "--json").out)
     assert [name.split(",")[1] for name in tables["regression"]] == [" arousal"] * 4
     assert all(cell["r"] > 0.8 for row in tables["regression"].values() for cell in row.values())
@@ -87,7 +121,8 @@ def test_a_profile_makes_its_voice_neutral_and_hears_loudness(cli):
     assert cli("calibrate", "Anna", write("usual.wav", usual)).status == 0
 
     def arousal(gain, *flags):
-        return mean_pad(cli("analyze", write("a.wav", gain * clip("lively")), "--task", "emotion", *flags).records())[1]
+        write("a.wav", gain * clip("lively"))
+        return mean_pad(cli("analyze", "a.wav", "--task", "emotion", *flags).records())[1]
 
     assert abs(arousal(1, "--profile", "anna")) < arousal(1) - 0.25
     assert arousal(3, "--profile", "anna") > arousal(0.3, "--profile", "anna") + 0.03
@@ -98,23 +133,23 @@ def test_a_profile_makes_its_voice_neutral_and_hears_loudness(cli):
     assert cli("analyze", "a.wav", "--task", "emotion", "--profile", "anna").refused(1, "damaged")
 
 
+def test_only_its_owner_can_read_a_profile():
+    folder = profile.path_of("anna").parent
+    folder.mkdir(parents=True)
+    folder.chmod(0o755)
+    path = profile.save({"loudness": np.zeros(1)}, "anna")
+    assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+
+
 def test_one_record_per_utterance_or_file_and_a_timeline(cli):
     samples = np.concatenate([np.pad(clip(manner), 40_000) for manner in ("subdued", "forceful")])
-    names = write("a.wav", samples), write("b.wav", noise(3))
+    names = [write("a.wav", samples), write("b.wav", noise(3))]
     first, second = cli("analyze", *names, "--task", "emotion", "--per", "utterance", "--plot", "t.png").records()
     assert first["end_s"] < second["start_s"]
     assert first["arousal"] < second["arousal"]
     assert Path("t.png").read_bytes().startswith(b"\x89PNG")
     whole, silent = cli("analyze", *names, "--task", "emotion", "--per", "file").records()
-    assert (whole["windows"], silent["type"]) == (first["windows"] + second["windows"], "no_speech")
+    assert whole["windows"] == first["windows"] + second["windows"]
+    assert silent["type"] == "no_speech"
     assert mean_pad([whole]) == pytest.approx(mean_pad(detect("emotion", samples)), abs=0.005)
-
-
-def test_the_track_follows_a_change_within_three_seconds():
-    records = detect("emotion", np.concatenate([np.tile(clip("subdued"), 2)[:144_000], np.tile(clip("forceful"), 2)]))
-    before, after = (
-        np.mean([r["arousal"] for r in records if low <= r["end_s"] <= high]) for low, high in ((4, 9), (13, 16))
-    )
-    (then,) = (record["arousal"] for record in records if record["end_s"] == 12)
-    assert after > before + 0.2
-    assert then - before > 0.7 * (after - before)

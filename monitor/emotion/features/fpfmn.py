@@ -30,69 +30,94 @@ _TRACKS = {
     "lyapunov": ("mean", "median", "variance"),
 }
 NAMES = ["speech rate", *(f"{track} {statistic}" for track, wanted in _TRACKS.items() for statistic in wanted)]
-_CHOSEN = [
+_CHOSEN = [  # where those are in a flat (tracks, STATISTICS) table
     row * len(STATISTICS) + STATISTICS.index(name) for row, wanted in enumerate(_TRACKS.values()) for name in wanted
 ]
 
 
 def extract(windows: Windows) -> Floats:
     """(windows, 121)"""
-    return np.array([_extract(windows.frames[start:stop]) for start, stop in windows.spans], np.float32)
+    return np.array([_extract(frames) for frames in windows.each_frames()], np.float32)
 
 
 def _extract(frames: Floats) -> Doubles:
-    energy = DB * np.log(np.exp(frames[:, FRONT.bands].astype(np.float64)).sum(axis=1))
-    energy -= energy.max()
-    (period, periodicity), measures = frames[:, FRONT.voicing].T, frames[:, FRONT.extra("nonlinear")].T
-    pitch, formants = FRONT.rate_hz / period, frames[:, FRONT.extra("formants")].T
-    active = energy > -ACTIVE_DB
+    energy_db = DB * np.log(np.exp(frames[:, FRONT.bands].astype(np.float64)).sum(axis=1))
+    energy_db -= energy_db.max()
+    period, periodicity = frames[:, FRONT.voicing].T
+    pitch_hz = FRONT.rate_hz / period
+    formants_hz = frames[:, FRONT.extra("formants")].T
+    mfccs = frames[:, FRONT.cepstra].T[1:13]
+    zero_crossings, *nonlinear_measures = frames[:, FRONT.extra("nonlinear")].T
+
+    active = energy_db > -ACTIVE_DB
     voiced = active & (periodicity > VOICED)
-    gliding = voiced & np.append(False, voiced[:-1])
+    still_voiced = voiced & np.append(False, voiced[:-1])
 
-    def change(track: Doubles | Floats) -> Doubles:
-        return np.diff(track, prepend=track[0]).astype(np.float64)
+    tracks = [  # in the order of _TRACKS, each with only the frames that count for it
+        zero_crossings[active],
+        energy_db[active],
+        _change(energy_db)[active],
+        pitch_hz[voiced],
+        _change(pitch_hz)[still_voiced],
+        *(track[voiced] for track in formants_hz),
+        *(_change(track)[still_voiced] for track in formants_hz),
+        *(track[active] for track in mfccs),
+        *(track[active] for track in nonlinear_measures),
+    ]
+    statistics = np.zeros((len(tracks), len(STATISTICS)))
+    for row, track in zip(statistics, tracks, strict=True):
+        _summarise(np.sort(track).astype(np.float64), row)
 
-    tracks = [
-        (measures[0], active), (energy, active), (change(energy), active), (pitch, voiced), (change(pitch), gliding),
-        *((track, voiced) for track in formants),
-        *((change(track), gliding) for track in formants),
-        *((track, active) for track in frames[:, FRONT.cepstra].T[1:13]),
-        *((track, active) for track in measures[1:]),
-    ]  # fmt: skip
-    table = np.zeros((len(tracks), len(STATISTICS)))
-    for row, (track, counted) in zip(table, tracks, strict=True):
-        _summarise(np.sort(track[counted]).astype(np.float64), row)
     spoken_s = (np.ptp(np.flatnonzero(active)) + 1) / voice.FRAME_HZ
-    return np.append(_syllables(energy, voiced) / spoken_s, table.ravel()[_CHOSEN])
+    speech_rate_hz = _count_syllables(energy_db, voiced) / spoken_s
+    return np.append(speech_rate_hz, statistics.ravel()[_CHOSEN])
+
+
+def _change(track: Doubles | Floats) -> Doubles:
+    """(frames,): each value less the one before. The first is 0."""
+    return np.diff(track, prepend=track[0]).astype(np.float64)
 
 
 @kernel
 def _summarise(ordered: Doubles, out: Doubles) -> None:
+    """Write the STATISTICS of (n,) sorted values. Those that are undefined are left as they are."""
     n = len(ordered)
-    if n:
-        mean = second = third = fourth = 0.0
-        for value in ordered:
-            mean += value / n
-        for value in ordered:
-            second += (value - mean) ** 2 / n
-            third += (value - mean) ** 3 / n
-            fourth += (value - mean) ** 4 / n
-        out[0], out[1], out[2], out[3] = ordered[-1], ordered[0], mean, second
-        out[4] = (ordered[n // 2] + ordered[(n - 1) // 2]) / 2
-        if second > 1e-9:
-            out[5], out[6] = third / second**1.5, fourth / second**2 - 3
+    if n == 0:
+        return
+    mean = 0.0
+    for value in ordered:
+        mean += value / n
+    variance = 0.0
+    third_moment = 0.0
+    fourth_moment = 0.0
+    for value in ordered:
+        variance += (value - mean) ** 2 / n
+        third_moment += (value - mean) ** 3 / n
+        fourth_moment += (value - mean) ** 4 / n
+    out[0] = ordered[-1]
+    out[1] = ordered[0]
+    out[2] = mean
+    out[3] = variance
+    out[4] = (ordered[n // 2] + ordered[(n - 1) // 2]) / 2
+    if variance > 1e-9:
+        out[5] = third_moment / variance**1.5
+        out[6] = fourth_moment / variance**2 - 3
 
 
 @kernel
-def _syllables(energy: Doubles, voiced: Flags) -> int:
-    """Voiced peaks of energy with a dip between them."""
-    count, turn, rising = 0, -np.inf, False
-    for t in range(len(energy)):
-        if rising:
-            turn = max(turn, energy[t])
-            rising = energy[t] > turn - SYLLABLE_DB
+def _count_syllables(energy_db: Doubles, voiced: Flags) -> int:
+    """The number of voiced peaks of energy with a dip between them. Both arrays are (frames,)."""
+    count = 0
+    extreme_db = -np.inf  # the present peak or dip
+    in_peak = False
+    for frame in range(len(energy_db)):
+        if in_peak:
+            extreme_db = max(extreme_db, energy_db[frame])
+            in_peak = energy_db[frame] > extreme_db - SYLLABLE_DB
         else:
-            turn = min(turn, energy[t])
-            if voiced[t] and energy[t] > turn + SYLLABLE_DB:
-                count, turn, rising = count + 1, energy[t], True
+            extreme_db = min(extreme_db, energy_db[frame])
+            if voiced[frame] and energy_db[frame] > extreme_db + SYLLABLE_DB:
+                count += 1
+                extreme_db = energy_db[frame]
+                in_peak = True
     return count

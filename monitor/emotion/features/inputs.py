@@ -1,4 +1,4 @@
-"""The feature sets that an emotion model may read. All come from the same frames."""
+"""The feature sets that an emotion model may read. All come from the same windows."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -13,53 +13,85 @@ from monitor.learn import neural
 from monitor.learn.modelfile import FeatureSet
 from monitor.pipeline.windows import Windows
 
-Tables = dict[str, Floats]  # by feature set or stage, one row a window
+Tables = dict[str, Floats]  # by the name of a feature set or stage: (windows, features)
+
+
+def _needs_nothing() -> None:
+    pass
 
 
 class Input(NamedTuple):
+    """A feature set, and how to compute it."""
+
     features: FeatureSet
     extract: Callable[[Windows], Floats]
     speed: float = 2000.0  # roughly, in times real time, with the stages that read it
-    prepare: Callable[[], object] = int  # fetches and loads what it needs, or says what is missing
+    prepare: Callable[[], object] = _needs_nothing  # fetches and loads what it needs, or says what is missing
+
+    @property
+    def width(self) -> int:
+        return len(self.features.names)
 
     def table(self, windows: Windows) -> Floats:
-        """(windows, features), even of no windows."""
-        return self.extract(windows).reshape(-1, len(self.features.names))
+        """(windows, width), even of no windows."""
+        return self.extract(windows).reshape(-1, self.width)
 
 
-INPUTS = {
-    one.features.name: one
-    for one in (
-        Input(FeatureSet("voice", 1, voice.FRONT, voice.NAMES), voice.extract),
-        Input(FeatureSet("contours", 1, voice.FRONT, contours.NAMES), contours.extract),
-        Input(FeatureSet("loudness", 1, voice.FRONT, ["loudness"]), contours.loudness),
-        Input(FeatureSet("fpfmn", 1, fpfmn.FRONT, fpfmn.NAMES), fpfmn.extract, 300),
-        Input(FeatureSet("teager", 1, teager.FRONT, teager.NAMES), teager.extract, 70),
-        Input(FeatureSet("waveform", 1, teager.FRONT, range(neural.WAVEFORM_WIDTH)), raw.waveforms, 100),
-        Input(FeatureSet("pictures", 1, voice.FRONT, range(neural.PICTURE_WIDTH)), raw.pictures, 100),
-        Input(FeatureSet("whisper-small", 1, teager.FRONT, range(whisper.WIDTH)), whisper.extract, 15, whisper.encoder),
-    )
-}
-PROFILED = ("voice", "contours", "loudness")  # each also has a "NAME shift": itself less the speaker's profile
+class ExtractedWindows(NamedTuple):
+    """The features of some windows, and their times."""
+
+    tables: Tables
+    times_s: Doubles  # (windows, 2): start and end
+
+
+# Model files store these names.
+_INPUTS = (
+    Input(FeatureSet("voice", 1, voice.FRONT, voice.NAMES), voice.extract),
+    Input(FeatureSet("contours", 1, voice.FRONT, contours.NAMES), contours.extract),
+    Input(FeatureSet("loudness", 1, voice.FRONT, ["loudness"]), contours.loudness),
+    Input(FeatureSet("fpfmn", 1, fpfmn.FRONT, fpfmn.NAMES), fpfmn.extract, speed=300),
+    Input(FeatureSet("teager", 1, teager.FRONT, teager.NAMES), teager.extract, speed=70),
+    Input(FeatureSet("waveform", 1, raw.FRONT, range(neural.WAVEFORM_WIDTH)), raw.waveforms, speed=100),
+    Input(FeatureSet("pictures", 1, voice.FRONT, range(neural.PICTURE_WIDTH)), raw.pictures, speed=100),
+    Input(
+        FeatureSet("whisper-small", 1, raw.FRONT, range(whisper.WIDTH)),
+        whisper.extract,
+        speed=15,
+        prepare=whisper.encoder,
+    ),
+)
+INPUTS = {entry.features.name: entry for entry in _INPUTS}
+PROFILED = ("voice", "contours", "loudness")  # each also has a shift: itself less the speaker's profile
 
 
 def front_for(names: Iterable[str]) -> FrontEnd:
-    """The one front end that serves them all."""
+    """The one front end that serves all of these feature sets."""
     extras = {extra for name in names for extra in INPUTS[name].features.front.extras}
     return replace(voice.FRONT, extras=tuple(sorted(extras)))
 
 
+def seconds_per_second(names: Iterable[str]) -> float:
+    """Roughly how long these feature sets take for a second of audio."""
+    return sum(1 / INPUTS[name].speed for name in names)
+
+
+def shift_name(name: str) -> str:
+    return f"{name} shift"
+
+
 def shifts(tables: Tables, profile: Tables) -> Tables:
-    return {f"{name} shift": tables[name] - profile[name] for name in PROFILED}
+    """How far each window is from the speaker's profile."""
+    return {shift_name(name): tables[name] - profile[name] for name in PROFILED}
 
 
-def extract_all(found: Iterable[Windows], names: Iterable[str]) -> tuple[Tables, Doubles]:
-    """The tables of all these windows, and their times."""
-    found = list(found)
-    tables = {
-        name: np.concatenate(
-            [*map(INPUTS[name].table, found)] or [np.empty((0, len(INPUTS[name].features.names)), np.float32)]
-        )
-        for name in names
-    }
-    return tables, np.concatenate([np.empty((0, 2)), *(windows.times_s for windows in found)])
+def extract_all(batches: Iterable[Windows], names: Iterable[str]) -> ExtractedWindows:
+    """These feature sets of all the windows. There may be none."""
+    parts = {name: [np.empty((0, INPUTS[name].width), np.float32)] for name in names}
+    times_s = [np.empty((0, 2))]
+    for windows in batches:
+        times_s.append(windows.times_s)
+        for name, tables in parts.items():
+            tables.append(INPUTS[name].table(windows))
+    # The empty table only stands in for no windows: joined to float16 ones, it would double their size.
+    joined = {name: np.concatenate(tables[1:] or tables) for name, tables in parts.items()}
+    return ExtractedWindows(joined, np.concatenate(times_s))

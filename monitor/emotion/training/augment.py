@@ -1,49 +1,107 @@
 """A labelled clip's windows, as recorded and as other rooms and microphones would give them."""
 
+import zlib
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from monitor.core.arrays import Doubles, Floats
-from monitor.emotion.features.inputs import Tables, extract_all, front_for
-from monitor.pipeline.windows import windows_of
+from monitor.audio.file import FileSource, read_mono
+from monitor.core.arrays import Doubles, Floats, Ints
+from monitor.emotion.features.inputs import ExtractedWindows, Tables, extract_all, front_for
+from monitor.pipeline.windows import windows_from, windows_of
 from monitor.simulate import rooms
 from monitor.simulate.loops import RATE_HZ
 
-SPEECH_S = 0.4  # in a window that is learnt from
-_STEP = RATE_HZ // 50
+MIN_SPEECH_S = 0.4  # in a window that is learnt from
+MAX_PADDING_S = 1.5  # of silence on either side of an augmented clip, since live windows fall anywhere on speech
+PADDING_CHANCE = 0.6
+MIN_SNR_DB = 8
+_STEP = RATE_HZ // 50  # samples whose level is measured together
 
 
-class Take(NamedTuple):
+class Variant(NamedTuple):
+    """The windows of one version of a clip."""
+
     clip: int
-    copy: int  # 0 is the clip as it was recorded
+    number: int  # 0 is the clip as it was recorded, and the rest are augmented
     tables: Tables
-    speech_s: Doubles  # in each window, judged by the level of the clip before it was altered
+    times_s: Doubles  # (windows, 2): start and end
+    speech_s: Doubles  # (windows,): the speech in each, judged by the level of the clip as it was recorded
+
+    @property
+    def windows(self) -> ExtractedWindows:
+        return ExtractedWindows(self.tables, self.times_s)
+
+    def speech_rows(self, name: str) -> Floats:
+        """(windows, features): a feature set of the windows that hold enough speech to learn from."""
+        return self.tables[name][self.speech_s >= MIN_SPEECH_S]
 
 
-def takes_of(
-    clip: int,
-    samples: Floats,
+def as_recorded(path: Path, names: Sequence[str], channel: int = 0) -> ExtractedWindows:
+    """These feature sets of the very windows that `monitor analyze` would cut from the file."""
+    return extract_all(windows_from(FileSource(path), front_for(names), channel=channel), names)
+
+
+def variants_of(
+    path: Path,
     names: Sequence[str],
-    copies: int,
+    augmentations: int,
+    *,
+    channel: int = 0,
+    clip: int | None = None,
     noises: Sequence[Floats] = (),
     speaker: int | None = None,
-) -> Iterator[Take]:
-    """`samples` are at RATE_HZ. With `speaker`, each odd copy has one room for all that speaker's clips."""
-    power = samples[: len(samples) // _STEP * _STEP].reshape(-1, _STEP).var(axis=1)
-    floor, top = np.percentile(power, [10, 95]) if len(power) else (0, 0)
-    talking = np.flatnonzero(power > max(top / 100, min(4 * floor, top / 10))) * _STEP
-    loudest_db = 0.0
-    for copy in range(copies + 1 if len(talking) else 1):
-        rng, version, lead, trail = np.random.default_rng([clip, copy]), samples, 0, 0
-        if copy:  # live windows fall anywhere on an utterance
-            lead, trail = (rng.uniform(0, 1.5, 2) * (rng.random(2) < 0.6) * RATE_HZ).astype(int)
-            room = rng if speaker is None or copy % 2 == 0 else np.random.default_rng([speaker, copy, 1])
-            version = rooms.in_a_room(room, np.pad(samples, (lead, trail)), noises, least_ratio_db=8)
-        tables, times_s = extract_all(windows_of(version, RATE_HZ, front_for(names)), names)
-        if "loudness" in tables and len(times_s):  # the simulated recorder sets a gain for each clip, which is undone
-            loudest_db = loudest_db if copy else tables["loudness"].max()
-            tables["loudness"] += loudest_db - tables["loudness"].max()
-        at_s = (lead + talking) * len(version) / (len(samples) + lead + trail) / RATE_HZ
-        yield Take(clip, copy, tables, np.diff(np.searchsorted(at_s, times_s))[:, 0] * _STEP / RATE_HZ)
+) -> Iterator[Variant]:
+    """The clip as it was recorded, and then in so many simulated rooms. A silent clip is not augmented.
+
+    `clip` seeds the rooms, and is by default a checksum of the audio. With the seed `speaker`, each odd variant has
+    one room for all of that speaker's clips. `noises` are (samples,) at RATE_HZ.
+    """
+    samples = read_mono(path, RATE_HZ, channel)
+    if clip is None:
+        clip = zlib.crc32(samples.tobytes())
+    speech_starts = _speech_steps(samples)
+
+    recorded = as_recorded(path, names, channel)
+    yield Variant(clip, 0, *recorded, _speech_in(recorded.times_s, speech_starts / RATE_HZ))
+    if not len(speech_starts):
+        return
+
+    for number in range(1, augmentations + 1):
+        rng = np.random.default_rng([clip, number])
+        padding_s = rng.uniform(0, MAX_PADDING_S, 2)
+        padding_s[rng.random(2) >= PADDING_CHANCE] = 0
+        lead, trail = (padding_s * RATE_HZ).astype(int)
+        padded = np.pad(samples, (lead, trail))
+
+        room_rng = rng
+        if speaker is not None and number % 2:
+            room_rng = np.random.default_rng([speaker, number, 1])
+        in_room = rooms.in_a_room(room_rng, padded, noises, least_ratio_db=MIN_SNR_DB)
+
+        augmented = extract_all(windows_of(in_room, RATE_HZ, front_for(names)), names)
+        if "loudness" in names and len(augmented.times_s):
+            # The simulated recorder sets a gain for each clip, which is undone.
+            loudest_db = max(recorded.tables["loudness"].ravel(), default=0.0)
+            augmented.tables["loudness"] += loudest_db - augmented.tables["loudness"].max()
+        speech_starts_s = (lead + speech_starts) * len(in_room) / len(padded) / RATE_HZ  # a room may change the speed
+        yield Variant(clip, number, *augmented, _speech_in(augmented.times_s, speech_starts_s))
+
+
+def _speech_steps(samples: Floats) -> Ints:
+    """(steps,): the first sample of each step of 20 ms that is loud enough to be speech."""
+    count = len(samples) // _STEP
+    if not count:
+        return np.empty(0, np.int64)
+    powers = samples[: count * _STEP].reshape(count, _STEP).var(axis=1)
+    floor, top = np.percentile(powers, [10, 95])
+    threshold = max(top / 100, min(4 * floor, top / 10))
+    return np.flatnonzero(powers > threshold) * _STEP
+
+
+def _speech_in(times_s: Doubles, speech_starts_s: Doubles) -> Doubles:
+    """(windows,): the seconds of speech in each, from the sorted starts of the steps that are speech."""
+    first, stop = np.searchsorted(speech_starts_s, times_s).T
+    return np.asarray((stop - first) * _STEP / RATE_HZ)

@@ -2,161 +2,185 @@
 
 import argparse
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from monitor import assemble
 from monitor.audio.file import read_mono
 from monitor.config.schema import Config
+from monitor.core.arrays import Floats
 from monitor.core.errors import MonitorError, UsageError
 from monitor.core.parallel import Workers
 from monitor.core.printable import printable
 from monitor.core.records import Record
+from monitor.emotion import plots
+from monitor.emotion.features import fpfmn
 from monitor.emotion.norms import DIMENSIONS
-from monitor.emotion.scorer import OUTPUTS, Scorer
-from monitor.emotion.training import comparison, fitting
-from monitor.emotion.training.augment import Take
+from monitor.emotion.processor import feature_sets_of
+from monitor.emotion.scorer import Scorer
+from monitor.emotion.training import comparison, extraction, fitting
+from monitor.emotion.training.augment import Variant
 from monitor.emotion.training.corpus import Clip, read_corpus
 from monitor.emotion.training.estimators import ClipFeatures
-from monitor.emotion.training.evaluation import clip_result, summarise
+from monitor.emotion.training.evaluation import Metrics, measure, score_clip
 from monitor.emotion.training.methods import METHODS, Method
 from monitor.learn import modelfile, neural
 from monitor.learn.neural import Schedule
-from monitor.outputs import plots
-from monitor.simulate.loops import RATE_HZ
 from monitor.terminal.messages import say
 from monitor.terminal.progress import progress
 from monitor.terminal.tables import percent, print_table
 
 FOLDS = 5
-ENOUGH_SPEAKERS, ENOUGH_CLIPS = 10, 300
+ENOUGH_SPEAKERS = 10
+ENOUGH_CLIPS = 300
+
+
+class _Validation(NamedTuple):
+    """What cross-validating a method leaves."""
+
+    variants: list[list[Variant]]  # of every clip
+    shipped: Scorer
+    tested: list[int]  # the indices of the clips that were held out
+    results: list[Record | None]  # one for each of those
 
 
 def train(options: argparse.Namespace, config: Config) -> None:
-    name, clips = options.method or "default", read_corpus(options.data, options.scale, say)
+    """Validate a method, fit it on all of the clips, and save the model."""
+    name = options.method or "default"
+    clips = read_corpus(options.data, options.scale, say)
     method = _method(name, options)
-    takes, shipped, held_out = _cross_validate(options, config, clips, method)
-    tested, results = [clips[index] for index in held_out], list(held_out.values())
+    validation = _cross_validate(options, config, clips, method)
+    tested = [clips[index] for index in validation.tested]
+
     say("Fitting on all of the clips.")
-    scorer = fitting.fit(clips, takes, method, shipped)
-    scorer = scorer if name in ("default", "whisper") else fitting.temperature_scale(scorer, tested, results)
-    speakers = len({clip.speaker for clip in clips})
+    scorer = fitting.fit(clips, validation.variants, method, validation.shipped)
+    if not method.calibrated:
+        scorer = fitting.temperature_scale(scorer, tested, validation.results)
     modelfile.save(scorer.to_model(f'Trained on {len(clips)} clips, by the "{name}" method.'), options.out)
 
-    summaries = {
-        "new": summarise(tested, results),
-        "shipped": summarise(tested, [clip_result(shipped, takes[index][0].tables) for index in held_out]),
-    }
-    _print(summaries, as_json=options.json)
-    _draw(summaries["new"], options.out.with_name(f"{options.out.stem}.confusion.png"))
-    if speakers < ENOUGH_SPEAKERS or len(clips) < ENOUGH_CLIPS:
+    recorded = [validation.variants[index][0] for index in validation.tested]
+    shipped_results = [score_clip(validation.shipped, variant.windows) for variant in recorded]
+    new = measure(tested, validation.results)
+    shipped = measure(tested, shipped_results)
+    if options.json:
+        print(json.dumps({"new": new, "shipped": shipped}))
+    else:
+        _print_metrics({"new, held out": new, "shipped": shipped})
+    _draw_confusion(new, options.out.with_name(f"{options.out.stem}.confusion.png"))
+
+    if _count_speakers(clips) < ENOUGH_SPEAKERS or len(clips) < ENOUGH_CLIPS:
         say(f"Warning: too little data for strangers. Aim for {ENOUGH_CLIPS} clips of {ENOUGH_SPEAKERS} speakers.")
-    if unrated := [name for name in DIMENSIONS if name not in summaries["new"]]:
+    unrated = [dimension for dimension in DIMENSIONS if dimension not in new]
+    if unrated:
         say(f"Nobody rated {' or '.join(unrated)}, so those are derived from the emotions or from the shipped model.")
 
 
 def evaluate(options: argparse.Namespace, config: Config) -> None:
+    """Score a model, cross-validate a method, or rerun the papers' comparisons."""
     clips = read_corpus(options.data, options.scale, say)
     if options.paper:
-        _compare(clips, config, as_json=options.json)
+        _compare_papers(clips, config, as_json=options.json)
         return
     if options.method:
-        *_, held_out = _cross_validate(options, config, clips, _method(options.method, options))
-        clips, results = [clips[index] for index in held_out], list(held_out.values())
+        validation = _cross_validate(options, config, clips, _method(options.method, options))
+        metrics = measure([clips[index] for index in validation.tested], validation.results)
     else:
-        scorer = Scorer.from_model(assemble.load_model(config, options.model))
-        results = [
-            clip_result(scorer, its[0].tables)
-            for its in _read(clips, scorer.reads("gate", *OUTPUTS), 0, options, config)
-        ]
-        if unknown := sorted({clip.emotion for clip in clips} - {"", *scorer.classes}):
-            say(f"The model lacks {', '.join(unknown)}, so those clips count for PAD only.")
-    summary = summarise(clips, results)
+        metrics = measure(clips, _score_model(options, config, clips))
+
     if options.json:
-        print(json.dumps(summary))
+        print(json.dumps(metrics))
     else:
-        _print({"all": summary, **summary.get("by", {})}, as_json=False)
-    if "confusion" in summary:
+        _print_metrics({"all": metrics, **metrics.get("by", {})})
+    if "confusion" in metrics:
         options.out.mkdir(parents=True, exist_ok=True)
-    _draw(summary, options.out / "confusion.png")
+    _draw_confusion(metrics, options.out / "confusion.png")
 
 
 def _method(name: str, options: argparse.Namespace) -> Method:
+    """The named method, with the schedule that the options ask for."""
     method = METHODS[name]
     if method.schedule is None:
         if options.epochs or options.seed is not None:
             raise UsageError(f"--epochs and --seed are for the neural methods, and {name} is none. Leave them out.")
         return method
     neural.require()
-    return method._replace(
-        schedule=Schedule(options.epochs or method.schedule.epochs, options.seed or 0, options.resume)
-    )
+    epochs = options.epochs or method.schedule.epochs
+    return method._replace(schedule=Schedule(epochs, options.seed or 0, options.resume))
 
 
-def _read(
-    clips: list[Clip], sets: Iterable[str], copies: int, options: argparse.Namespace, config: Config
-) -> list[list[Take]]:
+def _workers(options: argparse.Namespace) -> Workers:
+    return Workers(options.jobs, options.cluster, options.resume)
+
+
+def _count_speakers(clips: list[Clip]) -> int:
+    return len({clip.speaker for clip in clips})
+
+
+def _score_model(options: argparse.Namespace, config: Config, clips: list[Clip]) -> list[Record | None]:
+    scorer = Scorer.from_model(assemble.load_model(config, options.model))
+    sets = feature_sets_of(scorer)
     say(f"Reading {len(clips)} clip(s).")
     with progress("Reading", len(clips)) as advance:
-        return fitting.read_takes(
-            clips, sets, copies, config.audio.channel, Workers(options.jobs, options.cluster, options.resume), advance
-        )
+        extracted = extraction.extract_recorded(clips, sets, config.audio.channel, _workers(options), advance)
+    unknown = sorted({clip.emotion for clip in clips} - {"", *scorer.classes})
+    if unknown:
+        say(f"The model lacks {', '.join(unknown)}, so those clips count for PAD only.")
+    return [score_clip(scorer, windows) for windows in extracted]
 
 
-def _cross_validate(
-    options: argparse.Namespace, config: Config, clips: list[Clip], method: Method
-) -> tuple[list[list[Take]], Scorer, dict[int, Record | None]]:
+def _cross_validate(options: argparse.Namespace, config: Config, clips: list[Clip], method: Method) -> _Validation:
     if len(clips) < fitting.MIN_CLIPS:
         raise MonitorError(f"{len(clips)} clip(s) are too few to learn from. Give at least {fitting.MIN_CLIPS}.")
-    speakers = len({clip.speaker for clip in clips})
-    if speakers == 1:
+    groups = _count_speakers(clips)
+    if groups == 1:
         say("Warning: there is one speaker, so the figures hold for that voice alone.")
-    folds = min(options.folds or FOLDS, speakers if speakers > 1 else len(clips))
-    takes = _read(clips, method.sets, method.copies, options, config)
-    shipped = Scorer.from_model(modelfile.load(modelfile.shipped_path("emotion")))
-    tried = 1 if method.schedule and not options.folds else folds  # a network takes long
-    say(f"Validating in {folds} folds." if tried == folds else f"Validating on one fold of {folds}.")
-    with progress("Validating", tried) as advance:
-        return takes, shipped, fitting.cross_validate(clips, takes, method, shipped, folds, advance, tried)
+        groups = len(clips)
+    folds = min(options.folds or FOLDS, groups)
 
-
-def _print(summaries: Mapping[str, Mapping[str, Any]], *, as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(summaries))
-        return
-    rated = [name for name in DIMENSIONS if any(name in row for row in summaries.values())]
-    rows = [["", "clips", "no speech", "classes", "UAR", *(f"{name} CCC" for name in rated)]]
-    for title, row in summaries.items():
-        counts = map(str, (row["clips"], row["no_speech"], len(row.get("confusion", ()))))
-        agreements = (f"{row[name]['ccc']:.2f}" if name in row else "–" for name in rated)
-        rows.append(
-            ["new, held out" if title == "new" else printable(title), *counts, percent(row["uar"]), *agreements]
+    say(f"Reading {len(clips)} clip(s).")
+    with progress("Reading", len(clips)) as advance:
+        variants = extraction.extract_variants(
+            clips, method.sets, method.augmentations, config.audio.channel, _workers(options), advance
         )
+
+    max_folds = folds
+    if method.schedule and not options.folds:  # a network takes long
+        max_folds = 1
+        say(f"Validating on one fold of {folds}.")
+    else:
+        say(f"Validating in {folds} folds.")
+    shipped = fitting.shipped_scorer()
+    with progress("Validating", max_folds) as advance:
+        results = fitting.cross_validate(clips, variants, method, shipped, folds, advance, max_folds)
+    return _Validation(variants, shipped, list(results), list(results.values()))
+
+
+def _print_metrics(by_title: Mapping[str, Metrics]) -> None:
+    rated = [name for name in DIMENSIONS if any(name in metrics for metrics in by_title.values())]
+    rows = [["", "clips", "no speech", "classes", "UAR", *(f"{name} CCC" for name in rated)]]
+    for title, metrics in by_title.items():
+        counts = (metrics["clips"], metrics["no_speech"], len(metrics.get("confusion", ())))
+        agreements = [f"{metrics[name]['ccc']:.2f}" if name in metrics else "–" for name in rated]
+        rows.append([printable(title), *map(str, counts), percent(metrics["uar"]), *agreements])
     print_table(rows)
 
 
-def _draw(summary: Mapping[str, Any], path: Path) -> None:
-    if "confusion" in summary:
-        plots.confusion(summary["confusion"], path)
+def _draw_confusion(metrics: Metrics, path: Path) -> None:
+    if "confusion" in metrics:
+        plots.confusion(metrics["confusion"], path)
         say(f"Drew {path}.")
 
 
-def _compare(clips: list[Clip], config: Config, *, as_json: bool) -> None:
-    rows, extractor = [], ClipFeatures(("fpfmn", "teager"))
-    with progress("Reading", len(clips)) as advance:
-        for clip in clips:
-            try:
-                rows.append(extractor.transform([read_mono(clip.path, RATE_HZ, config.audio.channel)]))
-            except ValueError:
-                raise MonitorError(f'"{clip.path}" is too short. Remove it from the data.') from None
-            advance(1)
-    fpfmn, teager = np.hsplit(np.concatenate(rows), [len(ClipFeatures().get_feature_names_out())])
+def _compare_papers(clips: list[Clip], config: Config, *, as_json: bool) -> None:
+    features = _whole_clip_features(clips, config.audio.channel)
+    fpfmn_table, teager_table = np.hsplit(features, [len(fpfmn.NAMES)])
     with progress("Comparing", comparison.STEPS) as advance:
-        study = comparison.Comparison(clips, fpfmn, teager, advance)
-        regression, classification = study.regression(), study.classification()
+        study = comparison.Comparison(clips, fpfmn_table, teager_table, advance)
+        regression = study.regression()
+        classification = study.classification()
     if not regression and not classification:
         raise MonitorError(
             f"The comparisons need {comparison.MIN_CLIPS} clips with ratings, or of angry, happy, and sad or neutral."
@@ -165,16 +189,28 @@ def _compare(clips: list[Clip], config: Config, *, as_json: bool) -> None:
         print(json.dumps({"regression": regression, "classification": classification}))
         return
     if regression:
-        cells = [
-            [name, *(" · ".join(f"{value:.2f}" for value in cell.values()) for cell in row.values())]
-            for name, row in regression.items()
-        ]
-        print_table([["CCC · r · R² · MAE", *comparison.SPLITS], *cells])
+        rows = [[title, *map(_agreement_cell, by_split.values())] for title, by_split in regression.items()]
+        print_table([["CCC · r · R² · MAE", *comparison.SPLITS], *rows])
         print()
     if classification:
-        print_table(
-            [
-                ["accuracy", *comparison.SPLITS],
-                *([name, *map(percent, row.values())] for name, row in classification.items()),
-            ]
-        )
+        rows = [[title, *map(percent, by_split.values())] for title, by_split in classification.items()]
+        print_table([["accuracy", *comparison.SPLITS], *rows])
+
+
+def _whole_clip_features(clips: list[Clip], channel: int) -> Floats:
+    """(clips, 121 + 24): FPFMN, and then the Teager spectrum."""
+    extractor = ClipFeatures(("fpfmn", "teager"))
+    rows = []
+    with progress("Reading", len(clips)) as advance:
+        for clip in clips:
+            samples = read_mono(clip.path, extractor.rate_hz, channel)
+            try:
+                rows.append(extractor.transform([samples]))
+            except ValueError:
+                raise MonitorError(f'"{clip.path}" is too short. Remove it from the data.') from None
+            advance(1)
+    return np.concatenate(rows)
+
+
+def _agreement_cell(agreement: Mapping[str, float]) -> str:
+    return " · ".join(f"{value:.2f}" for value in agreement.values())

@@ -1,12 +1,14 @@
 """The comparisons of the GRA-PCA-LSSVM and fuzzy cognitive map papers, on whole clips as they had them."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from sklearn.model_selection import ShuffleSplit
+from numpy.typing import NDArray
+from sklearn.model_selection import PredefinedSplit, ShuffleSplit
 
-from monitor.core.arrays import Floats, Ints
+from monitor.core.arrays import Doubles, Floats, Ints
 from monitor.emotion.norms import DIMENSIONS, WORD_PAD
 from monitor.emotion.training.corpus import Clip
 from monitor.emotion.training.targets import pad_targets
@@ -16,94 +18,109 @@ from monitor.learn.folds import group_folds
 from monitor.learn.grey import GraPcaLssvm
 from monitor.learn.metrics import agreement
 
+SvmSource = Literal["features", "pad", "both"]
+Predictor = Callable[[Ints, Ints], NDArray[Any]]  # from the clips to learn from and those to predict, by index
+
 SPLITS = ("random 2:1", "by speaker")
-ABLATIONS = {
+ABLATIONS = {  # whether each has GRA, and PCA
     "LSSVM": (False, False),
     "GRA-LSSVM": (True, False),
     "PCA-LSSVM": (False, True),
     "GRA-PCA-LSSVM": (True, True),
 }
-SOURCES: dict[str, Literal["features", "pad", "both"]] = {"FPFMN": "features", "predicted PAD": "pad", "both": "both"}
-SVM_CLASSES, MAP_CLASSES = ("angry", "happy", "sad"), ("angry", "happy", "neutral")
-STEPS = len(ABLATIONS) * len(DIMENSIONS) + len(SOURCES) + 2
+SVM_SOURCES: dict[str, SvmSource] = {"FPFMN": "features", "predicted PAD": "pad", "both": "both"}
+SVM_CLASSES = ("angry", "happy", "sad")
+TEAGER_MODELS: dict[str, Callable[[], Any]] = {
+    "fuzzy cognitive map": partial(FuzzyCognitiveMap, WORD_PAD),
+    "back-propagation": BackPropagationNet,
+}
+TEAGER_CLASSES = ("angry", "happy", "neutral")
+STEPS = len(ABLATIONS) * len(DIMENSIONS) + len(SVM_SOURCES) + len(TEAGER_MODELS)
 MIN_CLIPS = 24
+SHUFFLES = 3
+FOLDS = 5
 
-Guess = Callable[[Ints, Ints], Any]  # from the rows to learn from and those to predict
+
+class _HeldOut(NamedTuple):
+    """The pooled tests of one way to split the clips."""
+
+    clips: Ints  # (tests,), by index
+    predictions: NDArray[Any]  # (tests,)
 
 
 class Comparison:
+    """The papers' methods, each fitted and tested on both SPLITS. `advance` is told of each of the STEPS."""
+
     def __init__(self, clips: Sequence[Clip], fpfmn: Floats, teager: Floats, advance: Callable[[int], None]) -> None:
-        self._clips, self._fpfmn, self._teager, self._advance = clips, fpfmn, teager, advance
-        self._speakers, self._emotions = (
-            np.array([clip.speaker for clip in clips]),
-            np.array([clip.emotion for clip in clips]),
-        )
+        """`fpfmn` is (clips, 121), and `teager` is (clips, 24)."""
+        self._clips = clips
+        self._fpfmn = fpfmn
+        self._teager = teager
+        self._advance = advance
+        self._speakers = np.array([clip.speaker for clip in clips])
+        self._emotions = np.array([clip.emotion for clip in clips])
 
     def regression(self) -> dict[str, dict[str, dict[str, float]]]:
-        """By "method, dimension" and split, on the clips that people rated."""
-        table = {}
-        for dimension, ratings in zip(DIMENSIONS, np.array([clip.pad for clip in self._clips]).T, strict=True):
-            for name, switches in ABLATIONS.items():
-
-                def guess(train: Ints, test: Ints, ratings: Any = ratings, switches: Any = switches) -> Any:
-                    return (
-                        GraPcaLssvm(*switches)
-                        .fit(self._fpfmn[train], ratings[train], self._speakers[train])
-                        .predict(self._fpfmn[test])
-                    )
-
-                if results := self._held_out(np.flatnonzero(~np.isnan(ratings)), guess):
-                    table[f"{name}, {dimension}"] = {
-                        split: agreement(ratings[rows], found) for split, (rows, found) in results.items()
-                    }
+        """Agreement by "method, dimension" and split, on the clips that people rated."""
+        table: dict[str, dict[str, dict[str, float]]] = {}
+        for place, dimension in enumerate(DIMENSIONS):
+            ratings = np.array([clip.pad[place] for clip in self._clips])
+            rated = np.flatnonzero(~np.isnan(ratings))
+            for name, (gra, pca) in ABLATIONS.items():
+                predict = partial(self._predict_ratings, GraPcaLssvm(gra, pca), ratings)
+                for split, held_out in self._test(rated, predict).items():
+                    row = table.setdefault(f"{name}, {dimension}", {})
+                    row[split] = agreement(ratings[held_out.clips], held_out.predictions)
         return table
 
     def classification(self) -> dict[str, dict[str, float]]:
         """Accuracy by method and split, each on its paper's three emotions."""
-        emotions, table = self._emotions, {}
-        for name, source in SOURCES.items():
+        table = {}
+        for name, source in SVM_SOURCES.items():
+            title = f"SVM on {name} ({', '.join(SVM_CLASSES)})"
+            table[title] = self._accuracy(SVM_CLASSES, partial(self._predict_by_svm, source))
+        for name, make_model in TEAGER_MODELS.items():
+            title = f"{name} on Teager ({', '.join(TEAGER_CLASSES)})"
+            table[title] = self._accuracy(TEAGER_CLASSES, partial(self._predict_from_teager, make_model()))
+        return {title: row for title, row in table.items() if row}
 
-            def svm(train: Ints, test: Ints, source: Any = source) -> Any:
-                pad = pad_targets([self._clips[row] for row in train])
-                return (
-                    PadSVM(source)
-                    .fit(self._fpfmn[train], emotions[train], pad, self._speakers[train])
-                    .predict(self._fpfmn[test])
-                )
+    def _predict_ratings(self, model: GraPcaLssvm, ratings: Doubles, train: Ints, test: Ints) -> NDArray[Any]:
+        model.fit(self._fpfmn[train], ratings[train], self._speakers[train])
+        return np.asarray(model.predict(self._fpfmn[test]))
 
-            table[f"SVM on {name} ({', '.join(SVM_CLASSES)})"] = self._accuracy(SVM_CLASSES, svm)
-        for name, model in (
-            ("fuzzy cognitive map", FuzzyCognitiveMap(WORD_PAD)),
-            ("back-propagation", BackPropagationNet()),
-        ):
+    def _predict_by_svm(self, source: SvmSource, train: Ints, test: Ints) -> NDArray[Any]:
+        pad = pad_targets([self._clips[index] for index in train])
+        model = PadSVM(source).fit(self._fpfmn[train], self._emotions[train], pad, self._speakers[train])
+        return np.asarray(model.predict(self._fpfmn[test]))
 
-            def net(train: Ints, test: Ints, model: Any = model) -> Any:
-                return model.fit(self._teager[train], emotions[train]).predict(self._teager[test])
+    def _predict_from_teager(self, model: Any, train: Ints, test: Ints) -> NDArray[Any]:
+        model.fit(self._teager[train], self._emotions[train])
+        return np.asarray(model.predict(self._teager[test]))
 
-            table[f"{name} on Teager ({', '.join(MAP_CLASSES)})"] = self._accuracy(MAP_CLASSES, net)
-        return {name: row for name, row in table.items() if row}
+    def _accuracy(self, classes: Sequence[str], predict: Predictor) -> dict[str, float]:
+        """By split. It is empty unless the clips have all of these classes."""
+        chosen = np.empty(0, np.int64)
+        if set(classes) <= set(self._emotions):
+            chosen = np.flatnonzero(np.isin(self._emotions, classes))
+        accuracies = {}
+        for split, held_out in self._test(chosen, predict).items():
+            correct = held_out.predictions == self._emotions[held_out.clips]
+            accuracies[split] = round(float(correct.mean()), 4)
+        return accuracies
 
-    def _accuracy(self, classes: Sequence[str], guess: Guess) -> dict[str, float]:
-        rows = np.flatnonzero(np.isin(self._emotions, classes) & (set(classes) <= set(self._emotions)))
-        return {
-            split: round(float(np.mean(found == self._emotions[test])), 4)
-            for split, (test, found) in self._held_out(rows, guess).items()
-        }
-
-    def _held_out(self, rows: Ints, guess: Guess) -> dict[str, tuple[Ints, Any]]:
-        """The rows tested and their predictions, for each split: three random ones pooled, and five folds."""
+    def _test(self, chosen: Ints, predict: Predictor) -> dict[str, _HeldOut]:
+        """By split, among the clips with these indices. It is empty if they are too few."""
         self._advance(1)
-        if len(rows) < MIN_CLIPS:
+        if len(chosen) < MIN_CLIPS:
             return {}
-        folds = group_folds(self._speakers[rows], len(rows), 5)
-        splits = (
-            list(ShuffleSplit(3, test_size=1 / 3, random_state=0).split(rows)),
-            [(folds != fold, folds == fold) for fold in np.unique(folds)],
-        )
-        return {
-            name: (
-                np.concatenate([rows[test] for _, test in split]),
-                np.concatenate([guess(rows[train], rows[test]) for train, test in split]),
-            )
-            for name, split in zip(SPLITS, splits, strict=True)
-        }
+        at_random = ShuffleSplit(SHUFFLES, test_size=1 / 3, random_state=0)
+        by_speaker = PredefinedSplit(group_folds(self._speakers[chosen], len(chosen), FOLDS))
+        results = {}
+        for split, splitter in zip(SPLITS, (at_random, by_speaker), strict=True):
+            tested = []
+            predictions = []
+            for train, test in splitter.split(chosen):
+                tested.append(chosen[test])
+                predictions.append(predict(chosen[train], chosen[test]))
+            results[split] = _HeldOut(np.concatenate(tested), np.concatenate(predictions))
+        return results

@@ -1,4 +1,4 @@
-"""The scikit-learn face of the emotion task: feature extractors, and the shipped model's estimator."""
+"""The scikit-learn face of the emotion task: a feature extractor, and the shipped model's estimator."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -11,17 +11,20 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import check_is_fitted
 
+from monitor.audio.source import ArraySource
 from monitor.core.arrays import Doubles, Floats
-from monitor.dsp.frames import FrameStream
-from monitor.dsp.mono import Downmix
+from monitor.core.errors import suggest
 from monitor.emotion.features.inputs import INPUTS, front_for
 from monitor.learn import stages
 from monitor.learn.lssvm import LSSVM
 from monitor.learn.stages import Network, Stage
-from monitor.pipeline.windows import MIN_FRAMES, Windows
-from monitor.simulate.loops import at_speed
+from monitor.pipeline.windows import Windows, windows_from
 
+CLIP_SETS = ("fpfmn", "teager", "voice", "contours")  # the feature sets that suit a clip of any length
 SPEAKER_DISCOUNT = 150
+MAX_PCA_ROWS = 20_000
+MAX_EXACT_PCA_FEATURES = 2500
+MAX_STRETCH = 1.6
 
 
 class ClipFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -31,24 +34,28 @@ class ClipFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     def __init__(self, sets: Sequence[str] = ("fpfmn",), rate_hz: int = 16_000) -> None:
-        self.sets, self.rate_hz = sets, rate_hz
+        self.sets = sets
+        self.rate_hz = rate_hz
 
     def fit(self, X: Sequence[ArrayLike], y: object = None) -> Self:
+        """There is nothing to learn."""
+        self._check_sets()
         return self
 
     def transform(self, X: Sequence[ArrayLike]) -> Floats:
-        front, rows = front_for(self.sets), []
+        """(clips, features)"""
+        self._check_sets()
+        rows = []
         for index, clip in enumerate(X):
-            samples = np.asarray(clip, np.float32)
-            mono = Downmix(self.rate_hz, 1).push(samples.reshape(len(samples), 1), last=True)
-            frames = FrameStream(front).push(at_speed(mono.samples, self.rate_hz / front.rate_hz))
-            if len(frames) < MIN_FRAMES:
+            window = self._whole_window(np.asarray(clip, np.float32))
+            if window is None:
                 raise ValueError(f"clip {index} is too short: give at least 0.12 s")
-            whole = Windows(frames, np.array([[0, len(frames)]]), np.zeros((1, 2)))
-            rows.append(np.hstack([INPUTS[name].table(whole) for name in self.sets]))
+            rows.append(np.hstack([INPUTS[name].table(window) for name in self.sets]))
         return np.concatenate(rows)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[Any]:
+        """(features,)"""
+        self._check_sets()
         return np.array([feature for name in self.sets for feature in INPUTS[name].features.names], object)
 
     def __sklearn_tags__(self) -> Any:
@@ -56,16 +63,31 @@ class ClipFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.requires_fit = False
         return tags
 
+    def _check_sets(self) -> None:
+        if isinstance(self.sets, str) or not len(self.sets):
+            raise ValueError(f'sets is {self.sets!r}: give a list of names, such as ["fpfmn"]')
+        for name in self.sets:
+            if name not in INPUTS:
+                raise ValueError(f'sets has the unknown feature set "{name}". {suggest(str(name), CLIP_SETS)}')
+
+    def _whole_window(self, samples: Floats) -> Windows | None:
+        """The clip as one window, by the way that live audio takes. None if it is too short for that."""
+        source = ArraySource("a clip", samples, self.rate_hz)
+        longer_s = len(samples) / self.rate_hz + 1  # so the clip's only window is the short one at its end
+        return next(windows_from(source, front_for(self.sets), window_s=longer_s), None)
+
 
 class VoiceModel(BaseEstimator):  # type: ignore[misc]
     """The shipped method: PCA, less of what tells `groups` (speakers) apart, then one LSSVM for PAD and classes.
 
     From its held-out outputs it learns class probabilities, and how far to stretch PAD, which a regression
-    pulls towards the mean. `weights` are each feature's share of the kernel.
+    pulls towards the mean. `weights` are (features,): each one's share of the kernel.
     """
 
     def __init__(self, weights: ArrayLike | None = None, n_components: int = 256, n_centres: int = 3500) -> None:
-        self.weights, self.n_components, self.n_centres = weights, n_components, n_centres
+        self.weights = weights
+        self.n_components = n_components
+        self.n_centres = n_centres
 
     def fit(
         self,
@@ -76,77 +98,116 @@ class VoiceModel(BaseEstimator):  # type: ignore[misc]
         groups: ArrayLike | None = None,
         hints: ArrayLike | None = None,
     ) -> Self:
-        """Give `y`, `pad` or both. A class of "" is none. `hints` are further targets that may help with classes."""
+        """Learn from (rows, features). Give (rows,) classes as `y`, (rows, dimensions) as `pad`, or both.
+
+        A class of "" is none. `hints` are (rows, any): further targets that may help with the classes.
+        """
         features = np.asarray(X, np.float32)
-        labels = np.full(len(features), "") if y is None else np.asarray(y)
-        weights = np.ones(len(features)) if sample_weight is None else np.asarray(sample_weight, float)
-        known = labels != ""
-        self.classes_, places = np.unique(labels[known], return_inverse=True)
-        pads, others = (np.empty((len(features), 0)) if part is None else np.asarray(part) for part in (pad, hints))
-        targets = np.hstack([pads, labels[:, None] == self.classes_, others])
+        n_rows = len(features)
+        labels = np.full(n_rows, "") if y is None else np.asarray(y)
+        weights = np.ones(n_rows) if sample_weight is None else np.asarray(sample_weight, float)
+        pad_targets = np.empty((n_rows, 0)) if pad is None else np.asarray(pad)
+        hint_targets = np.empty((n_rows, 0)) if hints is None else np.asarray(hints)
 
-        deviation = features.std(axis=0, dtype=np.float64) + 1e-3
-        gains = np.sqrt(np.ones(len(deviation)) if self.weights is None else np.asarray(self.weights)) / deviation
-        rows = np.random.default_rng(0).permutation(len(features))[:20_000]
-        sample = features[rows] * gains
-        solver = "covariance_eigh" if sample.shape[1] < 2500 else "randomized"
-        pca = PCA(min(self.n_components, *sample.shape), svd_solver=solver, iterated_power=2, random_state=0).fit(
-            sample
-        )
-        axes = pca.components_.T
-        if groups is not None:
-            axes = axes @ _discount(pca.transform(sample), targets[rows], np.asarray(groups)[rows])
-        self.reduction_ = stages.linear(gains[:, None] * axes, -pca.mean_ @ axes)
-        lssvm = LSSVM(n_centres=self.n_centres, gamma=0.7, emphasis=None).fit(
-            self.reduction_(features), targets, weights, groups
-        )
-        self.machine_, held_out = lssvm.machine_, lssvm.held_out_
+        labelled = labels != ""
+        self.classes_, class_indices = np.unique(labels[labelled], return_inverse=True)
+        one_hot = labels[:, None] == self.classes_
+        targets = np.hstack([pad_targets, one_hot, hint_targets])
 
-        def spread(table: Doubles) -> Doubles:
-            return np.asarray(np.sqrt(np.average((table - centre) ** 2, axis=0, weights=weights)))
-
-        centre = np.average(pads, axis=0, weights=weights)
-        stretch = np.clip(spread(pads) / (spread(held_out[:, : len(centre)]) + 1e-9), 1, 1.6)
-        self.pad_ = stages.linear(np.eye(targets.shape[1], len(centre)) * stretch, centre * (1 - stretch))
-        self.logits_ = _calibration(held_out[known], places, weights[known]) if len(self.classes_) > 1 else None
+        self.reduction_ = self._fit_reduction(features, targets, groups)
+        lssvm = LSSVM(n_centres=self.n_centres, gamma=0.7, emphasis=None)
+        lssvm.fit(self.reduction_(features), targets, weights, groups)
+        self.machine_ = lssvm.machine_
+        self.pad_ = _fit_stretch(lssvm.held_out_, pad_targets, weights)
+        self.logits_ = None
+        if len(self.classes_) > 1:
+            self.logits_ = _fit_logits(lssvm.held_out_[labelled], class_indices, weights[labelled])
         return self
 
     def network(self, prefix: str, *inputs: str) -> Network:
-        """With the stages `prefix` + "pad" and "logits", for what it was given to learn."""
+        """Its stages, named with the prefix. They end in "pad" and "logits", if it was given those to learn."""
         check_is_fitted(self)
         network = {
             f"{prefix}pca": Stage(self.reduction_, inputs),
             f"{prefix}lssvm": Stage(self.machine_, (f"{prefix}pca",)),
         }
-        ends = {"pad": self.pad_, "logits": self.logits_}
-        return network | {
-            prefix + name: Stage(end, (f"{prefix}lssvm",)) for name, end in ends.items() if end and end.shape[1]
-        }
+        _, n_dimensions = self.pad_.shape
+        if n_dimensions:
+            network[f"{prefix}pad"] = Stage(self.pad_, (f"{prefix}lssvm",))
+        if self.logits_:
+            network[f"{prefix}logits"] = Stage(self.logits_, (f"{prefix}lssvm",))
+        return network
 
     def predict_pad(self, X: ArrayLike) -> Floats:
-        return stages.run(self.network("", "x"), "pad", {"x": np.asarray(X, np.float32)})
+        """(rows, dimensions)"""
+        return self._run("pad", X, "this VoiceModel was fitted without PAD: give `pad` to `fit`")
 
     def predict_proba(self, X: ArrayLike) -> Doubles:
-        logits = stages.run(self.network("", "x"), "logits", {"x": np.asarray(X, np.float32)})
+        """(rows, classes), in the order of `classes_`."""
+        logits = self._run("logits", X, "this VoiceModel was fitted without classes: give `fit` a `y` with two or more")
         return np.asarray(special.softmax(logits.astype(np.float64), axis=1))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
+        """(rows,): the likeliest classes."""
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[likeliest])
+
+    def _run(self, stage: str, X: ArrayLike, if_missing: str) -> Floats:
+        network = self.network("", "features")
+        if stage not in network:
+            raise ValueError(if_missing)
+        return stages.run(network, stage, {"features": np.asarray(X, np.float32)})
+
+    def _fit_reduction(self, features: Floats, targets: Doubles, speakers: ArrayLike | None) -> stages.Linear:
+        """One linear map that standardises and weights the features, takes their PCA, and discounts the speaker."""
+        deviations = features.std(axis=0, dtype=np.float64) + 1e-3
+        weights = np.ones(len(deviations)) if self.weights is None else np.asarray(self.weights)
+        gains = np.sqrt(weights) / deviations
+
+        rows = np.random.default_rng(0).permutation(len(features))[:MAX_PCA_ROWS]
+        sample = features[rows] * gains
+        solver = "covariance_eigh" if sample.shape[1] < MAX_EXACT_PCA_FEATURES else "randomized"
+        pca = PCA(min(self.n_components, *sample.shape), svd_solver=solver, iterated_power=2, random_state=0)
+        pca.fit(sample)
+
+        axes = pca.components_.T
+        if speakers is not None:
+            axes = axes @ _speaker_discount(pca.transform(sample), targets[rows], np.asarray(speakers)[rows])
+        return stages.linear(gains[:, None] * axes, -pca.mean_ @ axes)
 
 
-def _discount(points: Doubles, targets: Doubles, speakers: NDArray[Any]) -> Doubles:
-    """A matrix that shrinks the directions in which speakers differ for other reasons than what they express."""
-    known = np.column_stack([targets, np.ones(len(targets))])
-    residuals = points - known @ np.linalg.lstsq(known, points, rcond=1e-6)[0]
-    _, places, counts = np.unique(speakers, return_inverse=True, return_counts=True)
+def _speaker_discount(points: Doubles, targets: Doubles, speakers: NDArray[Any]) -> Doubles:
+    """A square matrix that shrinks the directions in which speakers differ for other reasons than what they express.
+
+    `points` are (rows, components), `targets` are (rows, outputs), and `speakers` are (rows,).
+    """
+    design = np.column_stack([targets, np.ones(len(targets))])
+    coefficients = np.linalg.lstsq(design, points, rcond=1e-6)[0]
+    residuals = points - design @ coefficients
+
+    _, speaker_of_row, counts = np.unique(speakers, return_inverse=True, return_counts=True)
     sums = np.zeros((len(counts), points.shape[1]))
-    np.add.at(sums, places, residuals)
-    spreads, axes = np.linalg.eigh((sums.T / counts) @ sums / (np.sum(points**2) + 1e-12))
-    return np.asarray(axes / np.sqrt(1 + SPEAKER_DISCOUNT * spreads.clip(min=0)))
+    np.add.at(sums, speaker_of_row, residuals)
+    between_speakers = (sums.T / counts) @ sums / (np.sum(points**2) + 1e-12)
+    variances, axes = np.linalg.eigh(between_speakers)
+    return np.asarray(axes / np.sqrt(1 + SPEAKER_DISCOUNT * variances.clip(min=0)))
 
 
-def _calibration(outputs: Doubles, places: NDArray[np.intp], weights: Doubles) -> stages.Linear:
-    """Logits for classes that are equally likely beforehand."""
-    balanced = weights / np.bincount(places, weights)[places]
-    fitted = LogisticRegression(max_iter=1000).fit(outputs, places, balanced * 200)
-    return stages.class_logits(fitted.coef_.T, fitted.intercept_)
+def _fit_stretch(outputs: Doubles, pad: Doubles, weights: Doubles) -> stages.Linear:
+    """A map from held-out (rows, outputs), which begin with PAD, to a PAD with the spread of the targets."""
+    n_dimensions = pad.shape[1]
+    centre = np.average(pad, axis=0, weights=weights)
+
+    def spread(table: Doubles) -> Doubles:
+        return np.asarray(np.sqrt(np.average((table - centre) ** 2, axis=0, weights=weights)))
+
+    stretch = spread(pad) / (spread(outputs[:, :n_dimensions]) + 1e-9)
+    stretch = np.clip(stretch, 1, MAX_STRETCH)
+    return stages.linear(np.eye(outputs.shape[1], n_dimensions) * stretch, centre * (1 - stretch))
+
+
+def _fit_logits(outputs: Doubles, class_indices: NDArray[np.intp], weights: Doubles) -> stages.Linear:
+    """A map from held-out (rows, outputs) to the logits of classes that are equally likely beforehand."""
+    balanced = weights / np.bincount(class_indices, weights)[class_indices]
+    regression = LogisticRegression(max_iter=1000).fit(outputs, class_indices, balanced * 200)
+    return stages.class_logits(regression.coef_.T, regression.intercept_)

@@ -1,4 +1,4 @@
-"""Judging an emotion model clip by clip, as `monitor analyze --per file` would score them."""
+"""Evaluating an emotion model clip by clip, with the code that `monitor analyze --per file` runs."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,56 +6,97 @@ from typing import Any
 
 import numpy as np
 
+from monitor.core.arrays import Floats, Ints
 from monitor.core.records import Record
-from monitor.emotion.features.inputs import Tables
+from monitor.emotion.features.inputs import ExtractedWindows, Tables
 from monitor.emotion.norms import DIMENSIONS
-from monitor.emotion.processor import Track, pad_fields
+from monitor.emotion.processor import EmotionProcessor
 from monitor.emotion.scorer import Scorer
+from monitor.emotion.summary import Summary
 from monitor.emotion.training.corpus import Clip
 from monitor.learn.metrics import agreement, mean_recall
 
 NO_SPEECH = "no speech"
+MIN_RATINGS = 3
+
+Metrics = dict[str, Any]  # as `monitor evaluate --json` prints them
 
 
-def clip_result(scorer: Scorer, tables: Tables, profile: Tables | None = None) -> Record | None:
-    """The mean of a clip's `pad` records, from the tables of its windows a second apart. None if the gate drops all."""
-    speech, track = scorer.is_speech(tables), Track()
-    spoken = {name: table[speech] for name, table in tables.items()}
-    steps = zip(np.flatnonzero(speech), scorer.started().score(spoken, profile), spoken["voice"], strict=True)
-    rows = [track.add(float(second), values, voice) for second, values, voice in steps]
-    return pad_fields(np.mean(rows, axis=0), scorer.classes) if rows else None
+def score_clip(scorer: Scorer, windows: ExtractedWindows, profile: Tables | None = None) -> Record | None:
+    """The clip's one `pad` record, or None if the gate passes none of its windows."""
+
+    def look_up(name: str, indices: Ints) -> Floats:
+        return windows.tables[name][indices]
+
+    result = EmotionProcessor(scorer, profile).process_features(windows.times_s, look_up)
+    if not result.records:
+        return None
+    summary = Summary(hop_s=1.0, per_file=True)
+    summary.push(result.records)
+    [record] = summary.finish("clip", windows.times_s[-1, 1])
+    return record
 
 
-def summarise(clips: Sequence[Clip], results: Sequence[Record | None], *, split: bool = True) -> dict[str, Any]:
-    """Classes are judged among those that both the labels and the model have. A clip that was dropped is wrong.
+def measure(clips: Sequence[Clip], results: Sequence[Record | None]) -> Metrics:
+    """How well each clip's result agrees with its labels: for all of them, and "by" sex and language."""
+    metrics = _measure_group(clips, results)
+    by_group = {}
+    for field in ("sex", "language"):
+        values = sorted({getattr(clip, field) for clip in clips} - {""})
+        if len(values) < 2:
+            continue
+        for value in values:
+            chosen = [index for index, clip in enumerate(clips) if getattr(clip, field) == value]
+            its_clips = [clips[index] for index in chosen]
+            its_results = [results[index] for index in chosen]
+            by_group[f"{field} {value}"] = _measure_group(its_clips, its_results)
+    if by_group:
+        metrics["by"] = by_group
+    return metrics
 
-    PAD is judged on human ratings alone, and a dropped clip counts as the origin.
-    """
+
+def _measure_group(clips: Sequence[Clip], results: Sequence[Record | None]) -> Metrics:
+    counts = {"clips": len(clips), "no_speech": results.count(None)}
+    return counts | _class_metrics(clips, results) | _pad_metrics(clips, results)
+
+
+def _class_metrics(clips: Sequence[Clip], results: Sequence[Record | None]) -> Metrics:
+    """Among the classes that both the labels and the model have. A clip without speech is wrong."""
     offered = {name for result in results if result for name in result["probabilities"]}
     classes = sorted(offered & {clip.emotion for clip in clips})
-    pairs = [
-        (clip.emotion, max(classes, key=lambda name: result["probabilities"].get(name, 0)) if result else NO_SPEECH)
-        for clip, result in zip(clips, results, strict=True)
-        if clip.emotion in classes and len(classes) > 1
-    ]
-    summary: dict[str, Any] = {"clips": len(clips), "no_speech": results.count(None), "uar": None, "accuracy": None}
-    if pairs:
-        counts = Counter(pairs)
-        summary["uar"] = mean_recall(*zip(*pairs, strict=True))
-        summary["accuracy"] = round(sum(counts[name, name] for name in classes) / len(pairs), 4)
-        summary["confusion"] = {
-            truth: {guess: counts[truth, guess] for guess in [*classes, NO_SPEECH]} for truth in classes
-        }
-    ratings = np.array([clip.pad for clip in clips])
-    for name, column in zip(DIMENSIONS, ratings.T, strict=True):
-        if (rated := ~np.isnan(column)).sum() > 2:
-            summary[name] = agreement(
-                column[rated], np.array([result[name] if result else 0.0 for result in results])[rated]
-            )
-    for field in ("sex", "language") if split else ():
-        values = sorted({getattr(clip, field) for clip in clips} - {""})
-        for value in values if len(values) > 1 else ():
-            chosen = [index for index, clip in enumerate(clips) if getattr(clip, field) == value]
-            part = summarise([clips[index] for index in chosen], [results[index] for index in chosen], split=False)
-            summary.setdefault("by", {})[f"{field} {value}"] = part
-    return summary
+    if len(classes) < 2:
+        return {"uar": None, "accuracy": None}
+
+    truths = []
+    predictions = []
+    for clip, result in zip(clips, results, strict=True):
+        if clip.emotion in classes:
+            truths.append(clip.emotion)
+            predictions.append(_likeliest(result, classes))
+
+    counts = Counter(zip(truths, predictions, strict=True))
+    correct = sum(counts[name, name] for name in classes)
+    columns = [*classes, NO_SPEECH]
+    return {
+        "uar": mean_recall(truths, predictions),
+        "accuracy": round(correct / len(truths), 4),
+        "confusion": {truth: {predicted: counts[truth, predicted] for predicted in columns} for truth in classes},
+    }
+
+
+def _likeliest(result: Record | None, classes: Sequence[str]) -> str:
+    if result is None:
+        return NO_SPEECH
+    return max(classes, key=lambda name: result["probabilities"].get(name, 0))
+
+
+def _pad_metrics(clips: Sequence[Clip], results: Sequence[Record | None]) -> Metrics:
+    """Against human ratings alone. A clip without speech counts as 0."""
+    metrics = {}
+    for place, name in enumerate(DIMENSIONS):
+        ratings = np.array([clip.pad[place] for clip in clips])
+        rated = ~np.isnan(ratings)
+        if rated.sum() >= MIN_RATINGS:
+            predictions = np.array([result[name] if result else 0.0 for result in results])
+            metrics[name] = agreement(ratings[rated], predictions[rated])
+    return metrics

@@ -1,136 +1,135 @@
-"""Fitting an emotion model on a user's clips, with each clip also scored by a model that never heard its speaker."""
+"""Fitting an emotion model on a user's clips, and scoring each clip by a model that was fitted on other speakers."""
 
-import zlib
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import optimize, special
 
-from monitor.audio.file import guess_length_s, read_mono
+from monitor.core.arrays import Flags
 from monitor.core.errors import MonitorError
-from monitor.core.parallel import Workers, stamp
 from monitor.core.records import Record
-from monitor.emotion.features.inputs import INPUTS
 from monitor.emotion.scorer import Scorer
-from monitor.emotion.training.augment import SPEECH_S, Take, takes_of
+from monitor.emotion.training.augment import MIN_SPEECH_S, Variant
 from monitor.emotion.training.corpus import Clip
-from monitor.emotion.training.evaluation import clip_result
-from monitor.emotion.training.methods import VOICE_SETS, Method, TrainingSet
+from monitor.emotion.training.evaluation import score_clip
+from monitor.emotion.training.extraction import Advance
+from monitor.emotion.training.methods import Method, TrainingSet
 from monitor.emotion.training.targets import pad_targets
-from monitor.learn import stages
+from monitor.learn import modelfile, stages
 from monitor.learn.folds import group_folds
-from monitor.learn.stages import Stage
-from monitor.simulate.loops import RATE_HZ
+from monitor.learn.stages import Network, Stage
 
 MIN_CLIPS = 12
-MAX_WINDOWS = 120_000  # learnt from; with the LSSVM's centres, this bounds memory
-MAX_ALTERED_CLIPS = 12_000  # a larger corpus has variety enough without simulated rooms
-MAX_WAVEFORM_CLIPS = 25_000
+MAX_WINDOWS = 120_000  # that are learnt from. With the LSSVM's centres, this bounds memory
 
-Advance = Callable[[int], None]
+ClipVariants = Sequence[Sequence[Variant]]  # each clip's, of which the first is as it was recorded
 
 
-def _read(item: tuple[Path, list[str], int, int]) -> list[Take]:
-    path, names, copies, channel = item
-    samples = read_mono(path, RATE_HZ, channel)
-    return list(takes_of(zlib.crc32(samples.tobytes()), samples, names, copies))
+def shipped_scorer() -> Scorer:
+    return Scorer.from_model(modelfile.load(modelfile.shipped_path("emotion")))
 
 
-def read_takes(
-    clips: Sequence[Clip], sets: Iterable[str], copies: int, channel: int, workers: Workers, advance: Advance
-) -> list[list[Take]]:
-    """Each clip's takes."""
-    names = sorted({*VOICE_SETS, *sets})  # the shipped model reads those
-    copies = copies if len(clips) <= MAX_ALTERED_CLIPS else 0
-    if "waveform" in names and len(clips) > MAX_WAVEFORM_CLIPS:
-        raise MonitorError(f"A waveform network takes {MAX_WAVEFORM_CLIPS} clips at most, all in memory. Give fewer.")
-    for name in names:
-        INPUTS[name].prepare()
-    revisions, slowness = (
-        [INPUTS[name].features.revision for name in names],
-        sum(1 / INPUTS[name].speed for name in names),
-    )
-    items = [(clip.path.absolute(), names, copies, channel) for clip in clips]
-    keys = [ascii((stamp(path), revisions, rest)) for path, *rest in items]
-    costs_s = [(0.003 + guess_length_s(clip.path) * slowness) * (1 + copies) for clip in clips]
-    takes = []
-    for its in workers.map(_read, items, costs_s, keys):
-        takes.append(its)
-        advance(1)
-    return takes
-
-
-def fit(clips: Sequence[Clip], takes: Sequence[Sequence[Take]], method: Method, shipped: Scorer) -> Scorer:
+def fit(clips: Sequence[Clip], variants: ClipVariants, method: Method, shipped: Scorer) -> Scorer:
     """What the labels do not teach comes from the shipped model: the gate, and perhaps classes or a dimension."""
-    pairs = [(index, take) for index, its in enumerate(takes) for take in its]
-    windows = sum(int(np.sum(take.speech_s >= SPEECH_S)) for _, take in pairs)
-    rng = np.random.default_rng(0)
-    kept = [(take.speech_s >= SPEECH_S) & (rng.random(len(take.speech_s)) * windows < MAX_WINDOWS) for _, take in pairs]
-    take_of = np.repeat(np.arange(len(pairs)), [int(rows.sum()) for rows in kept])
-    clip_of = np.array([index for index, _ in pairs])[take_of]
-    if len(set(clip_of)) < MIN_CLIPS // 2:
+    training_set = _training_set(clips, variants, shipped)
+    network = stages.needed(shipped.network, "gate") | method.fit(training_set)
+    if "logits" not in network:
+        return Scorer(network | _borrowed_logits(shipped), shipped.classes)
+    classes = sorted(set(training_set.emotions.tolist()) - {""})
+    return Scorer(network, classes)
+
+
+def _training_set(clips: Sequence[Clip], variants: ClipVariants, shipped: Scorer) -> TrainingSet:
+    every_variant = [variant for of_clip in variants for variant in of_clip]
+    kept = _choose_windows(every_variant)
+    clip_of_variant = np.repeat(np.arange(len(clips)), [len(of_clip) for of_clip in variants])
+    variant_of_row = np.repeat(np.arange(len(every_variant)), [int(mask.sum()) for mask in kept])
+    clip_of_row = clip_of_variant[variant_of_row]
+    if len(set(clip_of_row)) < MIN_CLIPS // 2:
         raise MonitorError(
             f"Too few of these clips hold sound to learn from. Give at least {MIN_CLIPS} clips of speech."
         )
-    tables = {
-        name: np.concatenate([take.tables[name][rows] for (_, take), rows in zip(pairs, kept, strict=True)])
-        for name in pairs[0][1].tables
-    }
-    pad = pad_targets(clips)[clip_of]
+
+    tables = {}
+    for name in every_variant[0].tables:
+        parts = [variant.tables[name][mask] for variant, mask in zip(every_variant, kept, strict=True)]
+        tables[name] = np.concatenate(parts)
+
+    pad = pad_targets(clips)[clip_of_row]
     if np.isnan(pad).any():
-        pad = np.where(np.isnan(pad), stages.run(shipped.network, "pad", dict(tables)), pad)
-    emotions, speakers = (np.array([getattr(clip, name) for clip in clips])[clip_of] for name in ("emotion", "speaker"))
-    lessons = TrainingSet(tables, emotions, pad, speakers, take_of)
-    learnt = method.fit(lessons, method.schedule) if method.schedule else method.fit(lessons)
-    network = stages.needed(shipped.network, "gate") | learnt
-    if "logits" in network:
-        return Scorer(network, sorted(set(emotions.tolist()) - {""}))
+        shipped_pad = stages.run(shipped.network, "pad", dict(tables))
+        pad = np.where(np.isnan(pad), shipped_pad, pad)
+    emotions = np.array([clip.emotion for clip in clips])
+    speakers = np.array([clip.speaker for clip in clips])
+    return TrainingSet(tables, emotions[clip_of_row], pad, speakers[clip_of_row], variant_of_row)
+
+
+def _choose_windows(variants: Sequence[Variant]) -> list[Flags]:
+    """A (windows,) mask for each variant: those with speech, thinned at random to about MAX_WINDOWS in all."""
+    has_speech = [variant.speech_s >= MIN_SPEECH_S for variant in variants]
+    total = sum(int(mask.sum()) for mask in has_speech)
+    rng = np.random.default_rng(0)
+    return [mask & (rng.random(len(mask)) * total < MAX_WINDOWS) for mask in has_speech]
+
+
+def _borrowed_logits(shipped: Scorer) -> Network:
+    """The shipped model's classifier, with its inner stages renamed so that they clash with no new one."""
     borrowed = stages.needed(shipped.network, "logits")
-    names = {name: name if name == "logits" else f"shipped {name}" for name in borrowed}
-    network |= {
-        names[name]: Stage(machine, tuple(names.get(one, one) for one in inputs))
-        for name, (machine, inputs) in borrowed.items()
-    }
-    return Scorer(network, shipped.classes)
+    new_names = {name: f"shipped {name}" for name in borrowed}
+    new_names["logits"] = "logits"
+    network = {}
+    for name, stage in borrowed.items():
+        inputs = tuple(new_names.get(source, source) for source in stage.inputs)
+        network[new_names[name]] = Stage(stage.machine, inputs)
+    return network
+
+
+def score_held_out(
+    clips: Sequence[Clip], variants: ClipVariants, method: Method, shipped: Scorer, held_out: Flags
+) -> tuple[Scorer, dict[int, Record | None]]:
+    """A model that is fitted without the (clips,) that are held out, and their results by index."""
+    rest = np.flatnonzero(~held_out).tolist()
+    scorer = fit([clips[index] for index in rest], [variants[index] for index in rest], method, shipped)
+    results = {index: score_clip(scorer, variants[index][0].windows) for index in np.flatnonzero(held_out).tolist()}
+    return scorer, results
 
 
 def cross_validate(
     clips: Sequence[Clip],
-    takes: Sequence[Sequence[Take]],
+    variants: ClipVariants,
     method: Method,
     shipped: Scorer,
     folds: int,
     advance: Advance,
-    tried: int | None = None,
+    max_folds: int | None = None,
 ) -> dict[int, Record | None]:
-    """Each clip's result, by speaker, from all the folds or only the first `tried`."""
-    places, results = group_folds([clip.speaker for clip in clips], len(clips), folds), dict[int, Record | None]()
-    for fold in np.unique(places)[:tried]:
-        rest = np.flatnonzero(places != fold).tolist()
-        scorer = fit([clips[index] for index in rest], [takes[index] for index in rest], method, shipped)
-        results |= {
-            index: clip_result(scorer, takes[index][0].tables) for index in np.flatnonzero(places == fold).tolist()
-        }
+    """Each held-out clip's result by index, from folds of speakers: all of them, or only the first `max_folds`."""
+    fold_of_clip = group_folds([clip.speaker for clip in clips], len(clips), folds)
+    results: dict[int, Record | None] = {}
+    for fold in np.unique(fold_of_clip)[:max_folds]:
+        _, of_fold = score_held_out(clips, variants, method, shipped, fold_of_clip == fold)
+        results |= of_fold
         advance(1)
     return dict(sorted(results.items()))
 
 
 def temperature_scale(scorer: Scorer, clips: Sequence[Clip], results: Sequence[Record | None]) -> Scorer:
-    """Scale the logits so that held-out probabilities are as sure as they are right. Margins are no probabilities."""
-    known = [
-        (scorer.classes.index(clip.emotion), [result["probabilities"].get(name, 0) for name in scorer.classes])
-        for clip, result in zip(clips, results, strict=True)
-        if result and clip.emotion in scorer.classes
-    ]
-    if not known:
+    """Scale the logits so that the probabilities of these held-out results are as sure as they are right."""
+    truths = []
+    probabilities = []
+    for clip, result in zip(clips, results, strict=True):
+        if result and clip.emotion in scorer.classes:
+            truths.append(scorer.classes.index(clip.emotion))
+            probabilities.append([result["probabilities"].get(name, 0) for name in scorer.classes])
+    if not truths:
         return scorer
-    truths, logits = np.array([truth for truth, _ in known]), np.log(np.array([row for _, row in known]) + 1e-4)
+    logits = np.log(np.array(probabilities) + 1e-4)
 
-    def loss(factor: float) -> float:
-        return -float(special.log_softmax(factor * logits, axis=1)[np.arange(len(truths)), truths].mean())
+    def cross_entropy(factor: float) -> float:
+        log_probabilities = special.log_softmax(factor * logits, axis=1)
+        return -float(log_probabilities[np.arange(len(truths)), truths].mean())
 
-    factor = optimize.minimize_scalar(loss, bounds=(0.3, 4), method="bounded").x
-    network = {"raw logits" if name == "logits" else name: stage for name, stage in scorer.network.items()}
+    factor = optimize.minimize_scalar(cross_entropy, bounds=(0.3, 4), method="bounded").x
+    network = {("raw logits" if name == "logits" else name): stage for name, stage in scorer.network.items()}
     network["logits"] = Stage(stages.linear(factor * np.eye(len(scorer.classes))), ("raw logits",))
     return Scorer(network, scorer.classes)

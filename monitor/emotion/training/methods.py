@@ -13,41 +13,46 @@ from monitor.emotion.features import contours, voice, whisper
 from monitor.emotion.features.inputs import Tables
 from monitor.emotion.norms import DIMENSIONS, WORD_PAD
 from monitor.emotion.training.estimators import VoiceModel
+from monitor.learn import stages
 from monitor.learn.classifiers import BackPropagationNet, PadSVM
 from monitor.learn.cognitive_map import FuzzyCognitiveMap
 from monitor.learn.folds import group_folds
 from monitor.learn.grey import GraPcaLssvm
 from monitor.learn.neural import CLASSIFIERS, TRACKERS, Schedule
-from monitor.learn.stages import Network, Neural, Stage, needed
+from monitor.learn.stages import Network, Neural, Stage
 
 if TYPE_CHECKING:
     from monitor.learn.neural.datasets import Course
 
-HELD_OUT = 10  # one speaker in so many decides when a network stops learning
+VALIDATION_FOLDS = 10  # one speaker in so many decides when a network stops learning
+BALANCE = 0.75  # a window's weight is its class's size to the minus this
+
 VOICE_SETS = ("voice", "contours")
 VOICE_WEIGHTS = np.concatenate([np.full(len(voice.NAMES), 1 / len(voice.NAMES)), contours.WEIGHTS])
 WHISPER_SETS = ("whisper-small", *VOICE_SETS)
-PROSODY = 0.15  # the voice sets' weight in the kernel, against 1 for Whisper's
+PROSODY_WEIGHT = 0.15  # of the voice sets in the kernel, against 1 for Whisper's
 
 
 def voice_model(sets: tuple[str, ...]) -> VoiceModel:
-    """For VOICE_SETS or WHISPER_SETS."""
+    """The default method's estimator, for VOICE_SETS or WHISPER_SETS."""
     if sets == VOICE_SETS:
         return VoiceModel(VOICE_WEIGHTS)
-    weights = np.full(whisper.WIDTH, 1 / whisper.WIDTH), PROSODY * VOICE_WEIGHTS / VOICE_WEIGHTS.sum()
-    return VoiceModel(np.concatenate(weights), n_components=384)
+    whisper_weights = np.full(whisper.WIDTH, 1 / whisper.WIDTH)
+    voice_weights = PROSODY_WEIGHT * VOICE_WEIGHTS / VOICE_WEIGHTS.sum()
+    return VoiceModel(np.concatenate([whisper_weights, voice_weights]), n_components=384)
 
 
 class TrainingSet(NamedTuple):
-    """One row a window."""
+    """Labelled windows. Those of one variant of a clip are together, and in order."""
 
     tables: Tables
-    emotions: NDArray[np.str_]  # "" where there is none
-    pad: Doubles
-    speakers: NDArray[np.str_]
-    takes: Ints  # the windows of a take are together, and in order
+    emotions: NDArray[np.str_]  # (windows,), and "" where there is none
+    pad: Doubles  # (windows, 3), from −1 to 1
+    speakers: NDArray[np.str_]  # (windows,)
+    variants: Ints  # (windows,): a number for the variant that each comes from
 
     def table(self, *names: str) -> Floats:
+        """(windows, features): these feature sets side by side."""
         return np.hstack([self.tables[name] for name in names])
 
     def with_classes(self) -> "TrainingSet | None":
@@ -58,90 +63,119 @@ class TrainingSet(NamedTuple):
         if rows.all():
             return self
         tables = {name: table[rows] for name, table in self.tables.items()}
-        return TrainingSet(tables, self.emotions[rows], self.pad[rows], self.speakers[rows], self.takes[rows])
+        return TrainingSet(tables, self.emotions[rows], self.pad[rows], self.speakers[rows], self.variants[rows])
 
 
 class Method(NamedTuple):
-    sets: tuple[str, ...]
-    copies: int  # of each clip, in simulated rooms
-    fit: Callable[..., Network]  # with a stage "pad", and "logits" if there are classes, in sorted order
-    schedule: Schedule | None = None  # of a neural network. `fit` takes it after the lessons
+    """A way to fit a model."""
+
+    sets: tuple[str, ...]  # the feature sets that it reads
+    learner: Callable[..., Network]  # takes a `TrainingSet`, and then the schedule if there is one
+    augmentations: int = 0  # of each clip, in simulated rooms
+    schedule: Schedule | None = None  # of a neural network
+    calibrated: bool = False  # whether its logits give true probabilities, with no temperature scaling
+
+    def fit(self, training_set: TrainingSet) -> Network:
+        """It has a stage "pad", and "logits" if there are classes. Those are in sorted order."""
+        if self.schedule:
+            return self.learner(training_set, self.schedule)
+        return self.learner(training_set)
 
 
-def _default(lessons: TrainingSet, sets: tuple[str, ...] = VOICE_SETS) -> Network:
-    _, places, counts = np.unique(lessons.emotions, return_inverse=True, return_counts=True)
+def _default(training_set: TrainingSet, sets: tuple[str, ...] = VOICE_SETS) -> Network:
+    _, class_of_row, class_sizes = np.unique(training_set.emotions, return_inverse=True, return_counts=True)
     model = voice_model(sets).fit(
-        lessons.table(*sets), lessons.emotions, lessons.pad, counts[places] ** -0.75, lessons.speakers
+        training_set.table(*sets),
+        training_set.emotions,
+        pad=training_set.pad,
+        sample_weight=class_sizes[class_of_row] ** -BALANCE,
+        groups=training_set.speakers,
     )
     return model.network("", *sets)
 
 
-def _fpfmn(
-    lessons: TrainingSet, *, gra: bool = True, pca: bool = True, source: Literal["features", "pad", "both"] = "features"
-) -> Network:
-    network, regressor = {}, GraPcaLssvm(gra, pca)
-    if classed := lessons.with_classes():
-        classifier = PadSVM(source, regressor).fit(
-            classed.table("fpfmn"), classed.emotions, classed.pad, classed.speakers
-        )
-        network = classifier.network("logits", "fpfmn")
-    if "pad" not in network:
-        network |= regressor.fit(lessons.table("fpfmn"), lessons.pad, lessons.speakers).network("pad", "fpfmn")
-    return network
-
-
-def _default_pad(lessons: TrainingSet) -> Network:
+def _default_pad(training_set: TrainingSet) -> Network:
     """For the papers that have classes and no PAD."""
-    model = voice_model(VOICE_SETS).fit(lessons.table(*VOICE_SETS), None, lessons.pad, groups=lessons.speakers)
+    features = training_set.table(*VOICE_SETS)
+    model = voice_model(VOICE_SETS).fit(features, None, pad=training_set.pad, groups=training_set.speakers)
     return model.network("", *VOICE_SETS)
 
 
-def _teager(lessons: TrainingSet, *, cognitive: bool) -> Network:
-    network = _default_pad(lessons)
-    if classed := lessons.with_classes():
-        classifier = FuzzyCognitiveMap(WORD_PAD) if cognitive else BackPropagationNet()
-        network |= classifier.fit(classed.table("teager"), classed.emotions).network("logits", "teager")
+def _fpfmn(
+    training_set: TrainingSet,
+    *,
+    gra: bool = True,
+    pca: bool = True,
+    source: Literal["features", "pad", "both"] = "features",
+) -> Network:
+    """`source` is what the classifier reads. One that reads PAD brings its regressor with it."""
+    regressor = GraPcaLssvm(gra, pca)
+    network: Network = {}
+    labelled = training_set.with_classes()
+    if labelled:
+        classifier = PadSVM(source, regressor)
+        classifier.fit(labelled.table("fpfmn"), labelled.emotions, labelled.pad, labelled.speakers)
+        network = classifier.network("logits", "fpfmn")
+    if "pad" not in network:
+        regressor.fit(training_set.table("fpfmn"), training_set.pad, training_set.speakers)
+        network |= regressor.network("pad", "fpfmn")
     return network
 
 
-def _learn(kind: str, n_outputs: int, course: "Course", schedule: Schedule) -> Neural:
+def _teager(training_set: TrainingSet, *, cognitive_map: bool) -> Network:
+    network = _default_pad(training_set)
+    labelled = training_set.with_classes()
+    if labelled:
+        classifier = FuzzyCognitiveMap(WORD_PAD) if cognitive_map else BackPropagationNet()
+        classifier.fit(labelled.table("teager"), labelled.emotions)
+        network |= classifier.network("logits", "teager")
+    return network
+
+
+def _fit_network(kind: str, n_outputs: int, dataset: "Course", schedule: Schedule) -> Neural:
     from monitor.learn.neural import fitting
 
-    held = group_folds(course.speakers, len(course.lengths), HELD_OUT) == 0
-    return Neural(kind, fitting.fit(kind, n_outputs, course, held, schedule), np.zeros(n_outputs, np.float32))
+    held_out = group_folds(dataset.speakers, len(dataset.lengths), VALIDATION_FOLDS) == 0
+    parameters = fitting.fit(kind, n_outputs, dataset, held_out, schedule)
+    return Neural(kind, parameters, np.zeros(n_outputs, np.float32))
 
 
-def _waveform(kind: str, lessons: TrainingSet, schedule: Schedule) -> Network:
+def _waveform(kind: str, training_set: TrainingSet, schedule: Schedule) -> Network:
     from monitor.learn.neural import datasets
 
-    if not (classed := lessons.with_classes()):
+    labelled = training_set.with_classes()
+    if not labelled:
         raise MonitorError(f"{kind} learns classes, and these clips have fewer than two. Label them with emotions.")
-    classes, places = np.unique(classed.emotions, return_inverse=True)
-    course = datasets.Classes(classed.tables["waveform"], places.astype(np.int64), classed.speakers)
-    net = _learn(kind, len(classes), course, schedule)
-    return _default_pad(lessons) | {"logits": Stage(net, ("waveform",))}
+    classes, class_of_row = np.unique(labelled.emotions, return_inverse=True)
+    dataset = datasets.Classes(labelled.tables["waveform"], class_of_row.astype(np.int64), labelled.speakers)
+    classifier = _fit_network(kind, len(classes), dataset, schedule)
+    return _default_pad(training_set) | {"logits": Stage(classifier, ("waveform",))}
 
 
-def _pictures(kind: str, lessons: TrainingSet, schedule: Schedule) -> Network:
+def _logmel(kind: str, training_set: TrainingSet, schedule: Schedule) -> Network:
     """The paper has no classes, so those come from the default method."""
     from monitor.learn.neural import datasets
 
-    course = datasets.Tracks(lessons.tables["pictures"], lessons.pad, lessons.takes, lessons.speakers)
-    net = _learn(kind, len(DIMENSIONS), course, schedule)
-    return needed(_default(lessons), "logits") | {"pad": Stage(net, ("pictures",))}
+    rows = training_set.tables["pictures"]
+    dataset = datasets.Tracks(rows, training_set.pad, training_set.variants, training_set.speakers)
+    regressor = _fit_network(kind, len(DIMENSIONS), dataset, schedule)
+    classifier = stages.needed(_default(training_set), "logits")
+    return classifier | {"pad": Stage(regressor, ("pictures",))}
 
 
 METHODS = {
-    "default": Method(VOICE_SETS, 2, _default),
-    "lssvm": Method(("fpfmn",), 0, partial(_fpfmn, gra=False, pca=False)),
-    "gra-lssvm": Method(("fpfmn",), 0, partial(_fpfmn, pca=False)),
-    "pca-lssvm": Method(("fpfmn",), 0, partial(_fpfmn, gra=False)),
-    "gra-pca-lssvm": Method(("fpfmn",), 0, _fpfmn),
-    "svm-pad": Method(("fpfmn",), 0, partial(_fpfmn, source="pad")),
-    "svm-both": Method(("fpfmn",), 0, partial(_fpfmn, source="both")),
-    "fcm": Method((*VOICE_SETS, "teager"), 0, partial(_teager, cognitive=True)),
-    "backprop": Method((*VOICE_SETS, "teager"), 0, partial(_teager, cognitive=False)),
-    "whisper": Method(WHISPER_SETS, 1, partial(_default, sets=WHISPER_SETS)),
-    **{kind: Method((*VOICE_SETS, "waveform"), 0, partial(_waveform, kind), Schedule(28)) for kind in CLASSIFIERS},
-    **{kind: Method((*VOICE_SETS, "pictures"), 0, partial(_pictures, kind), Schedule(30)) for kind in TRACKERS},
+    "default": Method(VOICE_SETS, _default, augmentations=2, calibrated=True),
+    "lssvm": Method(("fpfmn",), partial(_fpfmn, gra=False, pca=False)),
+    "gra-lssvm": Method(("fpfmn",), partial(_fpfmn, pca=False)),
+    "pca-lssvm": Method(("fpfmn",), partial(_fpfmn, gra=False)),
+    "gra-pca-lssvm": Method(("fpfmn",), _fpfmn),
+    "svm-pad": Method(("fpfmn",), partial(_fpfmn, source="pad")),
+    "svm-both": Method(("fpfmn",), partial(_fpfmn, source="both")),
+    "fcm": Method((*VOICE_SETS, "teager"), partial(_teager, cognitive_map=True)),
+    "backprop": Method((*VOICE_SETS, "teager"), partial(_teager, cognitive_map=False)),
+    "whisper": Method(WHISPER_SETS, partial(_default, sets=WHISPER_SETS), augmentations=1, calibrated=True),
 }
+for _kind in CLASSIFIERS:
+    METHODS[_kind] = Method((*VOICE_SETS, "waveform"), partial(_waveform, _kind), schedule=Schedule(epochs=28))
+for _kind in TRACKERS:
+    METHODS[_kind] = Method((*VOICE_SETS, "pictures"), partial(_logmel, _kind), schedule=Schedule(epochs=30))

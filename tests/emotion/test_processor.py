@@ -1,15 +1,14 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from monitor.audio.file import read_mono
 from monitor.simulate import rooms
-from tests.support import ROOT, bore, detect, mean_pad, noise, speech
-
-
-def clip(name):
-    return read_mono(next((ROOT / "monitor" / "demo").glob(f"*{name}.opus")), 16000)
+from tests.emotion.voices import clip
+from tests.support import bore, detect, mean_pad, noise, speech
 
 
 def test_records_keep_the_contract():
@@ -24,7 +23,9 @@ def test_records_keep_the_contract():
 
 
 def test_a_raised_voice_is_more_aroused_than_a_subdued_one():
-    assert mean_pad(detect("emotion", clip("forceful")))[1] > mean_pad(detect("emotion", clip("subdued")))[1] + 0.2
+    _, raised, _ = mean_pad(detect("emotion", clip("forceful")))
+    _, subdued, _ = mean_pad(detect("emotion", clip("subdued")))
+    assert raised > subdued + 0.2
 
 
 def test_a_clip_shorter_than_a_window_is_scored():
@@ -60,15 +61,45 @@ def test_gain_and_offset_do_not_move_the_result(gain, offset):
 
 
 def test_nothing_carries_over_a_long_silence():
-    def last(first):
-        samples = np.concatenate([np.pad(clip(first), (0, 240_000))[:240_000], clip("subdued")])
+    def arousal_after(manner):
+        first_15_s = np.pad(clip(manner), (0, 240_000))[:240_000]
+        samples = np.concatenate([first_15_s, clip("subdued")])
         return [record["arousal"] for record in detect("emotion", samples) if record["start_s"] >= 13]
 
-    assert last("forceful") == pytest.approx(last("plain"), abs=1e-3)
+    assert arousal_after("forceful") == pytest.approx(arousal_after("plain"), abs=1e-3)
 
 
 @settings(max_examples=10)
 @given(st.integers(50, 100_000))
 def test_block_size_never_changes_a_record(block_length):
     samples = speech()[: 9 * 16000 + 5555]
-    assert detect("emotion", samples, 22050, block_length=block_length) == detect("emotion", samples, 22050) != []
+    whole = detect("emotion", samples, 22050)
+    assert whole
+    assert detect("emotion", samples, 22050, block_length=block_length) == whole
+
+
+def test_the_track_follows_a_change_within_three_seconds():
+    subdued_9_s = np.tile(clip("subdued"), 2)[:144_000]
+    records = detect("emotion", np.concatenate([subdued_9_s, np.tile(clip("forceful"), 2)]))
+
+    def mean_arousal(first_end_s, last_end_s):
+        return np.mean([record["arousal"] for record in records if first_end_s <= record["end_s"] <= last_end_s])
+
+    before = mean_arousal(4, 9)
+    after = mean_arousal(13, 16)
+    assert after > before + 0.2
+    assert mean_arousal(12, 12) - before > 0.7 * (after - before)
+
+
+def test_what_runs_does_not_import_what_trains():
+    script = """
+import sys
+import numpy as np
+import monitor
+import monitor.emotion.profile, monitor.emotion.summary
+monitor.analyze(np.zeros(48_000, np.float32), task="emotion", rate_hz=16_000)
+print(*sys.modules)
+"""
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert "monitor.emotion.processor" in loaded
+    assert [name for name in loaded if name.startswith(("monitor.emotion.training", "sklearn", "torch"))] == []
