@@ -1,9 +1,11 @@
 """A live station's latency, load and memory, fed at 48 kHz through a pipe and over HTTP on loopback. Linux only."""
 
+import itertools
 import json
 import os
 import pty
 import socket
+import struct
 import subprocess
 import sys
 import termios
@@ -20,27 +22,34 @@ from benchmarks.support import MONITOR, RATE_HZ, as_pcm, cpu_s, memory_mb, scrat
 from monitor.demo import sounds
 from monitor.station import memory
 
-PACKET = RATE_HZ // 50
+PACKET = RATE_HZ // 50  # samples, 20 ms
 RAW = ["-", "--rate", str(RATE_HZ)]
-HEADER = b"HTTP/1.0 200 OK\r\nContent-Type: audio/wav\r\n\r\nRIFF\0\0\0\0WAVEfmt \x10\0\0\0\x01\0\x01\0" + (
-    RATE_HZ.to_bytes(4, "little") + (2 * RATE_HZ).to_bytes(4, "little") + b"\x02\0\x10\0data\0\0\0\0"
-)
+WAV_FORMAT = struct.pack("<HHIIHH", 1, 1, RATE_HZ, 2 * RATE_HZ, 2, 16)  # 16-bit mono
+WAV_HEADER = b"RIFF\0\0\0\0WAVEfmt \x10\0\0\0" + WAV_FORMAT + b"data\0\0\0\0"
+HTTP_HEADER = b"HTTP/1.0 200 OK\r\nContent-Type: audio/wav\r\n\r\n"
+
+Process = subprocess.Popen[bytes]
+_RUNS = itertools.count()
 
 
 @contextmanager
-def station(*arguments: object, **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
-    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "bufsize": 0} | options
-    with subprocess.Popen([*MONITOR, "run", *map(str, arguments)], **options) as process:
+def station(*arguments: object, **options: Any) -> Iterator[Process]:
+    """`monitor run`, once it is listening. Each has a new store, so that none resumes from another's checkpoint."""
+    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    environment = os.environ | {"TERM": "xterm-256color", "COLUMNS": "80", "LINES": "24"}
+    environment["XDG_DATA_HOME"] = str(Path(f"data-{next(_RUNS)}").absolute())
+    command = [*MONITOR, "run", *map(str, arguments)]
+    with subprocess.Popen(command, bufsize=0, env=environment, **pipes | options) as process:
         try:
-            while process.stderr and b"Listening" not in (line := process.stderr.readline()):
-                assert line, "the station did not start"
+            if process.stderr:
+                assert any(b"Listening" in line for line in process.stderr), "the station did not start"
             yield process
         finally:
             process.kill()
 
 
 def packets(sound: Any, seconds: float) -> Iterator[tuple[int, bytes]]:
-    """20 ms each, when it is due, with the sample at which it ends."""
+    """Each packet when it is due, with the sample at which it ends."""
     began = time.monotonic()
     for end in range(PACKET, round(seconds * RATE_HZ) + 1, PACKET):
         time.sleep(max(began + end / RATE_HZ - time.monotonic(), 0))
@@ -49,16 +58,21 @@ def packets(sound: Any, seconds: float) -> Iterator[tuple[int, bytes]]:
 
 def latency() -> str:
     """From writing a window's last sample to reading its record. Only speech gives a record for every window."""
-    sent, delays_ms = dict[int, float](), list[float]()
+    sent: dict[int, float] = {}  # when each packet was, by its last sample
+    delays_ms: list[float] = []
     with station(*RAW, "--task", "emotion", "--hop", 0.1) as process:
         assert process.stdin
 
         def read() -> None:
-            for line in open(process.stdout.fileno(), "rb", closefd=False) if process.stdout else ():  # noqa: SIM115
-                now = time.perf_counter()
-                delays_ms.append(1e3 * (now - sent[round(json.loads(line)["end_s"] * RATE_HZ)]))
+            assert process.stdout
+            with open(process.stdout.fileno(), "rb", closefd=False) as buffered:
+                for line in buffered:
+                    now = time.perf_counter()
+                    end = round(json.loads(line)["end_s"] * RATE_HZ)
+                    delays_ms.append(1e3 * (now - sent[end]))
 
-        (reader := threading.Thread(target=read)).start()
+        reader = threading.Thread(target=read)
+        reader.start()
         for end, content in packets(as_pcm(sounds.speech()), 40):
             sent[end] = time.perf_counter()
             process.stdin.write(content)
@@ -67,7 +81,7 @@ def latency() -> str:
     return "median {:.1f} ms, 99th percentile {:.1f} ms".format(*np.percentile(delays_ms, [50, 99]))
 
 
-def load(process: "subprocess.Popen[bytes]", seconds: int = 20) -> str:
+def load(process: Process, seconds: int = 20) -> str:
     time.sleep(4)
     before = cpu_s(process.pid)
     time.sleep(seconds)
@@ -84,25 +98,26 @@ def with_dashboard(path: Path) -> str:
                 pass
 
     threading.Thread(target=discard, daemon=True).start()
-    environment = os.environ | {"TERM": "xterm-256color", "COLUMNS": "80", "LINES": "24"}
-    with station(path, "--task", "bore", stdin=theirs, stdout=theirs, stderr=theirs, env=environment) as process:
+    with station(path, "--task", "bore", stdin=theirs, stdout=theirs, stderr=theirs) as process:
         return load(process)
 
 
 def many_streams(count: int, seconds: int = 45) -> str:
     """The server never waits, so a station that falls behind loses its connection."""
-    sound, clients = as_pcm(sounds.bore())[70 * RATE_HZ :], list[socket.socket]()
+    sound = as_pcm(sounds.bore())[70 * RATE_HZ :]
+    clients: list[socket.socket] = []
     with socket.create_server(("127.0.0.1", 0), backlog=count) as server:
 
         def accept() -> None:
             for _ in range(count):
                 client, _ = server.accept()
                 client.recv(4096)
-                client.sendall(HEADER)
+                client.sendall(HTTP_HEADER + WAV_HEADER)
                 client.setblocking(False)
                 clients.append(client)
 
-        (acceptor := threading.Thread(target=accept)).start()
+        acceptor = threading.Thread(target=accept)
+        acceptor.start()
         urls = [f"http://127.0.0.1:{server.getsockname()[1]}/{number}.wav" for number in range(count)]
         with Path("many").open("wb") as out, station(*urls, "--task", "bore", "--levels", stdout=out) as process:
             acceptor.join()
@@ -117,14 +132,17 @@ def many_streams(count: int, seconds: int = 45) -> str:
         for client in clients:
             client.close()
     records = [json.loads(line) for line in Path("many").read_text().splitlines()]
+    gaps = [record for record in records if record["type"] in ("gap", "source_lost")]
     heard = sum(record.get("heard_s", 0) for record in records) / (count * seconds)
-    return f"{usage}, {sum(record['type'] in ('gap', 'source_lost') for record in records)} gaps, {heard:.0%} heard"
+    return f"{usage}, {len(gaps)} gaps, {heard:.0%} heard"
 
 
 def a_day(hours: int = 24) -> str:
     """At full speed through the whole station, with a bore, its clip and its alert in every hour."""
     bore = as_pcm(sounds.bore())
-    hour, sizes = np.concatenate([np.resize(bore[: 10 * RATE_HZ], 3600 * RATE_HZ - len(bore)), bore]), []
+    quiet = np.resize(bore[: 10 * RATE_HZ], 3600 * RATE_HZ - len(bore))
+    hour = np.concatenate([quiet, bore])
+    sizes = []
     Path("day.toml").write_text('[store]\nfolder = "day"\n[[hooks]]\ncommand = ["true"]\n')
     with (
         Path("day.jsonl").open("wb") as out,
@@ -138,7 +156,8 @@ def a_day(hours: int = 24) -> str:
                 sizes.append(f"{memory_mb(process.pid):.0f} MB after {done} hours")
         process.stdin.close()
         process.wait()
-    bores, clips = Path("day.jsonl").read_text().count('"bore"'), len(list(Path("day/clips").glob("*.flac")))
+    bores = Path("day.jsonl").read_text().count('"bore"')
+    clips = len(list(Path("day/clips").glob("*.flac")))
     return f"{', '.join(sizes)}; {bores} bores, {clips} clips"
 
 

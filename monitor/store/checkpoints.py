@@ -9,8 +9,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from pydantic import ValidationError
-
+from monitor.core import private
 from monitor.core.errors import MonitorError
 from monitor.core.files import atomic_write
 from monitor.pipeline.checkpoint import Checkpoint
@@ -29,8 +28,7 @@ def path_of(store: Path, source: str, suffix: str = ".json") -> Path:
 
 def make_folder(store: Path) -> None:
     """It may raise `OSError`."""
-    store.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (store / FOLDER).mkdir(mode=0o700, exist_ok=True)
+    private.make_folder(store / FOLDER)
 
 
 def statement(checkpoint: Checkpoint) -> Statement:
@@ -40,7 +38,7 @@ def statement(checkpoint: Checkpoint) -> Statement:
 def load(store: Path, source: str) -> Checkpoint | None:
     """The later of the file's and the database's. One that cannot be read only costs the source its memory."""
     found = []
-    with suppress(OSError, ValueError, ValidationError):
+    with suppress(OSError, ValueError):
         found.append(Checkpoint.from_json(path_of(store, source).read_text("ascii")))
     with suppress(MonitorError, ValueError), database.opened(store, timeout_s=0.2) as connection:
         rows = connection.execute("SELECT checkpoint FROM checkpoints WHERE source = ?", (source_tag(source),))
@@ -92,7 +90,7 @@ class CheckpointWriter:
         with suppress(OSError):  # `atomic_write` then gives the message
             make_folder(self._store)
         try:
-            atomic_write(path_of(self._store, checkpoint.source), checkpoint.to_json().encode())
+            atomic_write(path_of(self._store, checkpoint.source), checkpoint.to_json().encode(), private=True)
         except MonitorError as error:
             if not self._has_failed:
                 log.warning("A restart would lose what the station has learnt. %s", error)

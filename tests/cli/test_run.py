@@ -10,7 +10,8 @@ import pytest
 
 from tests.support import MONITOR, Result, of_type, speech, wait_for, write
 
-pty, termios = pytest.importorskip("pty"), pytest.importorskip("termios")
+pty = pytest.importorskip("pty")
+termios = pytest.importorskip("termios")
 pyte = pytest.importorskip("pyte")
 
 
@@ -48,18 +49,21 @@ def test_missing_portaudio_is_explained():
     assert doctor.status == 1
 
 
-@pytest.mark.parametrize("how", ["q", signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("how", ["q", "q beside a pipe", signal.SIGINT, signal.SIGTERM])
 def test_leaving_the_dashboard_restores_the_terminal_and_flushes(how):
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 80))
     os.set_blocking(ours, False)
-    before, screen, written = termios.tcgetattr(theirs), pyte.Screen(80, 24), bytearray()
+    before = termios.tcgetattr(theirs)
+    screen = pyte.Screen(80, 24)
+    written = bytearray()
     stream = pyte.ByteStream(screen)
 
     def shows(words):
         try:
             while True:
-                written.extend(chunk := os.read(ours, 1 << 16))
+                chunk = os.read(ours, 1 << 16)
+                written.extend(chunk)
                 stream.feed(chunk)
         except BlockingIOError:
             return words in "\n".join(screen.display)
@@ -69,11 +73,15 @@ def test_leaving_the_dashboard_restores_the_terminal_and_flushes(how):
     environment = {key: value for key, value in os.environ.items() if key not in ("COLUMNS", "LINES")} | {
         "TERM": "xterm-256color"
     }
-    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=environment) as process:
+    stdin = subprocess.PIPE if how == "q beside a pipe" else theirs
+    with subprocess.Popen(command, stdin=stdin, stdout=theirs, stderr=theirs, env=environment) as process:
         try:
             wait_for(lambda: any(shows(f" 0:{second:02} ") for second in range(3, 59, 2)))
             assert termios.tcgetattr(theirs) != before
-            os.write(ours, b"q") if how == "q" else process.send_signal(how)
+            if isinstance(how, str):
+                os.write(ours, b"q")
+            else:
+                process.send_signal(how)
             wait_for(lambda: shows("") and process.poll() is not None)
         finally:
             process.kill()

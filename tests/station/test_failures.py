@@ -90,7 +90,8 @@ def test_a_disk_that_is_full_from_the_start(receiver):
 
 def test_systemd_metrics_and_one_heartbeat_a_day(processes, monkeypatch):
     port = free_port()
-    settings(f'[site]\nheartbeat_at = "0:00"\n[metrics]\nport = {port}', hooks=[{"command": [*APPEND, "alerts"]}])
+    hook = {"command": [*APPEND, "alerts"], "on": ["source_lost", "heartbeat"]}
+    settings(f'[site]\nheartbeat_at = "0:00"\n[metrics]\nport = {port}', hooks=[hook])
     with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(f"{folder}/s")
         systemd.settimeout(60)

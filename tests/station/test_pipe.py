@@ -44,10 +44,9 @@ def test_a_pipe_that_stalls_is_lost_and_then_goes_on_where_it_was(processes):
     assert untimed(lines("out", "pad")) == untimed(detect("emotion", SOUND))
 
 
-def test_a_source_that_an_earlier_run_lost_is_restored():
+def test_a_pipe_that_ends_is_told_to_the_hooks_and_is_restored_by_the_next_run():
     settings(hooks=[{"command": [*APPEND, "alerts"], "on": ["source_lost", "source_restored"]}])
-    for _ in range(2):
-        piped(wav_header() + pcm(SOUND), "--task", "bore")
-    alerts = lines("alerts")
-    assert [alert["type"] for alert in alerts] == ["source_lost", "source_restored", "source_lost"]
-    assert alerts[0]["state"] == "ended"
+    piped(wav_header() + pcm(SOUND), "--task", "bore")
+    assert [(alert["type"], alert["state"]) for alert in lines("alerts")] == [("source_lost", "ended")]
+    second = piped(wav_header() + pcm(SOUND), "--task", "bore")
+    assert [record["type"] for record in second.records()] == ["source_restored", "source_lost"]
