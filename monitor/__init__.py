@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from monitor.dsp.mfcc import delta, mfcc
 
 __all__ = ["Block", "Detector", "MonitorError", "Output", "Update", "analyze", "delta", "mfcc", "run"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 tasks.register_built_in()
 

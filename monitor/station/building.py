@@ -187,6 +187,8 @@ def _refuse_if_all_failed(failures: Sequence[MonitorError | None]) -> None:
 
 def _add_store(station: Station, config: Config) -> None:
     """Add the store, the hooks, the clips, the heartbeat and the metrics."""
+    if config.hooks and not any(hook.wants("source_lost") for hook in config.hooks):
+        log.warning("No hook gets source_lost, so nobody is told if a source fails. Add one that reaches a person.")
     writer = DatabaseWriter(config.store.path)
     dispatcher = AlertDispatcher(config, writer, station.status, station.publish)
     store_output = StoreOutput(config, writer, dispatcher, station.publish)

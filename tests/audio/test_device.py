@@ -1,6 +1,5 @@
 """Devices through the real PortAudio, listening to a PulseAudio null sink of their own."""
 
-import json
 import signal
 import subprocess
 import tempfile
@@ -17,8 +16,10 @@ from monitor.audio.live import device, pulse
 from monitor.audio.live.reconnecting import ReconnectingSource
 from monitor.audio.live.schedule import BlockSchedule
 from monitor.audio.live.source import Connected, Disconnected
-from tests.servers import APPEND, lines, need, stop
+from tests.servers import APPEND, lines, need, settings, stop
 from tests.support import MONITOR, Result, detect, mean_pad, speech, wait_for, write
+
+HEALTH_HOOK = {"command": [*APPEND, "alerts"], "on": ["source_lost", "source_restored"]}
 
 
 @pytest.fixture
@@ -143,30 +144,27 @@ def test_a_frozen_sound_server_is_reported_and_reconnected(server):
 
 
 def test_a_dead_sound_server_is_reported_and_reconnected(server, start_server, listen):
-    Path("config.toml").write_text("[[hooks]]\ncommand = " + json.dumps([*APPEND, "alerts"]))
+    settings(hooks=[HEALTH_HOOK])
     process = listen(write("other.wav", [*speech()] * 5), "--task", "emotion")
     server.kill()
     wait_for(lambda: lines("alerts", "source_lost"))
     start_server()
-    wait_for(lambda: lines("alerts", "source_restored"))
+    wait_for(lambda: printed("source_restored"))
     began = datetime.now(UTC)
     play(speech()[: 6 * 16000]).wait()
     heard = wait_for(lambda: [pad for pad in printed("pad") if pad["source"] == "pulse"])
     stop(process)
     assert began - timedelta(seconds=2) < datetime.fromisoformat(heard[0]["time"]) < datetime.now(UTC)
-    assert [alert["type"] for alert in lines("alerts") if alert["type"] != "heartbeat"] == [
-        "source_lost",
-        "source_restored",
-    ]
+    assert [alert["type"] for alert in lines("alerts")] == ["source_lost", "source_restored"]
     assert {record["type"] for record in printed() if record["source"] == "other.wav"} == {"pad"}
 
 
 def test_a_missing_device_is_waited_for_when_a_hook_can_tell(start_server, processes):
-    Path("config.toml").write_text("[[hooks]]\ncommand = " + json.dumps([*APPEND, "alerts"]))
+    settings(hooks=[HEALTH_HOOK])
     processes.station("pulse", "--task", "bore")
     assert "No input device" in wait_for(lambda: lines("alerts", "source_lost"))[0]["reason"]
     start_server()
-    wait_for(lambda: lines("alerts", "source_restored"))
+    wait_for(lambda: lines("out", "source_restored"))
 
 
 def test_devices_and_doctor(server):
