@@ -70,7 +70,7 @@ def test_it_fills_any_terminal_exactly(task, size):
 
 @pytest.mark.parametrize(
     ("samples", "words"),
-    [(noise(8, level=2).clip(-1, 1), ["clipping"]), (noise(8) * 0, ["silence?"]),
+    [(noise(8, level=2).clip(-1, 1), ["clipping"]), (noise(8) * 0, ["no sound?"]),
      (noise(40) * 0, ["deaf", "NOT HEARING"]),
      (np.concatenate([noise(2), noise(1) * np.nan, noise(5)]), ["1 gap", "audio lost"])],
 )  # fmt: skip

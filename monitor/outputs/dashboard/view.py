@@ -64,7 +64,7 @@ class SourceView:
         if self.clipping and not self.health.is_lost:
             notes.append("clipping")
         elif self.health.doubt:
-            notes.append(self.health.doubt.partition(".")[0] + "?")
+            notes.append("no sound?")
         is_doubtful = bool(notes) or self.position_s - self._gap_s < GAP_WARNING_S or self.health.state == "starting"
         if self._gaps:
             notes.append("1 gap" if self._gaps == 1 else f"{self._gaps} gaps")
