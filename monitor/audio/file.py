@@ -162,12 +162,21 @@ def _joined(blocks: list[Block]) -> Floats:
     return np.nan_to_num(joined, copy=False, posinf=0, neginf=0)
 
 
+def is_audio_name(name: str) -> bool:
+    """Hidden files are left out, and with them the ones that rsync is still writing."""
+    return not name.startswith(".") and name[name.rfind(".") :].lower() in SUFFIXES
+
+
+def is_searched_folder(name: str) -> bool:
+    return not name.startswith(".") and name not in _SYSTEM_FOLDERS
+
+
 def audio_below(folder: Path) -> Iterator[str]:
     """The audio files at any depth, without hidden ones, in no order."""
     for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".") and name not in _SYSTEM_FOLDERS]
+        folders[:] = [name for name in folders if is_searched_folder(name)]
         for name in names:
-            if not name.startswith(".") and name[name.rfind(".") :].lower() in SUFFIXES:
+            if is_audio_name(name):
                 yield os.path.join(parent, name)  # noqa: PTH118 (a Path for each of a year's files is slow)
 
 

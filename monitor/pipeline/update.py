@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from monitor.audio.live.source import Disconnected, LossState
+from monitor.audio.live.source import Disconnected, LossState, Provenance
 from monitor.core.clock import Clock
 from monitor.core.records import Record
 from monitor.dsp.frames import FrontEnd
@@ -13,10 +13,6 @@ from monitor.pipeline.checkpoint import Checkpoint
 from monitor.pipeline.windows import AudioChunk
 
 HealthState = Literal["starting", "listening", "deaf"] | LossState
-
-# Live audio raises alerts. History was copied in or caught up on, and is only stored. Unconfirmed audio is dated long
-# ago but may be live, from a recorder whose clock is wrong: people are told of it, and no command runs.
-Provenance = Literal["live", "unconfirmed", "history"]
 
 
 class Health(NamedTuple):
@@ -43,7 +39,7 @@ class FolderProgress(NamedTuple):
     """How far a followed folder has been read. It is stored together with the records that it accounts for."""
 
     bookmark: Mapping[str, Any]
-    parts: Mapping[float, Mapping[str, Any] | None]  # those that changed, by their second. None is one that is gone
+    parts: Mapping[tuple[str, float], Mapping[str, Any] | None]  # those that changed, by track and second. None is gone
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,9 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from monitor.core.records import Record, alert_id, type_of
 from monitor.pipeline.checkpoint import Checkpoint
@@ -14,13 +15,27 @@ from monitor.station.health import HealthMonitor
 
 QUIET_EVERY_S = 60.0  # of audio between checkpoints. More often would wear out a memory card
 ONSET_EVERY_S = 5.0  # the same while an event is open or building up
+MIN_INTERVAL_S = 2.0  # of the clock between those, since a backlog is read far faster than it was recorded
 RESUME_WITHIN_S = 3600.0  # after longer, the processor starts afresh
 
 
 class Checkpointer:
     """Takes up one source's last checkpoint, and adds new ones to its updates."""
 
-    def __init__(self, pipeline: Pipeline, health: HealthMonitor, setup: str, previous: Checkpoint | None) -> None:
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        health: HealthMonitor,
+        setup: str,
+        previous: Checkpoint | None,
+        *,
+        name: str | None = None,
+        extra: Callable[[], dict[str, Any]] = dict,
+    ) -> None:
+        """They are kept under `name`, if not under the source's."""
+        self._name = name or pipeline.info.name
+        self._extra = extra
+        self._made = -math.inf  # the latest, by the monotonic clock
         self._pipeline = pipeline
         self._health = health
         self._setup = setup
@@ -56,6 +71,18 @@ class Checkpointer:
         self._closed_early = list(previous.closed_early)
         return now_s
 
+    def resume_in_place(self) -> Checkpoint | None:
+        """For a source whose audio waits for it, on the same timeline. The caller restores the processor."""
+        previous = self._previous
+        if previous is None:
+            return None
+        self._health.lost_at = previous.lost_at
+        if previous.setup != self._setup or previous.timeline != self._pipeline.timeline:
+            return None
+        self._health.deafness.restore(previous.hearing)
+        self._closed_early = list(previous.closed_early)
+        return previous
+
     def before_finish(self) -> None:
         """The run is about to close its open event. The next run must find it open."""
         processor = self._pipeline.processor
@@ -63,18 +90,26 @@ class Checkpointer:
 
     def review(self, update: Update) -> Update:
         """The update, with a checkpoint if one is due, and with what an earlier run published among its repeats."""
-        if update.audio and not update.last:
-            self._sounded = update.made - update.age_s
+        return self.with_checkpoint(self.without_repeats(update))
+
+    def without_repeats(self, update: Update) -> Update:
+        """An event that a stop has closed once is closed again among the repeats."""
         if self._closed_early:
-            update = self._without_repeats(update)
+            update = self._separate_repeats(update)
         if update.last:
             self._closed_early += [alert_id(update.timeline, record) for record in _closing(update.records)]
-        if not self._is_due(update):
+        return update
+
+    def with_checkpoint(self, update: Update, *, force: bool = False) -> Update:
+        if update.audio and not update.last:
+            self._sounded = update.made - update.age_s
+        if not force and not self._is_due(update):
             return update
+        self._made = time.monotonic()
         onset_s, snapshot = self._before_finish or (update.onset_s, self._pipeline.processor.snapshot())
         self._serial += 1
         self._latest = Checkpoint(
-            source=update.source.name,
+            source=self._name,
             serial=self._serial,
             setup=self._setup,
             timeline=update.timeline,
@@ -87,8 +122,13 @@ class Checkpointer:
             health=self._health.health.state,
             reason=self._health.health.reason,
             lost_at=self._health.lost_at,
+            extra=self._extra(),
         )
         return replace(update, checkpoint=self._latest)
+
+    def unsaved_s(self, update: Update) -> float:
+        """The audio since the last checkpoint."""
+        return update.position_s - self._latest.position_s if self._latest else math.inf
 
     def with_present_health(self) -> Checkpoint | None:
         """The last checkpoint but for its health. It leaves the processor alone, so another thread may call it."""
@@ -106,10 +146,12 @@ class Checkpointer:
             return True
         if any(type_of(record).alert or type_of(record).event for record in (*update.records, *update.repeats)):
             return True
+        if update.provenance == "history" and time.monotonic() - self._made < MIN_INTERVAL_S:
+            return False
         every_s = QUIET_EVERY_S if update.onset_s is None else ONSET_EVERY_S
-        return update.position_s - latest.position_s >= every_s
+        return self.unsaved_s(update) >= every_s
 
-    def _without_repeats(self, update: Update) -> Update:
+    def _separate_repeats(self, update: Update) -> Update:
         records = []
         repeats = list(update.repeats)
         for record in update.records:

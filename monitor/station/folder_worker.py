@@ -1,61 +1,308 @@
-"""A followed folder as a source."""
+"""A followed folder's two workers: one for its live edge, and one for its backlog."""
 
 import logging
+import math
 import time
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
+from typing import Any
 
-from monitor.audio.live.folder import Folder, Part
+from monitor.audio.live.folder.catalog import BACKLOG, LIVE
+from monitor.audio.live.folder.sources import Backlog, LiveEdge, TrackSource
+from monitor.audio.live.source import Connected, Provenance
+from monitor.audio.source import Block
 from monitor.core.clock import Clock
-from monitor.core.errors import MonitorError
-from monitor.pipeline.update import Update
+from monitor.core.records import Record, moment_s, type_of
+from monitor.pipeline.checkpoint import Checkpoint
+from monitor.pipeline.update import HealthState, Update
+from monitor.station import folder_state
+from monitor.station.checkpointer import Checkpointer
+from monitor.station.folder_ledger import Ledger, Opened, SharedEvents
+from monitor.station.folder_state import TrackState
 from monitor.station.parts import WorkerParts
-from monitor.station.source_worker import SourceWorker
-from monitor.store import bookmarks, database
-from monitor.store.bookmarks import Bookmark
+from monitor.station.source_worker import Deliver, SourceWorker
+from monitor.station.station import BLOCKED_S, TICK_S
+from monitor.store import bookmarks
 
-BACKLOG_S = 3600  # audio that was this old when its folder was first followed is recorded, and raises no alert
-SAVE_EVERY_S = 10.0
+SAVE_EVERY_S = 10.0  # where there is no record to save the bookmark with
+IDLE_CHECKPOINT_S = 20.0  # of new audio earns a checkpoint between files, which the recorder may soon delete
+WARM_UP_S = 70.0  # heard again before a checkpoint, for the filters and for the open minute's levels
+MIN_BUDGET_S = 60.0  # of audio, that the live edge takes at once. It is about a second's work
+MAX_BUDGET_S = 3600.0
 
 log = logging.getLogger(__name__)
 
 
 def folder_workers(parts: WorkerParts) -> list[SourceWorker]:
     """The workers of one folder. The first follows its live audio."""
-    return [FolderWorker(parts)]
+    folder, states = folder_state.load(parts)
+    backlog = Backlog(folder)
+    budget_s = min(max(parts.task.speed, MIN_BUDGET_S), MAX_BUDGET_S)
+    edge = LiveEdge(folder, backlog, parts.spec.timeout_s, budget_s)
+    events = SharedEvents()
+    return [LiveEdgeWorker(parts, edge, states[LIVE], events), BacklogWorker(parts, backlog, states[BACKLOG], events)]
 
 
-class FolderWorker(SourceWorker):
-    """After a restart the folder's last stretch is heard again, for the task's sake, and its records are left out."""
+class TrackWorker(SourceWorker):
+    """One track through a pipeline of its own, on a timeline that goes on across restarts."""
 
     tail = False
 
-    def __init__(self, parts: WorkerParts) -> None:
-        spec, task = parts.spec, parts.task
-        path, zone = Path(spec.source), spec.config.site.timezone
-        mark = Bookmark(source=spec.name, path=str(path.resolve()), task=task.name, channel=spec.config.audio.channel)
-        known: list[Part] = []
-        try:
-            mark, known = bookmarks.load(spec.config.store.path, mark)
-        except database.NewerStore:
-            raise
-        except MonitorError as error:
-            log.warning('%s "%s" is read from its beginning.', error, spec.name)
-        self._folder = Folder(spec.name, path, zone, spec.timeout_s, known, mark.judged_s - task.lead_in_s, task.grid_s)
-        pipeline = parts.pipeline(Clock(self._folder.origin, zone))
-        pipeline.timeline = mark.key
-        super().__init__(self._folder, pipeline, parts.health(), spec.scale, rules=parts.rules())
-        self._before, self._now, self._saved = mark, mark.model_copy(), 0.0
+    def __init__(self, parts: WorkerParts, source: TrackSource, state: TrackState, events: SharedEvents) -> None:
+        last = source.track.last
+        pipeline = parts.pipeline(Clock(last.origin if last else time.time(), parts.spec.config.site.timezone))
+        pipeline.timeline = state.mark.key
+        health = parts.health()
+        setup = f"{parts.task.name} {parts.task.hop_s}"  # the bookmark's key stands for the rest, and outlasts a move
+        self._checkpoints = Checkpointer(
+            pipeline, health, setup, state.checkpoint, name=state.checkpoint_name, extra=self._checkpoint_extra
+        )
+        super().__init__(
+            source, pipeline, health, parts.spec.scale, rules=parts.rules(), checkpointer=self._checkpoints
+        )
+        self._reader = source
+        self._track = source.track
+        self._track.store_again(state.unstored)
+        self._ledger = Ledger(state.mark, last.end_s if last else -1.0)
+        self._shared_events = events
+        self._resumed: list[Record] = []  # that hearing again has brought about
+        self._saved = -math.inf  # by the monotonic clock
 
-    def _complete(self, update: Update) -> Update:
-        update = super()._complete(update)
-        records = [record for record in update.records if self._before.is_new(record)]
-        is_history = self._folder.written < self._now.since - BACKLOG_S
-        self._now.advance(self.pipeline.processed_s, records)
-        changed, progress = self._folder.changed, None
-        if records or update.last or (changed and time.monotonic() - self._saved > SAVE_EVERY_S):
-            progress, self._saved = bookmarks.progress(self._now, changed), time.monotonic()
-            changed.clear()
-        provenance = "history" if is_history else "live"
-        age_s = update.made - self._folder.written
-        return replace(update, records=records, progress=progress, age_s=age_s, provenance=provenance)  # type: ignore[arg-type]
+    # Going on after a restart.
+
+    def _resume(self) -> bool:
+        """Hear the last stretch again, so that windows lie where they did, and take up the checkpoint within it."""
+        task = self.pipeline.task
+        checkpoint = self._checkpoints.resume_in_place()
+        from_s = self._ledger.mark.judged_s - task.lead_in_s
+        if checkpoint and checkpoint.processor:
+            self._hear_again(checkpoint.position_s - WARM_UP_S, checkpoint.position_s)
+            self._restore(checkpoint)
+            from_s = checkpoint.position_s
+        self._hear_again(from_s, math.inf)
+        if self._track.last:
+            self.pipeline.position_s = self._track.last.end_s
+        return not self._reader.is_stopped
+
+    def _restore(self, checkpoint: Checkpoint) -> None:
+        pipeline = self.pipeline
+        pipeline.processor = pipeline.task.start(pipeline.info.name, pipeline.clock)
+        pipeline.set_clock(pipeline.clock)
+        pipeline.processor.restore(checkpoint.processor, shift_s=0.0)
+        self._resumed = []
+
+    def _hear_again(self, from_s: float, until_s: float) -> None:
+        is_usable = True
+        for event in self._reader.earlier_events(from_s, until_s, self.pipeline.task.grid_s):
+            self.stalled_s = 0.0
+            if isinstance(event, Connected):
+                is_usable = self._check_channel(event) is None
+            if is_usable:
+                update = self.pipeline.take(event)
+                self._resumed += filter(self._ledger.is_new, update.records)
+                self._resumed += self._levels(update)
+
+    # Each update.
+
+    def _updates_for(self, update: Update) -> Iterator[Update]:
+        mark = self._ledger.mark
+        assignment = self._track.assignment
+        if assignment:
+            mark.provenance = assignment.provenance
+        is_lead_in = assignment is not None and assignment.part.role == "lead_in"
+        if is_lead_in:  # the backlog publishes that audio's records
+            mark.levels_s = update.position_s
+
+        update = replace(update, provenance=mark.provenance, age_s=self.source.age_s, made=time.time())
+        update = self._checkpoints.without_repeats(update)
+        records = [*self._resumed, *filter(self._ledger.is_new, update.records)]
+        self._resumed = []
+        updates = self._sort_out(update, records, is_lead_in)
+        levels = self._levels(update)
+        self._ledger.advance(self.pipeline.processed_s, levels)
+        updates[-1] = replace(updates[-1], records=[*updates[-1].records, *levels])
+
+        *earlier, final = [*updates[:-1], *self._with_health(updates[-1])]
+        yield from earlier
+        yield self._with_progress(final, earlier)
+
+    def _sort_out(self, update: Update, records: list[Record], is_lead_in: bool) -> list[Update]:
+        """The update with the records that are its own, last. An event is closed as what it was when it was opened."""
+        own = []
+        others = []
+        repeats: list[Record] = []
+        for record in (*records, *update.repeats):
+            is_repeat = any(record is repeat for repeat in update.repeats)
+            record_type = type_of(record)
+            if record_type.opens:
+                if self._open(record, update, is_lead_in):
+                    own.append(record)
+            elif not record_type.event:
+                is_out_of_date = record_type.alert and not self._tells_of_now()
+                if not is_lead_in and not is_out_of_date:
+                    own.append(record)
+            elif (opened := self._ledger.close(record)) is None or opened.provenance == update.provenance:
+                (repeats if is_repeat else own).append(record)
+            elif opened.provenance:
+                others.append(self._closing_update(update, record, opened.provenance, opened.origin, is_repeat))
+        open_event = update.open_event if self._ledger.is_open_event_live() or update.provenance != "live" else None
+        return [*others, replace(update, records=own, repeats=repeats, open_event=open_event)]
+
+    def _open(self, record: Record, update: Update, is_lead_in: bool) -> bool:
+        """Whether this track publishes the event."""
+        part = self._track.last
+        is_own = not is_lead_in
+        if is_own and part and part.is_dated:
+            stated = update.clock.posix(moment_s(record)) - part.error_s
+            opened = Opened(self._ledger.mark.track, record["type"], stated, update.provenance)
+            is_own = self._shared_events.is_first(opened)
+        age_s = update.age_s + update.position_s - moment_s(record)
+        self._ledger.open(record, update.provenance if is_own else None, update.clock.posix(0), age_s)
+        return is_own
+
+    def _closing_update(
+        self, update: Update, record: Record, provenance: Provenance, origin: float, is_repeat: bool
+    ) -> Update:
+        clock = Clock(origin, update.clock.zone)
+        records = [record | {"time": clock.isoformat(clock.posix(moment_s(record)))}]
+        closing = replace(update, clock=clock, provenance=provenance, records=[], repeats=[], last=False, loss=None)
+        if is_repeat:
+            return replace(closing, repeats=records, readings=(), seconds=())
+        return replace(closing, records=records, readings=(), seconds=())
+
+    def _levels(self, update: Update) -> list[Record]:
+        measured_s = self._ledger.mark.levels_s or 0.0
+        seconds = [second for second in update.seconds if second.start_s + second.end_s > 2 * measured_s]
+        is_deaf = self._health.health.state == "deaf"
+        is_pause = update.last or update.loss is not None
+        return self._stamped(self._minutes.push(seconds, update.clock, deaf=is_deaf, flush=is_pause))
+
+    def _with_progress(self, update: Update, earlier: list[Update]) -> Update:
+        """Add the bookmark and the checkpoint, where they are due. `earlier` updates came from the same audio."""
+        has_records = any(one.records or one.repeats for one in (*earlier, update))
+        if has_records or update.last or time.monotonic() - self._saved >= SAVE_EVERY_S:
+            changes = self._track.take_changes()
+            if changes or has_records or self._saved == -math.inf:
+                update = replace(update, progress=bookmarks.progress(self._ledger.mark, changes))
+            self._saved = time.monotonic()
+        if not isinstance(self._event, Connected):  # the track's last part must reach to a checkpoint's position
+            is_idle = not isinstance(self._event, Block) and self._checkpoints.unsaved_s(update) >= IDLE_CHECKPOINT_S
+            update = self._checkpoints.with_checkpoint(update, force=bool(earlier) or is_idle)
+        return update
+
+    def _checkpoint_extra(self) -> dict[str, Any]:
+        return folder_state.checkpoint_extra(self._ledger.mark, self._track.recent(WARM_UP_S))
+
+    def _stamped(self, records: Iterable[Record]) -> list[Record]:
+        return [self.pipeline.stamp(record) for record in records]
+
+    def _tells_of_now(self) -> bool:
+        """Whether the task's alerts other than events, such as a missed prediction, are worth anything."""
+        return False
+
+    def _with_health(self, update: Update) -> list[Update]:
+        """The update, with whatever the track knows of the source's present state."""
+        return [update]
+
+
+class BacklogWorker(TrackWorker):
+    """It says nothing of the source's health."""
+
+    _has_warned = False
+
+    def interrupt(self, state: HealthState, reason: str, deliver: Deliver) -> None:
+        self.stalled_s = min(self.stalled_s, BLOCKED_S + TICK_S)  # which is not yet a hang of the whole station
+        if state == "blocked" and not self._has_warned:
+            self._has_warned = True
+            log.warning('Reading the older recordings of "%s" has hung. Check its disk.', self.pipeline.info.name)
+
+    def _updates_for(self, update: Update) -> Iterator[Update]:
+        if self._track.last is None and not self._track.has_changes:
+            return
+        for one in super()._updates_for(update):
+            if one.has_news or one.audio or one.last:
+                yield one
+
+
+class LiveEdgeWorker(TrackWorker):
+    """It alone tells of the source's health, which only the recorder's own new audio can show."""
+
+    def __init__(self, parts: WorkerParts, source: LiveEdge, state: TrackState, events: SharedEvents) -> None:
+        super().__init__(parts, source, state, events)
+        self._edge = source
+
+    def run(self, deliver: Deliver) -> None:
+        try:
+            super().run(deliver)
+        finally:
+            self._edge.backlog.stop()
+
+    def _tells_of_now(self) -> bool:
+        return self._ledger.mark.provenance == "live"
+
+    def _is_lagging(self) -> bool:
+        return self.source.lagging
+
+    def _with_health(self, update: Update) -> list[Update]:
+        self._ledger.mark.recorder = self._edge.memory()
+        assignment = self._track.assignment
+        is_current = assignment is not None and assignment.is_current
+        if isinstance(self._event, Block | Connected):
+            if update.provenance != "history":
+                fired = [record for rule in self._rules for record in rule.review(update)]
+                update = replace(update, records=[*update.records, *self._stamped(fired)])
+            if not is_current:
+                return [update]
+            if update.provenance == "live" and isinstance(self._event, Block):
+                update = self._confirming(update)
+            return [self._add_health(update, update.position_s)]
+
+        now_s = update.position_s
+        if not is_current:  # the timeline stands at some other time
+            now_s = update.made - update.clock.posix(0) - (self._edge.quiet_s if update.loss else 0)
+        if update.provenance == "live":
+            return [self._add_health(update, now_s)]
+        present = replace(update, provenance="live", records=[], repeats=[], readings=(), audio=(), open_event=None)
+        if not update.records and not update.repeats:
+            return [self._add_health(present, now_s)]
+        return [replace(update, last=False), self._add_health(present, now_s)]
+
+    def _add_health(self, update: Update, at_s: float) -> Update:
+        """`at_s` is the second that a change of health is dated by."""
+        processor = self.pipeline.processor
+        records = self._review_health(replace(update, position_s=at_s))
+        if not update.last:
+            records += processor.maintain(at_s + (update.loss.for_s if update.loss else 0))
+        records = [*update.records, *self._stamped(records)]
+        return replace(update, records=records, health=self._health.health, remark=processor.remark())
+
+    def _confirming(self, update: Update) -> Update:
+        """Live audio shows the recorder's clock for what it is, and may show an earlier alert to be live."""
+        mark = self._ledger.mark
+        now_s = update.position_s + update.age_s
+        confirmed = self._ledger.confirm(now_s, self._track.recorder_from_s, update.clock.posix(0))
+        undated = [{name: value for name, value in record.items() if name != "time"} for record in confirmed]
+        update = replace(update, repeats=[*update.repeats, *self._stamped(undated)])
+
+        error_s = mark.recorder.error_s
+        was_reported = mark.is_clock_reported
+        mark.is_clock_reported = error_s != 0
+        if was_reported or not error_s:
+            return update
+        record = {"type": "clock_wrong", "start_s": update.position_s, "error_s": error_s, "reason": _wrong(error_s)}
+        return replace(update, records=[*update.records, self.pipeline.stamp(record)])
+
+
+def _wrong(error_s: float) -> str:
+    """`error_s` is how far the recorder's clock is behind."""
+    minutes = abs(error_s) / 60
+    amount = f"{minutes:.0f} minutes"
+    if minutes >= 48 * 60:
+        amount = f"{minutes / (24 * 60):.0f} days"
+    elif minutes >= 100:
+        amount = f"{minutes / 60:.1f} hours"
+    direction = "behind" if error_s > 0 else "ahead of"
+    return (
+        f"The recorder's clock is {amount} {direction} this computer's, so its audio is timed by its arrival. "
+        "Set the recorder's clock, or site.timezone."
+    )

@@ -57,11 +57,12 @@ class SourceWorker:
 
     def run(self, deliver: Deliver) -> None:
         """Listen until the source ends or is stopped. If it fails for good, the last update precedes the error."""
-        if self._checkpointer:
-            self._start_s = self._checkpointer.resume()
+        if not self._resume():
+            return
         for update in self.pipeline.run(self._events(), tail=self.tail):
             with self._lock:
-                deliver(self._complete(update))
+                for completed in self._updates_for(update):
+                    deliver(completed)
                 self.stalled_s = 0.0
 
     def stop(self, reason: str | None = None) -> None:
@@ -83,6 +84,16 @@ class SourceWorker:
                 deliver(replace(update, records=stamped, health=health, made=time.time(), checkpoint=checkpoint))
         finally:
             self._lock.release()
+
+    def _resume(self) -> bool:
+        """Take up where the last run left off. False if the worker was stopped before it had."""
+        if self._checkpointer:
+            self._start_s = self._checkpointer.resume()
+        return True
+
+    def _updates_for(self, update: Update) -> Iterator[Update]:
+        """What the station gets for one update of the pipeline."""
+        yield self._complete(update)
 
     def _events(self) -> Iterator[SourceEvent]:
         """The source's events, on this worker's timeline."""

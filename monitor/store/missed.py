@@ -1,18 +1,16 @@
 """Adding an event that the station missed, with its sound if that can still be found."""
 
-import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from monitor.audio.live.folder import Part
 from monitor.audio.mono import MonoChunk, MonoStream
 from monitor.audio.timeline import DatedFile, Excerpt, excerpts
 from monitor.core.errors import MonitorError
 from monitor.core.records import event_id, event_kinds, type_of
-from monitor.store import clipfiles, database, events, reviews
+from monitor.store import bookmarks, clipfiles, database, events, reviews
 from monitor.store.clipfiles import RATE_HZ
 from monitor.store.history import AudioHistory, Segment
 from monitor.store.transactions import storable
@@ -34,7 +32,7 @@ def add(store: Path, source: str, posix: float, given: DatedFile | None, note: s
     with database.opened(store) as connection:
         kind = _kind_of(connection, source)
         _refuse_if_reported(connection, kind, source, posix)
-        files = [given] if given else [*_recent_audio(store, source), *_folder_recordings(connection, source)]
+        files = [given] if given else [*_recent_audio(store, source), *bookmarks.recordings_of(connection, source)]
     sound = _cut(files, posix - BEFORE_S, posix + AFTER_S)
     is_covered = sound.start_s < posix < sound.end_s
     if given and not is_covered:
@@ -74,16 +72,6 @@ def _refuse_if_reported(connection: sqlite3.Connection, kind: str, source: str, 
 def _recent_audio(store: Path, source: str) -> list[DatedFile]:
     tag = clipfiles.source_tag(source)
     return [DatedFile(clip.began, clip.path, 0) for clip in clipfiles.listed(store, "recent") if clip.event == tag]
-
-
-def _folder_recordings(connection: sqlite3.Connection, source: str) -> Iterator[DatedFile]:
-    rows = connection.execute(
-        "SELECT path, mark, part FROM bookmarks JOIN parts USING (folder) WHERE source = ?", (source,)
-    )
-    for path, mark, text in rows:
-        part = Part(**json.loads(text))
-        began = part.origin + part.at_s - part.skip / part.rate_hz
-        yield DatedFile(began, Path(path, part.name), json.loads(mark)["channel"])
 
 
 def _cut(files: list[DatedFile], since: float, until: float) -> Segment:

@@ -7,6 +7,10 @@ from monitor.audio.source import Block
 
 LossState = Literal["disconnected", "lagging", "blocked", "ended"]
 
+# Live audio raises alerts. History was copied in, and is only stored. Unconfirmed audio is dated long
+# ago but may be live, from a recorder whose clock is wrong: people are told of it, and no command runs.
+Provenance = Literal["live", "unconfirmed", "history"]
+
 
 class Connected(NamedTuple):
     """The blocks that follow have this format, and count their samples from second `at_s` of the timeline."""
