@@ -10,7 +10,7 @@ from monitor.audio.source import ArraySource
 from monitor.core.arrays import Floats
 from monitor.simulate import loops, motion
 from monitor.simulate.loops import RATE_HZ
-from monitor.simulate.riverbank import Mixer
+from monitor.simulate.mixer import Mixer
 
 PASSAGE_S = 125.0
 DURATION_S = 190.0

@@ -1,4 +1,7 @@
-"""Seamless loops of sound, spliced from recordings or made from noise, and kept as spectra for filtering."""
+"""Seamless loops of sound, spliced from recordings or made from noise, and kept as spectra for filtering.
+
+A `Spectrum` is the real FFT of one loop of LENGTH samples. A filter is (len(GRID_HZ),) gains in dB.
+"""
 
 import numpy as np
 import soxr
@@ -22,6 +25,7 @@ def log_uniform(rng: Generator, low: float, high: float) -> float:
 
 
 def amplitude(db: Doubles | float) -> Floats:
+    """Decibels as factors."""
     return np.asarray(10 ** (np.asarray(db) / 20), np.float32)
 
 
@@ -36,14 +40,17 @@ def at_level(spectrum: Spectrum, db: float = 0) -> Spectrum:
 
 
 def high_pass(hz: float, order: float) -> Doubles:
+    """A Butterworth filter."""
     return np.asarray(-10 * np.log10(1 + (hz / GRID_HZ) ** (2 * order)))
 
 
 def low_pass(hz: float, order: float) -> Doubles:
+    """A Butterworth filter."""
     return np.asarray(-10 * np.log10(1 + (GRID_HZ / hz) ** (2 * order)))
 
 
 def tilt(db_per_octave: float) -> Doubles:
+    """A slope through 0 dB at 1 kHz, which is flat below 100 Hz."""
     return np.asarray(db_per_octave * np.log2(np.maximum(GRID_HZ, 100) / 1000))
 
 
@@ -52,24 +59,39 @@ def ripple(rng: Generator, db: float) -> Doubles:
     return np.interp(np.linspace(0, 11, len(GRID_HZ)), np.arange(12), rng.normal(0, db, 12))
 
 
+def _random_phasors(rng: Generator, count: int) -> NDArray[np.complex128]:
+    return np.asarray(rng.normal(size=(count, 2)) @ [1, 1j])
+
+
+def _from_harmonics(phasors: NDArray[np.complex128], length: int) -> Doubles:
+    """(length,): one cycle of the wave that has these harmonics, and no DC."""
+    return np.asarray(fft.irfft(np.concatenate([[0], phasors]), length))
+
+
+def _modulated(spectrum: Spectrum, gains: Floats) -> Spectrum:
+    """The sound in as many equal steps as there are gains, each times its own."""
+    steps = fft.irfft(spectrum).reshape(len(gains), -1)
+    return at_level(fft.rfft((steps * gains[:, None]).ravel()))
+
+
 def wander(rng: Generator, count: int, period: float) -> Doubles:
-    """Smooth noise of unit variance that takes about `period` steps to change, and joins its own start."""
+    """(count,) of smooth noise of unit variance that takes about `period` steps to change, and joins its own start."""
     cycles = np.arange(1, count // 2 + 1) * period / count
-    noise = rng.normal(size=(len(cycles), 2)) @ [1, 1j] / (1 + (3 * cycles) ** 2)
-    curve = fft.irfft(np.concatenate([[0], noise]), count)
+    curve = _from_harmonics(_random_phasors(rng, len(cycles)) / (1 + (3 * cycles) ** 2), count)
     return np.asarray(curve / curve.std())
 
 
 def noise(rng: Generator, gain_db: Doubles) -> Spectrum:
+    """White noise through a filter."""
     white = rng.standard_normal(2 * len(_BIN_HZ), np.float32).view(np.complex64)
     return at_level(filtered(white, gain_db + high_pass(12, 4)))
 
 
 def surging(rng: Generator, spectrum: Spectrum, depth_db: float, period_s: float) -> Spectrum:
     """The sound with its level wandering by `depth_db`."""
-    steps = LENGTH // 32
-    gains = amplitude(depth_db * wander(rng, steps, period_s * RATE_HZ / 32))
-    return at_level(fft.rfft((fft.irfft(spectrum).reshape(steps, -1) * gains[:, None]).ravel()))
+    step = 32  # samples
+    level_db = depth_db * wander(rng, LENGTH // step, period_s * RATE_HZ / step)
+    return _modulated(spectrum, amplitude(level_db))
 
 
 def echoed(rng: Generator, spectrum: Spectrum, copies: int) -> Spectrum:
@@ -77,18 +99,22 @@ def echoed(rng: Generator, spectrum: Spectrum, copies: int) -> Spectrum:
     if copies == 1:
         return spectrum
     loop = fft.irfft(spectrum)
-    return at_level(fft.rfft(sum(np.roll(loop, shift) for shift in rng.integers(LENGTH, size=copies))))
+    shifts = rng.integers(LENGTH, size=copies)
+    return at_level(fft.rfft(sum(np.roll(loop, shift) for shift in shifts)))
 
 
 def following(spectrum: Spectrum, leader: Spectrum, depth: float) -> Spectrum:
     """The sound swelling and sinking with the leader, `depth` times as much in dB."""
     power = np.square(fft.irfft(leader)).reshape(-1, 160).mean(axis=1)
     gains = ndimage.gaussian_filter1d(power, 15, mode="wrap") ** np.float32(depth / 2)
-    return at_level(fft.rfft((fft.irfft(spectrum).reshape(len(gains), -1) * gains[:, None]).ravel()))
+    return _modulated(spectrum, gains)
 
 
 def at_speed(samples: Floats, speed: float) -> Floats:
-    return samples if speed == 1 else np.asarray(soxr.resample(samples, RATE_HZ * speed, RATE_HZ), np.float32)
+    """(samples,) played so many times as fast, which also moves their pitch."""
+    if speed == 1:
+        return samples
+    return np.asarray(soxr.resample(samples, RATE_HZ * speed, RATE_HZ), np.float32)
 
 
 def splice(rng: Generator, recordings: list[Floats], speed: float = 1) -> Spectrum:
@@ -96,50 +122,62 @@ def splice(rng: Generator, recordings: list[Floats], speed: float = 1) -> Spectr
     sources = [at_speed(sound[: int(90 * RATE_HZ * min(speed, 1))], speed) for sound in recordings]
     loop = np.zeros(2 * LENGTH, np.float32)
     fade = min(int(rng.uniform(0.1, 1) * RATE_HZ), min(map(len, sources)) // 4)
-    ramp, at = np.sin(np.linspace(0, np.pi / 2, fade, dtype=np.float32)), 0
+    ramp = np.sin(np.linspace(0, np.pi / 2, fade, dtype=np.float32))
+    at = 0
     while at < LENGTH:
         source = sources[rng.integers(len(sources))]
         length = min(int(len(source) * rng.uniform(0.6, 1)), LENGTH - at + fade)
         start = rng.integers(len(source) - length + 1)
-        piece = source[start : start + length] / (source.std() + np.float32(1e-9))
-        piece[:fade] *= ramp
-        piece[-fade:] *= ramp[::-1]
-        loop[at : at + length] += piece
+        stretch = source[start : start + length] / (source.std() + np.float32(1e-9))
+        stretch[:fade] *= ramp
+        stretch[-fade:] *= ramp[::-1]
+        loop[at : at + length] += stretch
         at += length - fade
-    return at_level(filtered(fft.rfft(loop[:LENGTH] + loop[LENGTH:]), high_pass(12, 4)))
+    wrapped = loop[:LENGTH] + loop[LENGTH:]
+    return at_level(filtered(fft.rfft(wrapped), high_pass(12, 4)))
 
 
 def rumble_shape(rng: Generator, peak_hz: float) -> Doubles:
     """Clouds of bubbles oscillating together make a peak. Its form is unknown, so there are three."""
-    octaves, form = np.log2(GRID_HZ / peak_hz), rng.random()
+    octaves = np.log2(GRID_HZ / peak_hz)
+    form = rng.random()
     if form < 0.3:  # a bell
         return np.asarray(np.maximum(-10 / np.log(10) * (octaves / rng.uniform(0.3, 0.9)) ** 2, -90))
     if form < 0.7:  # one resonance, or a few alike
         detuning = rng.uniform(0.6, 3) * 2 * np.sinh(octaves * np.log(2))
         return np.asarray(-10 * np.log10(1 + detuning ** (2 * rng.integers(1, 4))))
     width = log_uniform(rng, 1, 1.8)  # a plateau with uneven sides
-    return high_pass(peak_hz / width, rng.uniform(1, 4)) + low_pass(peak_hz * width, log_uniform(rng, 1, 4))
+    low_side = high_pass(peak_hz / width, rng.uniform(1, 4))
+    high_side = low_pass(peak_hz * width, log_uniform(rng, 1, 4))
+    return low_side + high_side
 
 
 def white_water(rng: Generator) -> Spectrum:
     """Breaking water without a recording: a broad roar that surges."""
-    shape = high_pass(log_uniform(rng, 80, 500), 1) + low_pass(log_uniform(rng, 400, 2500), rng.uniform(0.6, 1.3))
-    return surging(rng, noise(rng, shape + ripple(rng, 1.5)), rng.uniform(0.3, 2.5), log_uniform(rng, 0.3, 5))
+    shape = high_pass(log_uniform(rng, 80, 500), 1)
+    shape += low_pass(log_uniform(rng, 400, 2500), rng.uniform(0.6, 1.3))
+    shape += ripple(rng, 1.5)
+    return surging(rng, noise(rng, shape), depth_db=rng.uniform(0.3, 2.5), period_s=log_uniform(rng, 0.3, 5))
 
 
 def microphone_wind(rng: Generator) -> Spectrum:
     """Turbulence on the capsule: bass that buffets within gusts."""
     shape = low_pass(log_uniform(rng, 15, 150), rng.uniform(1, 2.5))
-    buffets = surging(rng, noise(rng, shape), rng.uniform(2.5, 7), log_uniform(rng, 0.08, 0.6))
-    return surging(rng, buffets, rng.uniform(2, 7), log_uniform(rng, 2, 12))
+    buffets = surging(rng, noise(rng, shape), depth_db=rng.uniform(2.5, 7), period_s=log_uniform(rng, 0.08, 0.6))
+    return surging(rng, buffets, depth_db=rng.uniform(2, 7), period_s=log_uniform(rng, 2, 12))
 
 
 def motor(rng: Generator) -> Spectrum:
     """A boat's or a locomotive's diesel: harmonics of the firing rate over broad noise."""
-    firing_hz = log_uniform(rng, 18, 130) * (1 + log_uniform(rng, 0.001, 0.02) * wander(rng, LENGTH // 800, 100))
-    phase = np.cumsum(np.repeat(firing_hz / RATE_HZ, 800))
-    harmonics = np.arange(1, int(3000 / firing_hz.max()))
-    cycle = fft.irfft(np.concatenate([[0], rng.normal(size=(len(harmonics), 2)) @ [1, 1j]]), 4096)
-    tones = fft.rfft(cycle.astype(np.float32)[(phase * 4096).astype(np.int64) % 4096])
+    step = 800  # samples at one firing rate
+    table_length = 4096
+    mean_hz = log_uniform(rng, 18, 130)
+    unsteadiness = log_uniform(rng, 0.001, 0.02)
+    firing_hz = mean_hz * (1 + unsteadiness * wander(rng, LENGTH // step, 100))
+    cycles = np.cumsum(np.repeat(firing_hz / RATE_HZ, step))
+    n_harmonics = int(3000 / firing_hz.max()) - 1
+    table = _from_harmonics(_random_phasors(rng, n_harmonics), table_length).astype(np.float32)
+    tones = fft.rfft(table[(cycles * table_length).astype(np.int64) % table_length])
     shape = low_pass(log_uniform(rng, 70, 500), rng.uniform(0.7, 1.8))
-    return at_level(at_level(filtered(tones, shape)) + at_level(noise(rng, shape + tilt(1.5)), rng.uniform(-15, 0)))
+    broad = at_level(noise(rng, shape + tilt(1.5)), rng.uniform(-15, 0))
+    return at_level(at_level(filtered(tones, shape)) + broad)

@@ -1,4 +1,7 @@
-"""Sound as a microphone in a room hears it, and sounds of a room that are not speech."""
+"""Sound as a microphone in a room hears it, and sounds of a room that are not speech.
+
+Sounds are of shape (samples,), at RATE_HZ, and a `length` is in samples.
+"""
 
 from collections.abc import Sequence
 
@@ -12,6 +15,7 @@ from monitor.simulate.loops import RATE_HZ, log_uniform
 
 
 def coloured(samples: Floats | Doubles, gain_db: Doubles) -> Floats:
+    """The sound through a filter on `loops.GRID_HZ`."""
     size = fft.next_fast_len(len(samples) + RATE_HZ // 8, real=True)
     gains = loops.amplitude(np.interp(fft.rfftfreq(size, 1 / RATE_HZ), loops.GRID_HZ, gain_db))
     return np.asarray(fft.irfft(fft.rfft(samples, size) * gains, size)[: len(samples)], np.float32)
@@ -23,16 +27,20 @@ def hiss(rng: Generator, length: int) -> Floats:
 
 
 def mixed(samples: Floats, noise: Floats, ratio_db: float) -> Floats:
-    return np.asarray(samples + noise * (samples.std() / (noise.std() + 1e-9) / loops.amplitude(ratio_db)), np.float32)
+    """The sound with the noise `ratio_db` below it."""
+    gain = samples.std() / (noise.std() + 1e-9) / loops.amplitude(ratio_db)
+    return np.asarray(samples + noise * gain, np.float32)
 
 
 def reverberant(rng: Generator, samples: Floats) -> Floats:
+    """The sound in a room of random size, from a random distance."""
     decay_s = log_uniform(rng, 0.15, 0.8)
     times_s = np.arange(int(decay_s * RATE_HZ)) / RATE_HZ
     tail = coloured(rng.normal(size=len(times_s)), loops.low_pass(log_uniform(rng, 1500, 6000), 1))
-    tail *= loops.amplitude(-60 * times_s / decay_s) * (times_s > 0.003)
+    tail *= loops.amplitude(-60 * times_s / decay_s)
+    tail[times_s <= 0.003] = 0  # before the first reflection
     tail *= loops.amplitude(-rng.uniform(-2, 15)) / np.linalg.norm(tail)
-    tail[0] = 1
+    tail[0] = 1  # the direct sound
     return np.asarray(signal.fftconvolve(samples, tail)[: len(samples)], np.float32)
 
 
@@ -53,30 +61,45 @@ def in_a_room(rng: Generator, samples: Floats, noises: Sequence[Floats], least_r
 
 def music(rng: Generator, length: int) -> Floats:
     """Notes, chords, beeps or a hum, by chance."""
-    out, beat = np.zeros(length + 4 * RATE_HZ), int(log_uniform(rng, 0.1, 2) * RATE_HZ)
+    out = np.zeros(length + 4 * RATE_HZ)
+    beat = int(log_uniform(rng, 0.1, 2) * RATE_HZ)
     for _ in range(rng.integers(1, 4)):
-        root_hz, decay_s, vibrato = (log_uniform(rng, 50, 900), log_uniform(rng, 0.1, 20), rng.choice([0, 0, 0.01]))
-        partials = np.arange(1, rng.choice([1, 4, 12, 30]) + 1)
-        strengths = rng.uniform(0.2, 1, len(partials)) / partials ** rng.uniform(0.5, 2)
-        times_s = np.arange(int(beat * rng.uniform(0.4, 2))) / RATE_HZ
-        envelope = np.exp(-times_s / decay_s) * np.minimum(np.minimum(times_s, times_s[::-1]) / 0.01, 1)
-        cycles = np.cumsum(1 + vibrato * np.sin(2 * np.pi * 5.5 * times_s)) / RATE_HZ
-        notes_hz = root_hz * 2 ** (rng.choice([0, 2, 4, 5, 7, 9, 12], rng.choice([1, 5])) / 12)
-        notes = [
-            np.sin(2 * np.pi * hz * np.outer(cycles, partials)) @ (strengths * (partials * hz < RATE_HZ / 2))
-            for hz in notes_hz
-        ]
+        notes = _instrument(rng, beat)
         for at in range(0, length, beat):
-            out[at : at + len(times_s)] += envelope * notes[rng.integers(len(notes))]
+            note = notes[rng.integers(len(notes))]
+            out[at : at + len(note)] += note
     return out[:length].astype(np.float32)
+
+
+def _instrument(rng: Generator, beat: int) -> list[Doubles]:
+    """One note or five of a random timbre, each about `beat` samples long."""
+    root_hz = log_uniform(rng, 50, 900)
+    decay_s = log_uniform(rng, 0.1, 20)
+    vibrato = rng.choice([0, 0, 0.01])
+    partials = np.arange(1, rng.choice([1, 4, 12, 30]) + 1)
+    strengths = rng.uniform(0.2, 1, len(partials)) / partials ** rng.uniform(0.5, 2)
+    times_s = np.arange(int(beat * rng.uniform(0.4, 2))) / RATE_HZ
+    fades = np.minimum(np.minimum(times_s, times_s[::-1]) / 0.01, 1)
+    envelope = np.exp(-times_s / decay_s) * fades
+    cycles = np.cumsum(1 + vibrato * np.sin(2 * np.pi * 5.5 * times_s)) / RATE_HZ
+    semitones = rng.choice([0, 2, 4, 5, 7, 9, 12], rng.choice([1, 5]))
+    notes = []
+    for note_hz in root_hz * 2 ** (semitones / 12):
+        below_nyquist = np.where(partials * note_hz < RATE_HZ / 2, strengths, 0)
+        tone = np.sin(2 * np.pi * note_hz * np.outer(cycles, partials)) @ below_nyquist
+        notes.append(envelope * tone)
+    return notes
 
 
 def knocks(rng: Generator, length: int) -> Floats:
     """Keys, steps, cutlery, breaths: bursts of coloured noise."""
-    out, rate = np.zeros(length + RATE_HZ, np.float32), log_uniform(rng, 0.5, 10)
-    times_s, decay_s = np.arange(RATE_HZ // 2) / RATE_HZ, log_uniform(rng, 0.004, 0.2)
+    out = np.zeros(length + RATE_HZ, np.float32)
+    per_second = log_uniform(rng, 0.5, 10)
+    times_s = np.arange(RATE_HZ // 2) / RATE_HZ
+    decay_s = log_uniform(rng, 0.004, 0.2)
     colour_db = loops.ripple(rng, 8) + loops.tilt(rng.uniform(-6, 1))
-    for at in rng.integers(length, size=1 + rng.poisson(rate * length / RATE_HZ)):
+    count = 1 + rng.poisson(per_second * length / RATE_HZ)
+    for at in rng.integers(length, size=count):
         burst = rng.normal(size=len(times_s)) * np.exp(-times_s / decay_s) * rng.uniform(0.2, 1)
         out[at : at + len(burst)] += coloured(burst, colour_db + loops.ripple(rng, 3))
     return out[:length]
@@ -85,5 +108,8 @@ def knocks(rng: Generator, length: int) -> Floats:
 def sweep(rng: Generator, length: int) -> Floats:
     """A gliding tone or buzz, as of an alarm or a test signal."""
     glide = loops.wander(rng, length, log_uniform(rng, 0.3, 8) * RATE_HZ) * rng.uniform(0, 0.4)
-    cycles = np.cumsum(np.minimum(log_uniform(rng, 60, 2000) * np.exp(glide), 7000)) / RATE_HZ
-    return np.asarray(np.tanh(log_uniform(rng, 0.1, 20) * (np.sin(2 * np.pi * cycles) + rng.random())), np.float32)
+    pitch_hz = np.minimum(log_uniform(rng, 60, 2000) * np.exp(glide), 7000)
+    cycles = np.cumsum(pitch_hz) / RATE_HZ
+    drive = log_uniform(rng, 0.1, 20)
+    bias = rng.random()
+    return np.asarray(np.tanh(drive * (np.sin(2 * np.pi * cycles) + bias)), np.float32)
