@@ -12,34 +12,43 @@ FRONT = FrontEnd(
 )  # fmt: skip
 ORDER = 12
 NAMES = [f"{name} {i}" for name in ("mfcc", "delta deviation", "delta-delta deviation") for i in range(1, ORDER + 1)]
-C = 128.0
+C = 128.0  # of its SVM
 ENDPOINT_DB = 25.0
 
 
 def endpoints(levels_db: Floats) -> slice:
-    """From the first frame to the last whose energy is within ENDPOINT_DB of the loudest."""
+    """From the first to the last of (frames,) levels that is within ENDPOINT_DB of the loudest."""
     active = np.flatnonzero(levels_db >= levels_db.max() - ENDPOINT_DB)
     return slice(active[0], active[-1] + 1)
 
 
 def summarise(static: Floats, deltas: Floats, deltas2: Floats) -> Floats:
-    """The mean of the coefficients, and the deviation of Δ and ΔΔ, whose means would cancel."""
+    """(3 * ORDER,) from three of (frames, ORDER): the first's mean, and the deviation of Δ and ΔΔ.
+
+    Their means would cancel.
+    """
     return np.concatenate([static.mean(axis=0), deltas.std(axis=0), deltas2.std(axis=0)])
 
 
 def mfcc_features(frames: Floats) -> Floats:
-    """NAMES. Coefficient 0, which is the level, is left out."""
-    return summarise(*(frames[:, part][:, 1:] for part in (FRONT.cepstra, FRONT.deltas, FRONT.deltas2)))
+    """NAMES, of (frames, FRONT.width). Coefficient 0, which is the level, is left out."""
+    cepstra = frames[:, FRONT.cepstra]
+    deltas = frames[:, FRONT.deltas]
+    deltas2 = frames[:, FRONT.deltas2]
+    return summarise(cepstra[:, 1:], deltas[:, 1:], deltas2[:, 1:])
 
 
 def frame_levels_db(frames: Floats) -> Floats:
-    return np.asarray(DB * np.log(np.exp(frames[:, FRONT.bands]).sum(axis=1)), np.float32)
+    """(frames,): the power of all the bands together."""
+    powers = np.exp(frames[:, FRONT.bands]).sum(axis=1)
+    return np.asarray(DB * np.log(powers), np.float32)
 
 
 def extract(windows: Windows) -> Floats:
-    """One row a window: its level in dB, then NAMES."""
-    out = np.empty((len(windows.spans), 1 + len(NAMES)), np.float32)
-    for row, (start, stop) in zip(out, windows.spans, strict=True):
-        levels_db = frame_levels_db(windows.frames[start:stop])
-        row[0], row[1:] = levels_db.mean(), mfcc_features(windows.frames[start:stop][endpoints(levels_db)])
-    return out
+    """(windows, 1 + features): each window's level in dB, then NAMES."""
+    rows = np.empty((len(windows.spans), 1 + len(NAMES)), np.float32)
+    for row, frames in zip(rows, windows.each_frames(), strict=True):
+        levels_db = frame_levels_db(frames)
+        row[0] = levels_db.mean()
+        row[1:] = mfcc_features(frames[endpoints(levels_db)])
+    return rows

@@ -17,53 +17,92 @@ FRONT = FrontEnd(
 
 BAND_EDGES_HZ = (0, 35, 65, 95, 125, 170, 240, 340, 480, 700, 1000, 1500, 2200, 3200, 4600, 7000)
 ZONE_EDGES_HZ = (35, 170, 480, 1500, 3200, 7000)
-N_BANDS, N_ZONES = len(BAND_EDGES_HZ) - 1, len(ZONE_EDGES_HZ) - 1
+N_BANDS = len(BAND_EDGES_HZ) - 1
+N_ZONES = len(ZONE_EDGES_HZ) - 1
 BANDS = [f"{low}-{high}Hz" for low, high in pairwise(BAND_EDGES_HZ)]
 ZONES = [f"{low}-{high}Hz" for low, high in pairwise(ZONE_EDGES_HZ)]
 
+ZONE_MEASURES = (
+    "flicker",  # how fast the zone's level changes
+    "swell",  # how far its mean over 0.3 s wanders
+    "skew",  # of that level
+    "sparkle",  # how much its mel bands move on their own
+    "tones",  # how far they stand out from their neighbours
+    "coupling",  # its level's correlation with the next zone's
+)
 TEXTURE_NAMES = [
-    *(f"{name} {zone}" for zone in ZONES for name in ("flicker", "swell", "skew", "sparkle", "tones", "coupling")),
+    *(f"{name} {zone}" for zone in ZONES for name in ZONE_MEASURES),
     *(f"mfcc {i}" for i in range(1, 13)),
     *(f"delta deviation {i}" for i in range(13)),
     "periodicity",
     "held pitch",
 ]
-LEVELS, ZONE_LEVELS = slice(0, N_BANDS), slice(N_BANDS, N_BANDS + N_ZONES)
+
+# The columns of a window's row.
+LEVELS = slice(0, N_BANDS)
+ZONE_LEVELS = slice(N_BANDS, N_BANDS + N_ZONES)
 TEXTURE = slice(ZONE_LEVELS.stop, ZONE_LEVELS.stop + len(TEXTURE_NAMES))
 SPECTRUM = slice(TEXTURE.stop, TEXTURE.stop + FRONT.n_mels)
 
-BAND_EDGES, ZONE_EDGES = (np.searchsorted(FRONT.band_centres_hz, edges) for edges in (BAND_EDGES_HZ, ZONE_EDGES_HZ))
+# The same edges, as mel bands.
+BAND_EDGES = np.searchsorted(FRONT.band_centres_hz, BAND_EDGES_HZ)
+ZONE_EDGES = np.searchsorted(FRONT.band_centres_hz, ZONE_EDGES_HZ)
+
+LOW_CUT_DB = -22  # 65 to 125 Hz, against 340 to 700 Hz
+FLICKER_FRAMES = 3  # frames this far apart share almost no samples
+SWELL_FRAMES = 15  # 0.3 s
+HELD_FRAMES = 4
+HELD_TOLERANCE = 0.02  # of the pitch
+
 _COLUMNS = np.array([FRONT.cepstra.start, FRONT.voicing.start, FRONT.deltas.start])
-_WIDTHS = np.log(FRONT.band_widths)
+_LOG_WIDTHS = np.log(FRONT.band_widths)
 
 
-def lacks_bass(levels: Floats) -> bool:
-    """Whether these LEVELS came through a low cut. Of outdoor recordings one in 25 seems so, and by telephone most."""
-    return bool(levels[2:4].mean() - levels[7:9].mean() < -22)
+def lacks_bass(levels_db: Floats) -> bool:
+    """Whether (N_BANDS,) levels came through a low cut. One outdoor recording in 25 seems so, and by telephone most."""
+    return bool(levels_db[2:4].mean() - levels_db[7:9].mean() < LOW_CUT_DB)
 
 
 def extract(windows: Windows) -> Floats:
-    """One row a window: LEVELS and ZONE_LEVELS in dB, TEXTURE, and the SPECTRUM in dB per bin."""
-    frames, spans, _ = windows
-    if (silent := frames[:, ZONE_EDGES[1]] <= SILENCE).any():
-        # A dropout would read as a plunge and a rise. A window that is mostly silence counts as all silence.
-        kept = np.concatenate([[0], np.cumsum(~silent)])[spans]
-        enough = 2 * np.diff(kept) >= np.diff(spans)
-        spans = np.where(enough, kept, np.sum(~silent) + np.array([0, MIN_FRAMES]))
-        frames = np.concatenate([frames[~silent], np.full((MIN_FRAMES, FRONT.width), SILENCE, np.float32)])
-    out = np.empty((len(spans), SPECTRUM.stop), np.float32)
-    _extract(frames, spans, BAND_EDGES, ZONE_EDGES, _COLUMNS, _WIDTHS, out)
-    return out
+    """(windows, columns): LEVELS and ZONE_LEVELS in dB, TEXTURE, and the SPECTRUM in dB per bin."""
+    frames, spans = _without_dropouts(windows.frames, windows.spans)
+    rows = np.empty((len(spans), SPECTRUM.stop), np.float32)
+    _extract(frames, spans, BAND_EDGES, ZONE_EDGES, _COLUMNS, _LOG_WIDTHS, rows)
+    return rows
+
+
+def _without_dropouts(frames: Floats, spans: Ints) -> tuple[Floats, Ints]:
+    """Drop silent frames, which would read as a plunge and a rise. A window that is mostly silence becomes all silence.
+
+    The shapes are those in `Windows`.
+    """
+    silent = frames[:, ZONE_EDGES[1]] <= SILENCE
+    if not silent.any():
+        return frames, spans
+    sounding = frames[~silent]
+    sounding_before = np.concatenate([[0], np.cumsum(~silent)])
+    sounding_spans = sounding_before[spans]
+    is_mostly_sound = 2 * np.diff(sounding_spans) >= np.diff(spans)
+    silence = np.full((MIN_FRAMES, FRONT.width), SILENCE, np.float32)
+    silence_span = np.array([len(sounding), len(sounding) + MIN_FRAMES])
+    return np.concatenate([sounding, silence]), np.where(is_mostly_sound, sounding_spans, silence_span)
 
 
 @summing_kernel
 def _extract(frames: Floats, spans: Ints, bands: Ints, zones: Ints, columns: Ints, widths: Floats, out: Floats) -> None:
-    cepstra, voicing, deltas = columns[0], columns[1], columns[2]
+    """Fill a row of `out` for each span. A frame begins with its mel bands' log powers, and `widths` are logs too."""
+    cepstra = columns[0]
+    voicing = columns[1]  # the pitch, and then the periodicity
+    deltas = columns[2]
     width = frames.shape[1]
     for index in range(len(spans)):
-        window, row = frames[spans[index, 0] : spans[index, 1]], out[index]
+        window = frames[spans[index, 0] : spans[index, 1]]
+        row = out[index]
         n = len(window)
-        mean, variance = np.zeros(width, np.float32), np.zeros(width, np.float32)
+
+        # Each column's mean, and its sum of squares about that.
+        mean = np.zeros(width, np.float32)
+        scatter = np.zeros(width, np.float32)
         for t in range(n):
             for column in range(width):
                 mean[column] += window[t, column]
@@ -71,58 +110,89 @@ def _extract(frames: Floats, spans: Ints, bands: Ints, zones: Ints, columns: Int
             mean[column] /= n
         for t in range(n):
             for column in range(width):
-                variance[column] += (window[t, column] - mean[column]) ** 2
+                scatter[column] += (window[t, column] - mean[column]) ** 2
+
+        # LEVELS
         for band in range(N_BANDS):
             total = 0.0
             for column in range(bands[band], bands[band + 1]):
                 total += mean[column]
             row[band] = DB * total / (bands[band + 1] - bands[band])
 
-        envelopes = np.zeros((N_ZONES, n), np.float32)  # each zone's level about its mean, frame by frame
+        # ZONE_LEVELS, and each zone's level about its mean, frame by frame.
+        envelopes = np.zeros((N_ZONES, n), np.float32)
         for zone in range(N_ZONES):
-            low, high, level = zones[zone], zones[zone + 1], 0.0
+            low = zones[zone]
+            high = zones[zone + 1]
+            level = 0.0
             for column in range(low, high):
                 level += mean[column] / (high - low)
-                for t in range(n):
+                for t in range(n):  # an unsigned index needs no check for wrapping
                     envelopes[zone, t] += window[t, np.uint64(column)] - mean[np.uint64(column)]
             row[N_BANDS + zone] = DB * level
 
+        # TEXTURE: first ZONE_MEASURES for each zone.
         at = N_BANDS + N_ZONES
         for zone in range(N_ZONES):
-            low, high = zones[zone], zones[zone + 1]
-            here, other = envelopes[zone], envelopes[(zone + 1) % N_ZONES]
-            squares, cubes, product, others, flicker, swell, run = 1e-6, 0.0, 0.0, 1e-6, 0.0, 0.0, 0.0
+            low = zones[zone]
+            high = zones[zone + 1]
+            envelope = envelopes[zone]
+            neighbour = envelopes[(zone + 1) % N_ZONES]
+
+            squares = 1e-6
+            cubes = 0.0
+            products = 0.0
+            neighbour_squares = 1e-6
             for t in range(n):
-                squares += here[t] ** 2
-                cubes += here[t] ** 3
-                product += here[t] * other[t]
-                others += other[t] ** 2
-            for t in range(3, n):  # frames three apart share almost no samples
-                flicker += (here[t] - here[t - 3]) ** 2
-            for t in range(n):  # the mean of the last 0.3 s
-                run += here[t] - (here[t - 15] if t >= 15 else 0)
-                swell += (run / 15) ** 2
-            spread, tones, scale = 0.0, 0.0, 1 / (n * (high - low) ** 2)
+                squares += envelope[t] ** 2
+                cubes += envelope[t] ** 3
+                products += envelope[t] * neighbour[t]
+                neighbour_squares += neighbour[t] ** 2
+
+            flicker = 0.0
+            for t in range(FLICKER_FRAMES, n):
+                flicker += (envelope[t] - envelope[t - FLICKER_FRAMES]) ** 2
+
+            swell = 0.0
+            running_sum = 0.0
+            for t in range(n):
+                running_sum += envelope[t] - (envelope[t - SWELL_FRAMES] if t >= SWELL_FRAMES else 0)
+                swell += (running_sum / SWELL_FRAMES) ** 2
+
+            band_variance = 0.0
+            tones = 0.0
+            scale = 1 / (n * (high - low) ** 2)
             for column in range(low, high):
-                spread += variance[column] / (n * (high - low))
+                band_variance += scatter[column] / (n * (high - low))
                 if column + 1 < len(widths):
-                    below, above = (mean[column - 1] - widths[column - 1], mean[column + 1] - widths[column + 1])
+                    below = mean[column - 1] - widths[column - 1]
+                    above = mean[column + 1] - widths[column + 1]
                     tones += abs(mean[column] - widths[column] - (below + above) / 2) / (high - low)
+
             row[at] = np.log(flicker * scale + 1e-3)
             row[at + 1] = np.log(swell * scale + 1e-3)
             row[at + 2] = np.arcsinh(cubes / n / (squares / n) ** 1.5)
-            row[at + 3] = np.log(max(spread - squares * scale, 0) + 1e-2)  # bands that move on their own
+            row[at + 3] = np.log(max(band_variance - squares * scale, 0) + 1e-2)
             row[at + 4] = np.log(tones + 0.03)
-            row[at + 5] = product / np.sqrt(squares * others)
+            row[at + 5] = products / np.sqrt(squares * neighbour_squares)
             at += 6
 
+        # Then 12 MFCCs, 13 deviations of Δ, the periodicity and the held pitch.
         for i in range(12):
             row[at + i] = mean[cepstra + 1 + i]
+        at += 12
         for i in range(13):
-            row[at + 12 + i] = np.log(variance[deltas + i] / n + 1e-4)
+            row[at + i] = np.log(scatter[deltas + i] / n + 1e-4)
+        at += 13
         held = 0
-        for t in range(4, n):
-            held += abs(window[t, voicing] - window[t - 4, voicing]) < 0.02 * window[t, voicing]
-        row[at + 25], row[at + 26] = mean[voicing + 1], np.sqrt(held / n)
+        for t in range(HELD_FRAMES, n):
+            pitch = window[t, voicing]
+            if abs(pitch - window[t - HELD_FRAMES, voicing]) < HELD_TOLERANCE * pitch:
+                held += 1
+        row[at] = mean[voicing + 1]
+        row[at + 1] = np.sqrt(held / n)
+        at += 2
+
+        # SPECTRUM
         for column in range(len(widths)):
-            row[at + 27 + column] = DB * (mean[column] - widths[column])
+            row[at + column] = DB * (mean[column] - widths[column])

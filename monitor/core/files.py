@@ -11,19 +11,23 @@ from monitor.core.errors import MonitorError
 from monitor.core.private import create_file
 
 MAX_TABLE_BYTES = 8 << 20
+DELIMITERS = "\t;,"  # in order of preference, since a comma may also be a decimal mark
 
 
 class Row(NamedTuple):
-    line: int
+    """A row of a table."""
+
+    line: int  # in the file, from 1
     cells: list[str]
 
 
-def read_text(path: Path, most_bytes: int) -> str:
+def read_text(path: Path, max_bytes: int) -> str:
+    """All of a UTF-8 file, without its byte order mark."""
     try:
         with path.open("rb") as file:
-            content = file.read(most_bytes + 1)
-        if len(content) > most_bytes:
-            raise MonitorError(f'"{path}" is over the limit of {most_bytes >> 20} MB. Check that it is the right file.')
+            content = file.read(max_bytes + 1)
+        if len(content) > max_bytes:
+            raise MonitorError(f'"{path}" is over the limit of {max_bytes >> 20} MB. Check that it is the right file.')
         return content.decode("utf-8-sig")
     except OSError as error:
         raise MonitorError(f'Cannot read "{path}": {error.strerror}. Check the path.') from None
@@ -35,16 +39,26 @@ def read_text(path: Path, most_bytes: int) -> str:
 
 
 def read_rows(path: Path) -> list[Row]:
-    """The rows of a table that are not empty. Tabs, semicolons or commas divide it: whichever most lines have."""
+    """The rows of a table that are not empty."""
     text = read_text(path, MAX_TABLE_BYTES)
-    lines = [line for line in text.splitlines() if line.strip()]
-    counts = {mark: sum(mark in line for line in lines) for mark in "\t;,"}
-    mark = next(mark for mark, count in counts.items() if count >= 0.6 * max(counts.values()))
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=mark, skipinitialspace=True, strict=True)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=_delimiter(text), skipinitialspace=True, strict=True)
+    rows = []
     try:
-        return [Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader if "".join(cells).strip()]
+        for raw_cells in reader:
+            cells = [cell.strip() for cell in raw_cells]
+            if any(cells):
+                rows.append(Row(reader.line_num, cells))
     except csv.Error as error:
         raise MonitorError(f"{path}, line {reader.line_num}: {error}. Check its quotation marks.") from None
+    return rows
+
+
+def _delimiter(text: str) -> str:
+    """The first of DELIMITERS that is in nearly as many lines as the commonest one."""
+    lines = [line for line in text.splitlines() if line.strip()]
+    counts = {mark: sum(mark in line for line in lines) for mark in DELIMITERS}
+    enough = 0.6 * max(counts.values())
+    return next(mark for mark in DELIMITERS if counts[mark] >= enough)
 
 
 def atomic_write(path: Path, content: bytes | Iterable[bytes], *, private: bool = False) -> None:

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -46,10 +46,6 @@ class Windows:
     spans: Ints  # (windows, 2): each window's [start, stop) in `frames`
     times_s: Doubles  # (windows, 2): start and end
     audio: WindowSamples | None = None  # with a `Waveform`, or a front end that has the extra "waveform"
-
-    def __iter__(self) -> Iterator[Any]:
-        """Unpacks as frames, spans and times."""
-        return iter((self.frames, self.spans, self.times_s))
 
     def each_frames(self) -> list[Floats]:
         """Each window's frames: (frames, front.width)."""

@@ -9,23 +9,28 @@ from monitor.core.printable import printable
 
 
 def say(message: str) -> None:
+    """Print one line, in one write, so that threads do not tear each other's."""
     with suppress(OSError):  # a full disk under the log must not stop a station
         print(f"monitor: {printable(message)}\n", end="", file=sys.stderr, flush=True)
 
 
-class _Sayer(logging.Handler):
-    def __init__(self, speak: Callable[[str], None] = say) -> None:
+class _MessageHandler(logging.Handler):
+    """Gives the text of each log record to a function."""
+
+    def __init__(self, show: Callable[[str], None]) -> None:
         super().__init__()
-        self._speak = speak
+        self._show = show
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._speak(record.getMessage())
+        self._show(record.getMessage())
 
 
 @contextmanager
-def messages_to(speak: Callable[[str], None]) -> Iterator[None]:
+def messages_to(show: Callable[[str], None]) -> Iterator[None]:
+    """Meanwhile the library's warnings go to `show`, and nowhere else."""
     logger = logging.getLogger("monitor")
-    before, logger.handlers = logger.handlers, [_Sayer(speak)]
+    before = logger.handlers
+    logger.handlers = [_MessageHandler(show)]
     try:
         yield
     finally:
@@ -36,6 +41,7 @@ def show_messages() -> None:
     """Put the library's warnings on stderr, and explain the wait if kernels must be compiled."""
     from monitor.dsp.jit import on_first_compile
 
-    logging.getLogger("monitor").handlers = [_Sayer()]
-    logging.getLogger("monitor").setLevel(logging.INFO)
+    logger = logging.getLogger("monitor")
+    logger.handlers = [_MessageHandler(say)]
+    logger.setLevel(logging.INFO)
     on_first_compile(lambda: say("Compiling the signal processing. This takes a few seconds, and only once."))

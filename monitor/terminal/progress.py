@@ -5,8 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
+ESTIMATE_S = 600  # the time left comes from the speed over this long
+
 
 class Advance(Protocol):
+    """Moves a bar on by so many steps, and shows a few words beside it."""
+
     def __call__(self, steps: float, detail: str = "", /) -> None: ...
 
 
@@ -19,15 +23,17 @@ def progress(title: str, total: float, *, with_stdout: bool = False) -> Iterator
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-    columns = (
+    bar = Progress(
         title,
         BarColumn(),
         TaskProgressColumn(),
         TimeRemainingColumn(),
         TextColumn("{task.description}", markup=False),
+        console=Console(stderr=True),
+        speed_estimate_period=ESTIMATE_S,
+        transient=True,
+        redirect_stdout=False,
     )
-    with Progress(
-        *columns, console=Console(stderr=True), speed_estimate_period=600, transient=True, redirect_stdout=False
-    ) as bar:
-        task = bar.add_task("", total=total)
-        yield lambda steps, detail="": bar.update(task, advance=steps, description=detail)
+    with bar:
+        row = bar.add_task("", total=total)
+        yield lambda steps, detail="": bar.update(row, advance=steps, description=detail)

@@ -11,6 +11,7 @@ START = "2024-09-18T13:15:00+08:00"
 
 
 def bext(day, time, samples):
+    """A BWF chunk's name and content. `samples` count from midnight."""
     return b"bext", bytes(320) + struct.pack("<10s8sQ", day, time, samples) + bytes(256)
 
 
@@ -34,6 +35,7 @@ def test_start_time(name, chunks, expected):
     path = Path(write(name, noise(5)))
     with path.open("ab") as file:
         for kind, content in chunks:
-            file.write(kind + struct.pack("<I", len(content)) + content + bytes(len(content) % 2))
+            padding = bytes(len(content) % 2)
+            file.write(kind + struct.pack("<I", len(content)) + content + padding)
     time = recording_time(path, ZoneInfo("Asia/Shanghai"))
     assert (time and time.isoformat()) == expected

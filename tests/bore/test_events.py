@@ -10,12 +10,17 @@ SCORES = {".": 0.0, "o": 0.5, "x": 0.9}
 
 def run(timeline, levels=None, step_s=10):
     """One character is `step_s` windows: quiet, doubtful, bore, or a space for a gap. Levels count tens of dB."""
-    machine, records, phases = EventMachine(threshold=0.8, hold_s=3), [], []
+    machine = EventMachine(threshold=0.8, hold_s=3)
+    records = []
+    phases = []
     for index, mark in enumerate(timeline):
-        for second in range(index * step_s, (index + 1) * step_s) if mark != " " else ():
-            records += machine.step(second, second + 2, SCORES[mark], 10 * int(levels[index]) if levels else 0)
+        level_db = 10 * int(levels[index]) if levels else 0
+        if mark != " ":
+            for second in range(index * step_s, (index + 1) * step_s):
+                records += machine.step(second, second + 2, SCORES[mark], level_db)
         phases.append(machine.phase)
-    return records + machine.close(len(timeline) * step_s + 1), phases
+    records += machine.close(len(timeline) * step_s + 1)
+    return records, phases
 
 
 @pytest.mark.parametrize(
@@ -33,9 +38,10 @@ def test_a_gap_is_no_evidence():
 
 def test_a_bore_from_approach_to_end():
     (alert, bore), phases = run("..oxxxx.........", "0012345321111111")
-    assert (alert["start_s"], alert["alert_s"]) == (bore["start_s"], bore["alert_s"]) == (20, 34)
+    assert alert["start_s"] == bore["start_s"] == 20
+    assert alert["alert_s"] == bore["alert_s"] == 34
     assert 60 <= bore["passage_s"] <= 70 < bore["end_s"] < 150
-    assert (phases[2], phases[5], phases[8], phases[-1]) == (Phase.QUIET, Phase.APPROACHING, Phase.PASSING, Phase.QUIET)
+    assert [phases[at] for at in (2, 5, 8, -1)] == [Phase.QUIET, Phase.APPROACHING, Phase.PASSING, Phase.QUIET]
 
 
 def test_a_lull_in_the_approach_does_not_split_the_bore():
@@ -60,11 +66,6 @@ def test_alerts_and_bores_alternate_with_times_in_order(steps, step_s):
     records, _ = run([mark for mark, _ in steps], [level for _, level in steps], step_s)
     assert [record["type"] for record in records] == ["bore_alert", "bore"] * (len(records) // 2)
     for alert, bore in zip(records[::2], records[1::2], strict=True):
-        assert (
-            alert["start_s"]
-            == bore["start_s"]
-            < alert["alert_s"]
-            == bore["alert_s"]
-            <= bore["passage_s"]
-            <= bore["end_s"]
-        )
+        assert alert["start_s"] == bore["start_s"]
+        assert alert["alert_s"] == bore["alert_s"]
+        assert bore["start_s"] < bore["alert_s"] <= bore["passage_s"] <= bore["end_s"]

@@ -50,16 +50,16 @@ def test_a_bad_line_is_named(text):
     st.lists(SPAN, min_size=1),
     st.sampled_from(["\t", ";", ","]), st.sampled_from(["\n", "\r\n", "\r\n\r\n"]), st.booleans(), st.booleans(),
 )  # fmt: skip
-def test_however_it_is_saved_the_labels_are_the_same(spans, mark, newline, decimal_comma, dressed):
+def test_however_it_is_saved_the_labels_are_the_same(spans, mark, newline, decimal_comma, has_titles):
     labels = {(start / 8, (start + length) / 8, text) for start, length, text in spans}
     point = "," if decimal_comma and mark != "," else "."
-    rows = [
-        mark.join([f"{start:.3f}".replace(".", point), f"{end:.3f}".replace(".", point), text])
-        for start, end, text in labels
-    ]
-    head = ["\ufeffNorth bank" + 2 * mark, mark.join(["START", "End", "label"])] * dressed
-    Path("a.txt").write_bytes(newline.join([*head, *rows, ""]).encode())
-    assert set(read_labels(Path("a.txt"))) == labels
+    lines = []
+    if has_titles:
+        lines += ["\ufeffNorth bank" + 2 * mark, mark.join(["START", "End", "label"])]
+    for start_s, end_s, text in labels:
+        numbers = [f"{seconds:.3f}".replace(".", point) for seconds in (start_s, end_s)]
+        lines.append(mark.join([*numbers, text]))
+    assert set(read(newline.join([*lines, ""]))) == labels
 
 
 def test_text_in_another_encoding_is_refused_with_its_line():

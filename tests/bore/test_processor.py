@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from monitor.audio.source import ArraySource
-from monitor.bore.approach import Background
+from monitor.bore.background import Background
 from monitor.bore.processor import BoreTask
 from monitor.demo import sounds
 from monitor.learn import modelfile
@@ -19,8 +19,8 @@ def alert_s(records):
 
 
 def readings(samples, hop_s=1.0, sensitivity=0.5, **options):
-    detector = BoreTask(modelfile.load(modelfile.shipped_path("bore")), hop_s=hop_s, sensitivity=sensitivity)
-    updates = replay(ArraySource("test", samples, 16000, **options), detector)
+    task = BoreTask(modelfile.load(modelfile.shipped_path("bore")), hop_s=hop_s, sensitivity=sensitivity)
+    updates = replay(ArraySource("test", samples, 16000, **options), task)
     return [reading for update in updates for reading in update.readings]
 
 
@@ -74,13 +74,14 @@ def test_scores_depend_neither_on_block_size_nor_on_the_future(block_length, sec
 
 def test_a_gap_keeps_the_background_and_the_event():
     samples = bore().copy()
-    samples[30 * 16000 : 40 * 16000] = samples[110 * 16000 : 120 * 16000] = np.nan
+    samples[30 * 16000 : 40 * 16000] = np.nan
+    samples[110 * 16000 : 120 * 16000] = np.nan
     records = detect("bore", samples)
     assert len(of_type(records, "gap")) == 2
     assert alert_s(records) < sounds.PASSAGE_S - 15
 
 
-def test_a_bore_after_digital_silence_is_judged_as_from_cold():
+def test_a_bore_after_digital_silence_is_found_as_after_a_cold_start():
     records = detect("bore", np.concatenate([np.zeros(200 * 16000, np.float32), bore()]))
     assert alert_s(records) - 200 == pytest.approx(alert_s(detect("bore", bore())), abs=10)
 
@@ -110,4 +111,5 @@ def test_the_background_ignores_an_approach_and_follows_the_weather():
         levels = np.repeat(np.float32([0, 20]), [3600, 60 * minutes_loud])[:, None]
         return Background(10).follow(levels, np.arange(len(levels)))[-1, 0]
 
-    assert (after(15), after(30)) == (0, 20)
+    assert after(15) == 0
+    assert after(30) == 20
