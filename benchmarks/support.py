@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import soundfile
@@ -18,6 +19,14 @@ from monitor.audio.source import Source
 
 RATE_HZ = 48_000
 MONITOR = [sys.executable, "-m", "monitor"]
+TURN_S = 0.05  # for which one call is repeated before the next has its turn
+
+
+class Cost(NamedTuple):
+    """What one run of the command took."""
+
+    seconds: float
+    peak_mb: float
 
 
 @contextmanager
@@ -34,7 +43,7 @@ def best_times(calls: Mapping[str, Callable[[], object]], rounds: int = 5) -> di
     best = dict.fromkeys(calls, np.inf)
     for _ in range(rounds):
         for name, call in calls.items():
-            until = time.perf_counter() + 0.05
+            until = time.perf_counter() + TURN_S
             while (start := time.perf_counter()) < until:
                 call()
                 best[name] = min(best[name], time.perf_counter() - start)
@@ -42,32 +51,34 @@ def best_times(calls: Mapping[str, Callable[[], object]], rounds: int = 5) -> di
 
 
 def as_pcm(source: Source) -> NDArray[np.int16]:
-    samples = soxr.resample(np.concatenate([block.samples[:, 0] for block in source.blocks()]), source.rate_hz, RATE_HZ)
+    """(samples,): its first channel at RATE_HZ."""
+    first_channel = np.concatenate([block.samples[:, 0] for block in source.blocks()])
+    samples = soxr.resample(first_channel, source.rate_hz, RATE_HZ)
     return np.asarray((samples * 32767).round(), np.int16)
 
 
 def write_looped(path: Path, source: Source, seconds: int) -> Path:
     samples = as_pcm(source)
-    with soundfile.SoundFile(path, "w", RATE_HZ, 1, format="RF64" if seconds > 36_000 else "WAV") as file:
+    file_format = "RF64" if seconds > 36_000 else "WAV"  # a WAV file holds at most 4 GB
+    with soundfile.SoundFile(path, "w", RATE_HZ, 1, format=file_format) as file:
         for at in range(0, seconds * RATE_HZ, len(samples)):
             file.write(samples[: seconds * RATE_HZ - at])
     return path
 
 
-def command(*arguments: object, **environment: str) -> tuple[float, float]:
-    """Its seconds, and its most memory in MB."""
-    began, nowhere = time.perf_counter(), subprocess.DEVNULL
-    process = subprocess.Popen(
-        [*MONITOR, *map(str, arguments)], stdout=nowhere, stderr=nowhere, env=os.environ | environment
-    )
-    most_mb = 0.0
+def command(*arguments: object, **environment: str) -> Cost:
+    """Run `monitor` with these arguments, and these variables set."""
+    began = time.perf_counter()
+    line = [*MONITOR, *map(str, arguments)]
+    process = subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | environment)
+    peak_mb = 0.0
     while process.poll() is None:
         with suppress(OSError, KeyError):
-            most_mb = memory_mb(process.pid, "VmHWM")
+            peak_mb = memory_mb(process.pid, "VmHWM")
         time.sleep(0.005)
     if process.returncode:
         raise RuntimeError(f"monitor {arguments} failed")
-    return time.perf_counter() - began, most_mb
+    return Cost(time.perf_counter() - began, peak_mb)
 
 
 def memory_mb(pid: int, key: str = "VmRSS") -> float:
@@ -77,10 +88,16 @@ def memory_mb(pid: int, key: str = "VmRSS") -> float:
 
 
 def cpu_s(pid: int) -> float:
-    """Of its threads that still run."""
-    return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
+    """The processor time of its threads that still run."""
+    nanoseconds = [int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")]
+    return sum(nanoseconds) / 1e9
 
 
 def table(header: str, rows: Mapping[str, str]) -> None:
-    print(f"| {header} |\n|{'---|' * (header.count('|') + 1)}")
-    print("".join(f"| {name} | {cells} |\n" for name, cells in rows.items()), flush=True)
+    """Print a Markdown table. In `header` and in each row's cells, " | " parts the columns."""
+    columns = header.count("|") + 1
+    print(f"| {header} |")
+    print("|" + "---|" * columns)
+    for name, cells in rows.items():
+        print(f"| {name} | {cells} |")
+    print(flush=True)

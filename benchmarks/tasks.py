@@ -23,8 +23,12 @@ from monitor.pipeline.task import Task
 from monitor.pipeline.windows import windows_of
 
 
-def drain(source: Source, detector: Task) -> None:
-    for _ in replay(source, detector):
+def load(name: str) -> Task:
+    return assemble.load_task(from_table({"task": name}))
+
+
+def drain(source: Source, task: Task) -> None:
+    for _ in replay(source, task):
         pass
 
 
@@ -35,7 +39,8 @@ def script(path: Path, svc: SVC) -> None:
     for window in soundfile.blocks(path, 2 * RATE_HZ, RATE_HZ, dtype="float32"):
         cepstra = mfcc(window)[1:]
         deltas = np.gradient(cepstra, axis=1)
-        rows.append([*cepstra.mean(axis=1), *deltas.std(axis=1), *np.gradient(deltas, axis=1).std(axis=1)])
+        deltas2 = np.gradient(deltas, axis=1)
+        rows.append([*cepstra.mean(axis=1), *deltas.std(axis=1), *deltas2.std(axis=1)])
     svc.predict(rows)
 
 
@@ -46,7 +51,8 @@ def against_egemaps(folder: Path) -> str:
     opensmile = importlib.import_module("opensmile")
     smile = opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel.Functionals)
     path = write_looped(folder / "speech.wav", sounds.speech(), 30)
-    samples, detector = read_mono(path, 16_000), assemble.load_task(from_table({"task": "emotion"}))
+    samples = read_mono(path, 16_000)
+    task = load("emotion")
 
     def features(*names: str) -> Callable[[], object]:
         return lambda: extract_all(windows_of(samples, 16_000, front_for(names)), names)
@@ -54,7 +60,7 @@ def against_egemaps(folder: Path) -> str:
     calls = {
         "eGeMAPS": lambda: smile.process_signal(samples, 16_000),
         "the shipped features": features(*VOICE_SETS),
-        "the whole emotion task, from the 48 kHz file": lambda: drain(FileSource(path), detector),
+        "the whole emotion task, from the 48 kHz file": lambda: drain(FileSource(path), task),
         "FPFMN": features("fpfmn"),
         "the Teager spectrum": features("teager"),
     }
@@ -63,35 +69,39 @@ def against_egemaps(folder: Path) -> str:
     return "\n".join(["| 30 s of speech | real time | against eGeMAPS |", "|---|---|---|", *rows])
 
 
-def measure(task: str, make: Callable[[], Source], folder: Path) -> dict[str, str]:
-    rng, detector = np.random.default_rng(0), assemble.load_task(from_table({"task": task}))
+def least_s(runs: int, *arguments: object, **environment: str) -> str:
+    """The command's best time, as a cell."""
+    return f"{min(command(*arguments, **environment).seconds for _ in range(runs)):.2f} s"
+
+
+def measure(name: str, make_sound: Callable[[], Source], folder: Path) -> dict[str, str]:
+    """One task's column of the table."""
+    rng = np.random.default_rng(0)
     svc = SVC().fit(rng.normal(size=(500, 36)), rng.random(500) < 0.5)
-    short, long, hour = (write_looped(folder / f"{seconds}.wav", make(), seconds) for seconds in (5, 600, 3600))
-    assemble.warm_up(detector)
-    calls = {"ours": lambda: drain(FileSource(long), detector), "script": lambda: script(long, svc)}
-    ours, theirs = best_times(calls, 3).values()
-
-    def analyze(path: Path, runs: int, **environment: str) -> str:
-        return (
-            f"{min(command('analyze', path, '--task', task, '--jobs', 1, **environment)[0] for _ in range(runs)):.2f} s"
-        )
-
+    short = write_looped(folder / "5.wav", make_sound(), 5)
+    long = write_looped(folder / "600.wav", make_sound(), 600)
+    hour = write_looped(folder / "3600.wav", make_sound(), 3600)
+    task = load(name)
+    assemble.warm_up(task)
+    times_s = best_times({"ours": lambda: drain(FileSource(long), task), "script": lambda: script(long, svc)}, 3)
+    analyze = ("analyze", "--task", name, "--jobs", 1)
     return {
-        "in one process, 10 minutes": f"{600 / ours:,.0f}x real time",
-        "the same against a script": f"{theirs / ours:.1f}x" if task == "bore" else "–",
-        "`analyze`, 5 s": analyze(short, 3),
-        "`analyze`, 1 hour": analyze(hour, 1),
-        "`analyze`, 5 s, first run ever": analyze(short, 1, NUMBA_CACHE_DIR=str(folder / task)),
+        "in one process, 10 minutes": f"{600 / times_s['ours']:,.0f}x real time",
+        "the same against a script": f"{times_s['script'] / times_s['ours']:.1f}x" if name == "bore" else "–",
+        "`analyze`, 5 s": least_s(3, *analyze, short),
+        "`analyze`, 1 hour": least_s(1, *analyze, hour),
+        "`analyze`, 5 s, first run ever": least_s(1, *analyze, short, NUMBA_CACHE_DIR=str(folder / name)),
     }
 
 
 def main() -> None:
     auvux.dsp.set_num_threads(1)
     with scratch() as folder, threadpool_limits(1):
-        bore, emotion = measure("bore", sounds.bore, folder), measure("emotion", sounds.speech, folder)
+        bore = measure("bore", sounds.bore, folder)
+        emotion = measure("emotion", sounds.speech, folder)
         table("48 kHz 16-bit WAV | bore | emotion", {name: f"{bore[name]} | {emotion[name]}" for name in bore})
         print(against_egemaps(folder), end="\n\n")
-        print(f"`monitor --help` takes {min(command('--help')[0] for _ in range(3)):.2f} s.\n")
+        print(f"`monitor --help` takes {least_s(3, '--help')}.\n")
 
 
 if __name__ == "__main__":
