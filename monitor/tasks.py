@@ -5,9 +5,9 @@ This module and every spec are imported at start-up, so their methods import wha
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from monitor.core import records
 from monitor.core.errors import UsageError, suggest
@@ -15,12 +15,16 @@ from monitor.core.errors import UsageError, suggest
 if TYPE_CHECKING:
     from argparse import Namespace
 
+    from monitor.batch.tally import RecordFilter
     from monitor.config.fields import Section, TaskSettings
     from monitor.config.schema import Config, Rule
+    from monitor.core.options import Option
     from monitor.learn.modelfile import Model
     from monitor.outputs.dashboard.panels import Panels
     from monitor.pipeline.task import Task
     from monitor.station.rules import Condition
+
+Command = Literal["analyze", "train", "evaluate"]  # those to which a task may add options
 
 _BUILT_IN = ("monitor.bore.spec", "monitor.emotion.spec")  # each has a SPEC
 
@@ -35,6 +39,8 @@ class TaskSpec:
     private = False  # its records and its sound are stored only if the settings ask for them
     silence_is_fault = True  # or else digital silence may be a noise gate at work
     calibration_help: str | None = None  # what `monitor calibrate NAME` learns, if anything
+    data_help: str | None = None  # the DATA of `monitor train` and `evaluate`. Without it, both refuse the task
+    training_flags: Sequence[str] = ()  # those of `flags` that these two commands take too
 
     def settings(self) -> type[TaskSettings] | None:
         """The schema of its section of the settings, if that holds more than `model`."""
@@ -67,6 +73,27 @@ class TaskSpec:
         """Carry out `monitor calibrate NAME`."""
         raise NotImplementedError
 
+    def options(self, command: Command) -> Sequence[Option]:
+        """What it adds to a command, besides `flags`. Tasks that share an option must define it alike."""
+        return ()
+
+    def record_filter(self, options: Namespace, task: Task, recordings: int) -> RecordFilter | None:
+        """What its options make `monitor analyze` do with the records of so many recordings, before printing them."""
+        return None
+
+    def findings(self, counts: Mapping[str, int]) -> str:
+        """What `monitor analyze` found, for its last line. `counts` are by type of record."""
+        total = sum(counts.get(row.name, 0) for row in self.record_types)
+        return f"{total} record(s)"
+
+    def train(self, options: Namespace, config: Config) -> None:
+        """Carry out `monitor train`, which saves a model at `options.out`."""
+        raise NotImplementedError
+
+    def evaluate(self, options: Namespace, config: Config) -> None:
+        """Carry out `monitor evaluate`."""
+        raise NotImplementedError
+
 
 _REGISTRY: dict[str, TaskSpec] = {}
 
@@ -96,6 +123,6 @@ def get(name: str) -> TaskSpec:
     return _REGISTRY[name]
 
 
-def as_flags() -> str:
-    """The choice of tasks, for a message."""
-    return " or ".join(f"--task {name}" for name in _REGISTRY)
+def as_flags(choice: Iterable[str] | None = None) -> str:
+    """A choice of tasks, or of all of them, for a message."""
+    return " or ".join(f"--task {name}" for name in choice or _REGISTRY)

@@ -10,34 +10,54 @@ from monitor.config.loading import from_table
 from tests.support import ROOT, bore, pcm, piped, wav_header
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("models/**/*.md")])
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-def test_examples_run_and_links_lead_somewhere(page):
-    text = page.read_text(encoding="utf-8")
-    for example in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+def examples(page, language):
+    """The page's blocks of code in this language."""
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def anchors(page):
+    """Those that GitHub makes of the page's headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@every_page
+def test_examples_run(page):
+    for example in examples(page, "python"):
         exec(example, {})
-    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text):
+
+
+@every_page
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / path if path else page
         assert target.is_file(), path
-        headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE) if anchor else [""]
-        assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+        if anchor:
+            assert anchor in anchors(target)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-def test_settings_are_valid_and_commands_parse(page):
-    text = page.read_text(encoding="utf-8")
-    for example in re.findall(r"```toml\n(.*?)```", text, re.DOTALL):
+@every_page
+def test_settings_are_valid(page):
+    for example in examples(page, "toml"):
         Path("example.toml").write_text(example, encoding="utf-8")
         assert loading.load(Path("example.toml")) != from_table({})
-    for example in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
+
+
+@every_page
+def test_commands_parse(page):
+    for example in examples(page, "sh"):
         for line in re.findall(r"(?m)^monitor ([^>\n]*)", example):
             assert build_parser().parse_args(shlex.split(line, comments=True)).command
 
 
 def test_the_stores_examples_run(cli):
     assert piped(wav_header() + pcm(bore()), "--task", "bore").status == 0
-    (event,) = cli("events").records()
-    text = (ROOT / "docs" / "store.md").read_text(encoding="utf-8").replace("3f9c21ab07d4", event["id"])
-    lines = re.findall(r"(?m)^monitor ((?:events|train|review [-\w])[^>\n]*)", text.replace("2027-03-21", "2026-03-21"))
+    (event,) = cli("events").records("bore")
+    text = (ROOT / "docs" / "store.md").read_text(encoding="utf-8")
+    text = text.replace("3f9c21ab07d4", event["id"])
+    text = text.replace("2027-03-21", "2026-03-21")  # a missed bore must be in the past
+    lines = re.findall(r"(?m)^monitor ((?:events|train|review [-\w])[^>\n]*)", text)
     assert [cli(*shlex.split(line, comments=True)).status for line in lines] == [0] * 6

@@ -19,6 +19,8 @@ from tests.support import MONITOR, Result, bore, detect, mean_pad, noise, pcm, s
 
 
 def converted(*flags):
+    """A way to save a sound: through ffmpeg, with these flags."""
+
     def make(name, sound):
         need("ffmpeg")
         subprocess.run(["ffmpeg", "-v", "error", "-i", write("clean.wav", sound), *flags, name], check=True)
@@ -27,6 +29,7 @@ def converted(*flags):
 
 
 def raw(header, trailer=b""):
+    """A way to save a sound: as 16-bit samples after `header(size)`."""
     return lambda name, sound: Path(name).write_bytes(header(2 * len(sound)) + pcm(sound) + trailer)
 
 
@@ -52,32 +55,35 @@ WAYS = {
 def test_the_result_is_that_of_the_clean_file(cli, task, name):
     sound = bore() if task == "bore" else speech()
     WAYS[name](name, sound)
-    result, clean = cli("analyze", name, "--task", task), detect(task, sound)
-    assert (result.status, "Warning" in result.err) == (0, False)
+    result = cli("analyze", name, "--task", task)
+    clean = detect(task, sound)
+    assert result.status == 0
+    assert "Warning" not in result.err
     if task == "emotion":
         np.testing.assert_allclose(mean_pad(result.records()), mean_pad(clean), atol=0.08)
     else:
         assert [record["type"] for record in result.records()] == ["bore_alert", "bore"]
-        times = [[found[1][key] for key in ("alert_s", "passage_s", "end_s")] for found in (result.records(), clean)]
-        np.testing.assert_allclose(*times, atol=5)
+        for key in ("alert_s", "passage_s", "end_s"):
+            assert result.records()[1][key] == pytest.approx(clean[1][key], abs=5)
 
 
 @pytest.mark.parametrize("name", ["a.wav", "a.flac"])
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_a_truncated_file_is_read_as_far_as_it_goes_with_a_warning(cli, name, jobs):
-    os.truncate(write(name, speech()), Path(name).stat().st_size // 2 + 1)
+    write(name, speech())
+    os.truncate(name, Path(name).stat().st_size // 2 + 1)
     result = cli("analyze", name, write("b.wav", noise(1)), "--task", "emotion", "--jobs", jobs)
-    assert (result.status, result.err.count(f'"{name}" is truncated')) == (0, 1)
+    assert result.status == 0
+    assert result.err.count(f'"{name}" is truncated') == 1
     assert result.records("pad")[-1]["end_s"] == pytest.approx(len(speech()) / 32000, abs=3)
 
 
 @pytest.mark.parametrize(("rate_hz", "subtype"), [(8000, "ULAW"), (16000, "PCM_U8")])
 def test_telephone_and_8_bit_audio_work(cli, rate_hz, subtype):
     for task, sound in (("bore", bore()), ("emotion", speech())):
-        name = write(
-            "a.wav", soxr.resample(sound / np.abs(sound).max(), 16000, rate_hz) * 0.9, rate_hz, subtype=subtype
-        )
-        assert len(cli("analyze", name, "--task", task).records()) == pytest.approx(len(detect(task, sound)), rel=0.15)
+        samples = 0.9 * soxr.resample(sound / np.abs(sound).max(), 16000, rate_hz)
+        records = cli("analyze", write("a.wav", samples, rate_hz, subtype=subtype), "--task", task).records()
+        assert len(records) == pytest.approx(len(detect(task, sound)), rel=0.15)
 
 
 def test_a_low_cut_that_hides_bores_is_told(cli):
@@ -99,16 +105,16 @@ def wave(channels=1, rate_hz=16000, size=0xFFFFFFF0, chunk=b""):
 
 def lying_model(change):
     with safetensors.safe_open(modelfile.shipped_path("bore"), "numpy") as file:
-        header, arrays = (
-            json.loads(file.metadata()["monitor"]),
-            {name: file.get_tensor(name) for name in list(file.keys())},
-        )
+        header = json.loads(file.metadata()["monitor"])
+        arrays = {name: file.get_tensor(name) for name in list(file.keys())}
     change(header)
     return safetensors.numpy.save(arrays, {"monitor": json.dumps(header)})
 
 
 def tensors(header):
-    return struct.pack("<Q", len(text := json.dumps(header))) + text.encode()
+    """A safetensors file that has this header and no data."""
+    text = json.dumps(header).encode()
+    return struct.pack("<Q", len(text)) + text
 
 
 LIARS = {
@@ -132,10 +138,10 @@ def test_a_lying_file_is_refused_under_a_memory_cap(name):
     Path(name).write_bytes(LIARS[name]())
     if name.startswith("huge"):
         os.truncate(name, 1 << 33)
-    flags = {"wav": [name], "model": ["a.wav", "--model", name], "toml": ["a.wav", "--config", name]}[
-        name.split(".")[1]
-    ]
+    suffix = Path(name).suffix
+    flags = {".wav": [name], ".model": ["a.wav", "--model", name], ".toml": ["a.wav", "--config", name]}[suffix]
     write("a.wav", noise(3))
     command = ["prlimit", f"--data={600 << 20}", "--cpu=30", *MONITOR, "analyze", *flags, "--task", "bore"]
     done = subprocess.run(command, capture_output=True, text=True)
-    assert Result(done.returncode, done.stdout, done.stderr).refused(2 if "toml" in name else 1, name), done.stderr
+    status = 2 if suffix == ".toml" else 1
+    assert Result(done.returncode, done.stdout, done.stderr).refused(status, name), done.stderr

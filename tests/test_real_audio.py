@@ -8,38 +8,45 @@ import numpy as np
 from models.recipes.data import read_labels
 from monitor.audio.file import read_mono
 from monitor.simulate.riverbank import Simulator
-from tests.support import detect, mean_pad, of_type
+from tests.support import RATE_HZ, detect, mean_pad, of_type
 
 
 def test_outdoor_sound_is_neither_bore_nor_speech(data):
-    windows = spoken = 0
+    windows = 0
+    speech_windows = 0
     for row in read_labels(data / "outdoor"):
-        samples = read_mono(data / "outdoor" / row["file"], 16000)
+        samples = read_mono(data / "outdoor" / row["file"], RATE_HZ)
         assert detect("bore", samples) == [], row["file"]
-        windows, spoken = windows + len(samples) // 16000, spoken + len(detect("emotion", samples))
-    assert spoken < 0.01 * windows
+        windows += len(samples) // RATE_HZ
+        speech_windows += len(detect("emotion", samples))
+    assert speech_windows < 0.01 * windows
 
 
 def test_arousal_follows_the_listeners_ratings(data):
-    rows = read_labels(data / "speech" / "emodb")[::5]
-    heard = [mean_pad(detect("emotion", read_mono(data / "speech" / "emodb" / row["file"], 16000)))[1] for row in rows]
-    assert np.corrcoef(heard, [float(row["arousal"]) for row in rows])[0, 1] > 0.85
+    folder = data / "speech" / "emodb"
+    estimates = []
+    ratings = []
+    for row in read_labels(folder)[::5]:
+        _, arousal, _ = mean_pad(detect("emotion", read_mono(folder / row["file"], RATE_HZ)))
+        estimates.append(arousal)
+        ratings.append(float(row["arousal"]))
+    assert np.corrcoef(estimates, ratings)[0, 1] > 0.85
 
 
 def test_new_simulated_bores_over_real_backgrounds(data):
     library = {}
     for row in read_labels(data / "outdoor"):
         if float(row["seconds"]) > 10:
-            library.setdefault(row["class"], []).append(read_mono(data / "outdoor" / row["file"], 16000))
-    bores, confusers = (
-        [Simulator(library, [77, seed]).scene(kind) for seed in range(20)] for kind in ("bore", "confuser")
-    )
-    alerts = [of_type(detect("bore", scene.samples), "bore_alert") for scene in bores]
-    assert (
-        sum(
-            len(found) == 1 and found[0]["alert_s"] <= scene.passage_s + 10
-            for found, scene in zip(alerts, bores, strict=True)
-        )
-        >= 17
-    )
-    assert sum(bool(detect("bore", scene.samples)) for scene in confusers) <= 2
+            library.setdefault(row["class"], []).append(read_mono(data / "outdoor" / row["file"], RATE_HZ))
+    found = 0
+    false_alarms = 0
+    for seed in range(20):
+        scene = Simulator(library, [77, seed]).scene("bore")
+        alerts = of_type(detect("bore", scene.samples), "bore_alert")
+        if len(alerts) == 1 and alerts[0]["alert_s"] <= scene.passage_s + 10:
+            found += 1
+        confuser = Simulator(library, [77, seed]).scene("confuser")
+        if detect("bore", confuser.samples):
+            false_alarms += 1
+    assert found >= 17
+    assert false_alarms <= 2

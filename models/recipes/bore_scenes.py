@@ -15,11 +15,12 @@ from models.recipes.data import FOLDS, cached, outdoor_folds
 from monitor.bore.background import SLOT_S, Background
 from monitor.bore.classifier import FLOOR
 from monitor.bore.methods import METHODS
-from monitor.bore.training.examples import Bore, Described, Example, extract
+from monitor.bore.training.examples import Bore, Example, WindowRows, extract
 from monitor.core.arrays import Doubles, Floats
 from monitor.pipeline.windows import windows_of
+from monitor.simulate.library import Library
 from monitor.simulate.loops import RATE_HZ
-from monitor.simulate.riverbank import Library, Ranges, Scene, Simulator
+from monitor.simulate.riverbank import Ranges, Scene, Simulator
 
 KINDS = ["bore"] * 7 + ["confuser"] * 10 + ["change"] * 2 + ["background"]
 # Each lies wholly outside the training range in one respect.
@@ -32,61 +33,82 @@ OUTSIDE = {
     "high rumble": Ranges(rumble_hz=(150, 220)),
     "weak rumble": Ranges(rumble_db=(-15, -6)),
 }
-CLEAR_DB, INAUDIBLE_DB = 10, -6  # the bore over the background, in its best band
+# The bore over the background, in its best band.
+CLEAR_DB = 10
+INAUDIBLE_DB = -6
 TAUGHT_S = 60  # earlier windows are too like a distant anything, and teaching them costs false alarms
+THRESHOLD_DB = 10  # of the baseline, over the background
 
 
-def _scenes(library: Library, fold: int, family: str, count: int) -> Iterator[Scene]:
-    for index in range(count):
-        if family == "wide":
-            yield Simulator(library, [fold, index]).scene(KINDS[index % len(KINDS)], 300 if index % 17 else 900)
-        elif family == "plain":
-            yield plain_scenes.scene(library, [9, fold, index], "confuser" if index % 3 else "bore")
-        elif family in OUTSIDE:
-            yield Simulator(library, [8, fold, index], OUTSIDE[family]).scene("bore")
-    if family == "real":  # each recording as it is, and looped for five minutes
-        for sound in (sound for sounds in library.values() for sound in sounds):
-            yield Scene(sound, "as recorded", None, None)
-            yield Scene(np.resize(sound, 300 * RATE_HZ), "looped", None, None)
+def _scenes(data: Path, fold: int, family: str, count: int) -> Iterator[Scene]:
+    """The family "real" has no count: it is each recording as it is, and looped for five minutes."""
+    library = outdoor_folds(data)[fold]
+    if family != "real":
+        for index in range(count):
+            yield _simulated(library, fold, family, index)
+        return
+    for sounds in library.values():
+        for sound in sounds:
+            yield Scene(sound, "as recorded")
+            yield Scene(np.resize(sound, 300 * RATE_HZ), "looped")
+
+
+def _simulated(library: Library, fold: int, family: str, index: int) -> Scene:
+    if family == "wide":
+        duration_s = 900 if index % 17 == 0 else 300
+        return Simulator(library, [fold, index]).scene(KINDS[index % len(KINDS)], duration_s)
+    if family == "plain":
+        kind = "bore" if index % 3 == 0 else "confuser"
+        return plain_scenes.scene(library, [9, fold, index], kind)
+    return Simulator(library, [8, fold, index], OUTSIDE[family]).scene("bore")
 
 
 def _truth(scene: Scene) -> list[Bore]:
     if scene.passage_s is None or scene.audible_db is None:
         return []
-    passage_s, before = scene.passage_s, scene.audible_db[: int(scene.passage_s)]
-    earliest_s, clear_s = (float(np.flatnonzero(before < db).max(initial=0)) for db in (INAUDIBLE_DB, CLEAR_DB))
-    return [Bore(earliest_s, max(clear_s + 3, passage_s - TAUGHT_S), passage_s, passage_s + 40)]
+    passage_s = scene.passage_s
+    approach_db = scene.audible_db[: int(passage_s)]
+    earliest_s = _last_second_below(approach_db, INAUDIBLE_DB)
+    clear_s = _last_second_below(approach_db, CLEAR_DB) + 3
+    return [Bore(earliest_s, max(clear_s, passage_s - TAUGHT_S), passage_s, passage_s + 40)]
+
+
+def _last_second_below(levels_db: Doubles, limit_db: float) -> float:
+    return float(np.flatnonzero(levels_db < limit_db).max(initial=0))
 
 
 @cached
-def _described(data: Path, fold: int, family: str, count: int, method: str) -> list[tuple[str, list[Bore], Described]]:
+def _extracted(data: Path, fold: int, family: str, count: int, method: str) -> list[tuple[str, list[Bore], WindowRows]]:
+    """Each audible scene's kind, bores and windows."""
+    front = METHODS[method].features.front
     found = []
-    for scene in _scenes(outdoor_folds(data)[fold], fold, family, count):
-        if described := extract(windows_of(scene.samples, RATE_HZ, METHODS[method].features.front), METHODS[method]):
-            found.append((scene.kind, _truth(scene), described))
+    for scene in _scenes(data, fold, family, count):
+        windows = extract(windows_of(scene.samples, RATE_HZ, front), METHODS[method])
+        if windows:
+            found.append((scene.kind, _truth(scene), windows))
     return found
 
 
 def examples(data: Path, fold: int, family: str, count: int, method: str) -> list[Example]:
     """Scenes from one fold's recordings. Each example is named for its kind."""
     return [
-        replace(Example.of(kind, str(fold), described, METHODS[method]), bores=bores)
-        for kind, bores, described in _described(data, fold, family, count, method)
+        replace(Example.of(kind, str(fold), windows, METHODS[method]), bores=bores)
+        for kind, bores, windows in _extracted(data, fold, family, count, method)
     ]
 
 
 @cached
 def level_margins(data: Path, fold: int, family: str, count: int) -> list[Doubles]:
-    """The baseline, as margins: positive where the level is 10 dB over the background."""
+    """The baseline, as each scene's (windows,) margins: positive where the level is well over the background."""
+    return [_level_margins(scene.samples) for scene in _scenes(data, fold, family, count)]
 
-    def margins(samples: Floats) -> Doubles:
-        power = samples.reshape(-1, RATE_HZ).var(axis=1) + 1e-12
-        levels_db = 10 * np.log10(power[1:] + power[:-1])[:, None]
-        return np.where(
-            (levels_db - Background(SLOT_S).follow(levels_db, np.arange(len(levels_db))))[:, 0] >= 10, 1, FLOOR
-        )
 
-    return [margins(scene.samples) for scene in _scenes(outdoor_folds(data)[fold], fold, family, count)]
+def _level_margins(samples: Floats) -> Doubles:
+    powers = samples.reshape(-1, RATE_HZ).var(axis=1) + 1e-12  # (seconds,)
+    levels_db = 10 * np.log10(powers[1:] + powers[:-1])[:, None]  # (windows, 1)
+    background_db = Background(SLOT_S).follow(levels_db, np.arange(len(levels_db)))
+    rises_db = (levels_db - background_db)[:, 0]
+    return np.where(rises_db >= THRESHOLD_DB, 1, FLOOR)
 
 
 def export(data: Path, folder: Path, count: int = 60) -> None:
@@ -95,12 +117,12 @@ def export(data: Path, folder: Path, count: int = 60) -> None:
 
     folder.mkdir(parents=True, exist_ok=True)
     for fold in range(FOLDS):
-        for index, scene in enumerate(_scenes(outdoor_folds(data)[fold], fold, "wide", count)):
-            path = folder / f"2027010{fold + 1}_{index // 3:02}{index % 3 * 20:02}00.flac"
+        for index, scene in enumerate(_scenes(data, fold, "wide", count)):
+            hour, minute = divmod(20 * index, 60)
+            path = folder / f"2027010{fold + 1}_{hour:02}{minute:02}00.flac"
             soundfile.write(path, scene.samples, RATE_HZ)
-            path.with_suffix(".txt").write_text(
-                "".join(f"{bore.audible_s}\t{bore.end_s}\tbore\n" for bore in _truth(scene))
-            )
+            labels = [f"{bore.audible_s}\t{bore.end_s}\tbore\n" for bore in _truth(scene)]
+            path.with_suffix(".txt").write_text("".join(labels))
 
 
 if __name__ == "__main__":

@@ -1,136 +1,123 @@
-"""All the pieces, in order. The result is that of a serial run, or the piece is done again until it is."""
+"""All the pieces, in order, with the records of a serial run.
 
-import hashlib
+A piece that was done elsewhere began with a fresh processor and a lead-in. Its result is used only if that brought
+the processor to the state in which the piece before it ended. Otherwise it is read again here.
+"""
+
 import logging
-import pickle
 import threading
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 
 import numpy as np
 
 from monitor.assemble import Recipe
-from monitor.batch.pieces import Piece
-from monitor.batch.reading import Reader, Step
+from monitor.batch.pieces import Piece, Plans, all_pieces
+from monitor.batch.reading import PieceReader, Setup, State, Step
+from monitor.batch.results import PieceResult, Results
 from monitor.core.errors import MonitorError
-from monitor.core.parallel import WORTH_S, Cache, Workers, captured_warnings, stamp
+from monitor.core.parallel import Workers, captured_warnings
 from monitor.pipeline.levels import Scale
+
+STATE_TOLERANCE = 1e-3
+LEAD_IN_GROWTH = 4  # each time that a lead-in proves too short
 
 log = logging.getLogger(__name__)
 
 
-@dataclass
-class Done:
-    entry: list[float] | None  # the task's state after the lead-in
-    step: Step  # all of the piece as one
-    warnings: Sequence[str] = ()
-
-
-@lru_cache(maxsize=2)
-def _reader(job: bytes) -> Reader:
-    """Each worker builds the detector once. The bytes are this program's own, from `analyze`."""
-    recipe, channel, scale = pickle.loads(job)
-    return Reader(recipe.build(), channel, scale)
-
-
-def _whole(job: bytes, piece: Piece) -> Done:
-    reader = _reader(job)
-    with closing(reader.steps(piece, reader.detector.lead_in_s)) as steps:
-        first = next(steps)
-        return Done(first.state, first if first.last else _joined(list(_rest_of_piece(steps, threading.Event()))))
-
-
-def _joined(steps: Sequence[Step]) -> Step:
-    return replace(steps[-1], records=[record for step in steps for record in step.records])
-
-
-def _rest_of_piece(steps: Generator[Step, bool | None, None], stop: threading.Event) -> Iterator[Step]:
-    while True:
-        yield (step := steps.send(stop.is_set()))
-        if step.state is not None and (step.last or not stop.is_set()):
-            return
-
-
-def _agree(one: list[float] | None, other: list[float] | None) -> bool:
-    return one is not None and other is not None and len(one) == len(other) and np.allclose(one, other, 0, 1e-3)
-
-
 class Analysis:
+    """One task over many recordings."""
+
     def __init__(self, recipe: Recipe, channel: int, scale: Scale | None, workers: Workers) -> None:
-        self._recipe, self._workers = recipe, workers
-        self.reader = Reader(recipe.build(), channel, scale)
-        self._following: Generator[Step, bool | None, None] | None = None  # the recording that is being read here
-        self._state: list[float] | None = []  # in which the last piece ended
-        self._entry: list[float] | None = []  # in which this one must begin
+        """With a `scale`, there are `level` records too."""
+        self.task = recipe.build()
+        self._recipe = recipe
+        self._setup = Setup(self.task, channel, scale)
+        self._workers = workers
 
-    def steps(self, plan: Sequence[Piece | MonitorError], stop: threading.Event) -> Iterator[tuple[Step, float]]:
-        """Each step, with its share of the plan's cost. After `stop`, what is being read is closed."""
-        reader, workers, pieces = self.reader, self._workers, [piece for piece in plan if isinstance(piece, Piece)]
-        # A run that may be interrupted is kept for --resume, but what speech scored is kept only when asked.
-        keeping = workers.resume or (not self._recipe.spec.private and sum(p.cost_s for p in pieces) > WORTH_S)
-        cache = Cache("records") if keeping else None
-        keys = [self._key(piece) if cache else "" for piece in pieces]
-        known = [bool(cache and workers.resume and cache.has(key)) for key in keys]
-        if any(known):
-            log.info("Resuming: %d of %d piece(s) were done before.", sum(known), len(known))
-        rest = [piece for piece, has in zip(pieces, known, strict=True) if not has]
-        costs_s, results, marks = [piece.cost_s for piece in rest], None, zip(keys, known, strict=True)
-        with ExitStack() as stack:
-            if workers.are_needed(costs_s):
-                job = partial(_whole, pickle.dumps((self._recipe, reader.channel, reader.scale)))
-                results = stack.enter_context(closing(workers.spread(job, [one.alone() for one in rest], costs_s)))
-            ended, at_s, speed = False, 0.0, reader.detector.speed
-            for piece in plan:
-                if stop.is_set() and not self._following:
-                    break
-                if isinstance(piece, MonitorError):
-                    yield Step("", last=True, error=piece), 0.0
+    def steps(self, plans: Plans, stop: threading.Event) -> Iterator[tuple[Step, float]]:
+        """Each step, with its share of the plans' cost in seconds. After `stop`, what is being read is closed."""
+        with closing(Results(self._recipe, self._setup, self._workers, all_pieces(plans))) as results:
+            for plan in plans:
+                if stop.is_set():
+                    return
+                if isinstance(plan, MonitorError):
+                    yield Step("", last=True, error=plan), 0.0
                     continue
-                (key, has), made = next(marks), list[Step]()
-                with captured_warnings() as said:
-                    done = cache.get(key) if cache and has else next(results) if results else None
-                    if ended and piece.number:  # the file stopped short of its header's length
-                        continue
-                    left_s = piece.cost_s
-                    for step in self._settle(piece, done, stop):
-                        paid_s = left_s if step.state is not None else min((step.position_s - at_s) / speed, left_s)
-                        left_s, at_s = left_s - paid_s, 0.0 if step.last else step.position_s
-                        made += [step] * bool(cache and (step.records or step.state is not None))
-                        ended, self._state = step.last, step.state
-                        yield step, paid_s
-                if cache and not (stop.is_set() or made[-1].error or (done and has)):
-                    cache.put(key, Done(self._entry, _joined(made), said))
-        if cache:
-            cache.trim()
+                stitcher = _Stitcher(self._setup, results, stop)
+                for piece in plan.pieces():
+                    if stop.is_set() and not stitcher.is_reading:
+                        return
+                    yield from self._with_costs(piece, stitcher.steps(piece))
 
-    def _settle(self, piece: Piece, done: Done | None, stop: threading.Event) -> Iterator[Step]:
-        self._entry = self._state if piece.number else []
-        if done and (done.step.error or _agree(done.entry, self._entry)):
-            self._following = None
-            for words in done.warnings:
-                log.warning("%s", words)
-            yield done.step
-            return
-        lead_s = self.reader.detector.lead_in_s * (4 if done else 1)
-        while self._following is None:
-            steps = self.reader.steps(piece, lead_s)
-            if (first := next(steps)).last:
-                yield first
+    def _with_costs(self, piece: Piece, steps: Iterable[Step]) -> Iterator[tuple[Step, float]]:
+        """Share the piece's cost among its steps. The last one gets all that is left."""
+        paid_s = 0.0
+        for step in steps:
+            due_s = piece.cost_s
+            if step.state is None:
+                due_s = min((step.position_s - piece.start_s) / self.task.speed, due_s)
+            yield step, due_s - paid_s
+            paid_s = due_s
+
+
+class _Stitcher:
+    """Puts the pieces of one recording together, each beginning in the state in which the last one ended."""
+
+    def __init__(self, setup: Setup, results: Results, stop: threading.Event) -> None:
+        self._setup = setup
+        self._results = results
+        self._stop = stop
+        self._state: State | None = []  # at the end of the last piece. None once the recording is over
+        self._reader: PieceReader | None = None  # it stands at the next piece, if the last one was read here
+
+    @property
+    def is_reading(self) -> bool:
+        return self._reader is not None
+
+    def steps(self, piece: Piece) -> Iterator[Step]:
+        """The steps of the next piece, which is then kept for `--resume`."""
+        entry = self._state
+        kept = []
+        with captured_warnings() as warnings:
+            key, result = self._results.take()
+            if entry is None:  # the recording failed, or stopped short of the length in its header
                 return
-            if not piece.number or _agree(first.state, self._entry) or lead_s >= first.position_s:
-                self._following = steps
-            lead_s *= 4
-        for step in _rest_of_piece(self._following, stop):
-            self._following = None if step.last else self._following
-            yield step
+            for step in self._reuse_or_read(piece, result):
+                if self._results.is_caching and (step.records or step.state is not None):
+                    kept.append(step)
+                yield step
+        self._state = step.state
+        if step.last:
+            self._state = None
+            self._reader = None
+        was_cached = result is not None and result.is_cached
+        if kept and not was_cached and not self._stop.is_set():
+            self._results.keep(key, PieceResult.of(entry, kept, warnings))
 
-    def _key(self, piece: Piece) -> str:
-        recording = piece.alone().recording
-        files = [(file.name, stamp(file.path)) for file in recording.files]
-        cuts = list(recording.cuts[max(piece.number - 1, 0) : piece.number + 1])
-        what = self._recipe.key, self.reader.channel, self.reader.scale, files, cuts, piece.number
-        return hashlib.sha256(
-            ascii((what, recording.name, recording.joined, str(recording.started))).encode()
-        ).hexdigest()
+    def _reuse_or_read(self, piece: Piece, result: PieceResult | None) -> Iterable[Step]:
+        if result and (result.step.error or _agree(result.entry, self._state)):
+            self._reader = None
+            for warning in result.warnings:
+                log.warning("%s", warning)
+            return [result.step]
+        if self._reader is None:
+            self._reader = self._catch_up(piece, was_tried=result is not None)
+        return self._reader.read_piece(self._stop)
+
+    def _catch_up(self, piece: Piece, was_tried: bool) -> PieceReader:
+        """A reader at the start of the piece, after a lead-in that was long enough to reach the right state."""
+        lead_in_s = self._setup.lead_in_s
+        if was_tried:
+            lead_in_s *= LEAD_IN_GROWTH
+        while True:
+            reader = PieceReader(self._setup, piece, lead_in_s)
+            if _agree(reader.lead_in(), self._state) or lead_in_s >= piece.start_s:
+                return reader
+            lead_in_s *= LEAD_IN_GROWTH
+
+
+def _agree(one: State | None, other: State | None) -> bool:
+    if one is None or other is None or len(one) != len(other):
+        return False
+    return np.allclose(one, other, rtol=0, atol=STATE_TOLERANCE)

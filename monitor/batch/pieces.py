@@ -1,112 +1,216 @@
-"""Recordings, and the pieces of them that can be analysed apart."""
+"""Planning: which files make one recording, and where it is cut into pieces that can be analysed apart."""
 
 import math
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, tzinfo
 from fractions import Fraction
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
 from monitor.audio.file import FileSource, guess_length_s
+from monitor.audio.timeline import TimelineFile
 from monitor.audio.timestamps import recording_time
-from monitor.bore.sound import FRONT
-from monitor.config.schema import Config
 from monitor.core.errors import MonitorError
-from monitor.dsp.mono import SLICE_S
-from monitor.pipeline.task import Task
+from monitor.dsp.mono import SLICE_S, SLICES
+from monitor.dsp.resample import CAUSAL_UP_TO_HZ
+from monitor.pipeline.task import Task, WaveformTask
 
-FILE_S = 0.002  # to open a file
-
-
-class File(NamedTuple):
-    name: str  # as the user gave it
-    path: Path  # whole, for workers
-    length: int | None = None  # in samples, if it is known
+OPEN_COST_S = 0.002  # of one file
+MAX_SIZE_ERROR = 100  # a header that states this many times more audio than the file's size suggests is wrong
 
 
-class Recording(NamedTuple):
+class Cuts(NamedTuple):
+    """Where a recording is cut. All positions are samples from its start."""
+
+    at: Sequence[int] = ()  # the first sample of each piece but the first
+    file_starts: Sequence[int] = (0,)
+    grid: int = 1  # cuts and lead-ins begin at multiples of this
+    rate_hz: int = 1
+
+
+class RecordingPlan(NamedTuple):
+    """How one recording is read."""
+
     name: str
-    files: Sequence[File]
+    files: Sequence[TimelineFile]
     started: datetime | None
-    joined: bool
-    cuts: Sequence[int] = ()  # the first sample of each piece but the first
-    grid: int = 1  # a piece's lead-in begins at a multiple of this sample
-    starts: Sequence[int] = (0,)  # of each file, where there are cuts
+    continuous: bool  # its records name their file
+    cost_s: float  # a guess at the time that it takes
+    cuts: Cuts = Cuts()
+
+    def pieces(self) -> list["Piece"]:
+        return [Piece(self, number) for number in range(len(self.cuts.at) + 1)]
 
 
 class Piece(NamedTuple):
-    recording: Recording
+    """The part of a recording between two cuts."""
+
+    plan: RecordingPlan
     number: int
-    cost_s: float  # a guess
 
-    def alone(self) -> "Piece":
-        """With only its own files, and those of the piece before, which hold its lead-in."""
-        files, cuts, starts = self.recording.files, self.recording.cuts, self.recording.starts
-        if not cuts:
+    @property
+    def cost_s(self) -> float:
+        return self.plan.cost_s / (len(self.plan.cuts.at) + 1)
+
+    @property
+    def start(self) -> int:
+        """Its first sample."""
+        return self.plan.cuts.at[self.number - 1] if self.number else 0
+
+    @property
+    def stop(self) -> int | None:
+        """The sample after its last, or None if it runs to the end."""
+        cuts = self.plan.cuts.at
+        return cuts[self.number] if self.number < len(cuts) else None
+
+    @property
+    def start_s(self) -> float:
+        return self.start / self.plan.cuts.rate_hz
+
+    def lead_in_start(self, lead_in_s: float) -> int:
+        """The sample at which a lead-in of at least this length begins, as far as the plan's files reach back."""
+        cuts = self.plan.cuts
+        length = _round_up(lead_in_s * cuts.rate_hz, cuts.grid)
+        earliest = _round_up(cuts.file_starts[0], cuts.grid)
+        return max(self.start - length, earliest)
+
+    def with_own_files(self) -> "Piece":
+        """The piece for a worker: without the files that lie before the previous piece, or well after this one."""
+        cuts = self.plan.cuts
+        if not cuts.at:
             return self
-        first = bisect_right(starts, cuts[self.number - 2]) - 1 if self.number > 1 else 0
-        last = bisect_right(starts, cuts[self.number]) if self.number < len(cuts) else len(files)
-        return self._replace(recording=self.recording._replace(files=files[first:last], starts=starts[first:last]))
+        previous = Piece(self.plan, max(self.number - 1, 0))
+        first = bisect_right(cuts.file_starts, previous.start) - 1
+        stop = None
+        if self.stop is not None:
+            # One file more. If the one that holds the cut is truncated, that must be a gap and not the end.
+            stop = bisect_right(cuts.file_starts, self.stop) + 1
+        own_cuts = cuts._replace(file_starts=cuts.file_starts[first:stop])
+        return Piece(self.plan._replace(files=self.plan.files[first:stop], cuts=own_cuts), self.number)
 
 
-def plan(paths: Sequence[Path], continuous: bool, detector: Task, config: Config) -> list[Piece | MonitorError]:
-    """A file that cannot be read ends a continuous recording, and the files after it make a new one."""
-    found: list[Piece | MonitorError] = []
-    run: list[tuple[Path, _Format | None]] = []
+Plans = Sequence[RecordingPlan | MonitorError]  # an error stands where its file would
+
+
+class _Header(NamedTuple):
+    """What a file says of itself."""
+
+    path: Path
+    rate_hz: int = 0  # 0 where the file has not been opened
+    channels: int = 0
+    length: int | None = None  # in samples
+
+
+def plan(paths: Sequence[Path], task: Task, zone: tzinfo | None, *, continuous: bool) -> Plans:
+    """A plan for each recording, in order. `zone` is that of clock times which carry none."""
+    found = _continuous_recordings(paths) if continuous else _separate_recordings(paths, task)
+    plans: list[RecordingPlan | MonitorError] = []
+    for headers in found:
+        if isinstance(headers, MonitorError):
+            plans.append(headers)
+        else:
+            plans.append(_plan_recording(headers, task, zone, continuous))
+    return plans
+
+
+def all_pieces(plans: Plans) -> list[Piece]:
+    return [piece for one in plans if isinstance(one, RecordingPlan) for piece in one.pieces()]
+
+
+def total_cost_s(plans: Plans) -> float:
+    return sum(one.cost_s for one in plans if isinstance(one, RecordingPlan))
+
+
+def _separate_recordings(paths: Sequence[Path], task: Task) -> Iterator[list[_Header] | MonitorError]:
+    """Only a file that may be long enough to cut is opened."""
+    for path in paths:
+        if guess_length_s(path) <= task.piece_s / 8:
+            yield [_Header(path)]
+            continue
+        try:
+            yield [_read_header(path)]
+        except MonitorError as error:
+            yield error
+
+
+def _continuous_recordings(paths: Sequence[Path]) -> Iterator[list[_Header] | MonitorError]:
+    """A file that cannot be read ends the recording, and the files after it make a new one."""
+    headers: list[_Header] = []
     for path in paths:
         try:
-            source = None
-            if continuous or guess_length_s(path) > detector.piece_s / 8:
-                source = _format_of(path)
-            if continuous and run and (first := run[0][1]) and source and source[:2] != first[:2]:
-                raise MonitorError(
-                    f'"{path}" differs from "{run[0][0]}" in rate or channels, so they are not one recording. '
-                    "Leave out --continuous."
-                )
+            header = _read_header(path)
+            if headers:
+                _check_same_format(header, headers[0])
+            headers.append(header)
         except MonitorError as error:
-            found += [*_pieces(run, continuous, detector, config), error]
-            run = []
-            continue
-        run.append((path, source))
-        if not continuous:
-            found += _pieces([run.pop()], continuous, detector, config)
-    return [*found, *_pieces(run, continuous, detector, config)]
+            if headers:
+                yield headers
+            yield error
+            headers = []
+    if headers:
+        yield headers
 
 
-class _Format(NamedTuple):
-    rate_hz: int
-    channels: int
-    length: int | None
+def _read_header(path: Path) -> _Header:
+    source = FileSource(path, growing=True)  # a truncated file is warned of when it is read, and not now
+    return _Header(path, source.rate_hz, source.channels, source.length)
 
 
-def _format_of(path: Path) -> _Format:
-    source = FileSource(path, growing=True)
-    return _Format(source.rate_hz, source.channels, source.length)
+def _check_same_format(header: _Header, first: _Header) -> None:
+    if header.rate_hz != first.rate_hz or header.channels != first.channels:
+        raise MonitorError(
+            f'"{header.path}" differs from "{first.path}" in rate or channels, so they are not one recording. '
+            "Leave out --continuous."
+        )
 
 
-def _pieces(
-    run: Sequence[tuple[Path, _Format | None]], joined: bool, detector: Task, config: Config
-) -> Iterator[Piece]:
-    if not run:
-        return
-    files = [File(str(path), path.absolute(), found and found.length) for path, found in run]
-    whole = Recording(files[0].name, files, recording_time(run[0][0], config.site.timezone), joined)
-    length_s = sum(guess_length_s(path) for path, _ in run)
-    if (first := run[0][1]) and all(file.length for file in files) and detector.piece_s < math.inf:
-        total, grid = sum(file.length or 0 for file in files), _grid(first.rate_hz, detector)
-        step = math.ceil(detector.piece_s * first.rate_hz / grid) * grid
-        if total < first.rate_hz * 100 * length_s:  # or the header lies
-            length_s, starts = total / first.rate_hz, [0, *accumulate(file.length or 0 for file in files[:-1])]
-            whole = whole._replace(cuts=range(step, total - step // 4, step), grid=grid, starts=starts)
-    count = len(whole.cuts) + 1
-    for number in range(count):
-        yield Piece(whole, number, (length_s / detector.speed + FILE_S * len(files)) / count)
+def _plan_recording(headers: Sequence[_Header], task: Task, zone: tzinfo | None, continuous: bool) -> RecordingPlan:
+    first = headers[0]
+    files = [TimelineFile(str(header.path), header.path.absolute(), header.length) for header in headers]
+    lengths = [header.length or 0 for header in headers]
+    length_s = sum(guess_length_s(header.path) for header in headers)
+    cuts = Cuts()
+    if all(lengths) and sum(lengths) < MAX_SIZE_ERROR * length_s * first.rate_hz:
+        length_s = sum(lengths) / first.rate_hz
+        cuts = _cuts(lengths, first, task)
+    cost_s = length_s / task.speed + OPEN_COST_S * len(files)
+    return RecordingPlan(files[0].name, files, recording_time(first.path, zone), continuous, cost_s, cuts)
 
 
-def _grid(rate_hz: int, task: Task) -> int:
-    """The samples after which slices, frames, windows and the background's slots all begin together again."""
-    lengths = round(task.grid_s * FRONT.rate_hz), FRONT.hop_length
-    periods = (Fraction(length, FRONT.rate_hz) for length in lengths)
-    return math.lcm(round(rate_hz * SLICE_S), *((period * rate_hz).numerator for period in periods))
+def _cuts(lengths: Sequence[int], header: _Header, task: Task) -> Cuts:
+    """For files of these lengths in samples. The last piece is at least a quarter as long as the others."""
+    grid = _grid(header, task)
+    if grid is None or math.isinf(task.piece_s):
+        return Cuts()
+    piece_length = _round_up(task.piece_s * header.rate_hz, grid)
+    at = range(piece_length, sum(lengths) - piece_length // 4, piece_length)
+    file_starts = [0, *accumulate(lengths[:-1])]
+    return Cuts(at, file_starts, grid, header.rate_hz)
+
+
+def _grid(header: _Header, task: Task) -> int | None:
+    """The samples after which the mixer's slices, the frames and the task's own grid all begin together again.
+
+    It is None if a recording cannot be cut for this task.
+    """
+    if task.front:
+        task_hz = task.front.rate_hz
+        frame_hop = task.front.hop_length
+    elif isinstance(task, WaveformTask):
+        task_hz = task.rate_hz
+        frame_hop = 1
+    else:
+        return None  # nothing is known of its own windower
+    if task_hz > CAUSAL_UP_TO_HZ:
+        return None  # that resampler holds samples back, so a piece would have no sharp end
+    mixer_period = round(header.rate_hz * SLICE_S)
+    if header.channels > 1:
+        mixer_period *= SLICES  # channels are compared once a second
+    task_period = math.lcm(round(task.grid_s * task_hz), frame_hop)
+    return math.lcm(mixer_period, Fraction(task_period * header.rate_hz, task_hz).numerator)
+
+
+def _round_up(samples: float, grid: int) -> int:
+    return math.ceil(samples / grid) * grid

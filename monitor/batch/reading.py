@@ -1,16 +1,15 @@
 """One recording through the pipeline, from any of its pieces on."""
 
-import math
-from bisect import bisect_right
-from collections.abc import Generator, Iterator
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import NamedTuple
 
-from monitor.audio.decoding import MAX_MISSING_S
-from monitor.audio.file import FileSource
-from monitor.audio.live.source import Connected
+from monitor.audio.live.source import Connected, SourceEvent
 from monitor.audio.source import Block
-from monitor.batch.pieces import Piece, Recording
+from monitor.audio.timeline import JoinedFiles
+from monitor.batch.pieces import Piece
 from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError
 from monitor.core.records import Record
@@ -19,93 +18,127 @@ from monitor.pipeline.pipeline import Pipeline
 from monitor.pipeline.task import Task
 from monitor.pipeline.update import Update
 
+SETTLE_S = 10.0  # for the mixer's and the resampler's filters
+MINUTE_S = 60.0  # of a `level` record
 
-@dataclass
-class Step:
-    source: str
-    position_s: float = 0.0
-    records: list[Record] = field(default_factory=list)
-    state: list[float] | None = None  # the task's, where a piece ends
-    last: bool = False  # of its recording
-    error: MonitorError | None = None
+State = list[float]  # a processor's fingerprint
 
 
 @dataclass(frozen=True)
-class Reader:
-    detector: Task
+class Step:
+    """What a stretch of one recording gave."""
+
+    source: str
+    position_s: float = 0.0  # where the stretch ends
+    records: list[Record] = field(default_factory=list)
+    state: State | None = None  # only where a piece ends
+    last: bool = False  # of its recording
+    error: MonitorError | None = None  # that ended the recording
+
+
+class Setup(NamedTuple):
+    """How every recording of a run is analysed."""
+
+    task: Task
     channel: int
     scale: Scale | None  # of `level` records, if they are wanted
 
-    def steps(self, piece: Piece, lead_s: float) -> Generator[Step, bool | None, None]:
-        """First an empty step, with the state in which the piece begins. Sending True ends the recording there."""
-        recording, pipeline = piece.recording, None
-        cuts, starts = list(recording.cuts[max(piece.number - 1, 0) :]), list[tuple[float, str]]()
-        leading = piece.number > 0
-        if not leading:
-            yield Step(recording.name, state=[])
+    @property
+    def lead_in_s(self) -> float:
+        """The task's own, or else enough for the window and the minute that straddle a cut."""
+        return max(self.task.lead_in_s, SETTLE_S + max(self.task.window_s, MINUTE_S))
 
-        minutes = Minutes(self.scale) if self.scale else None
 
-        def step(update: Update, **fields: Any) -> Step:
-            records = list(update.records)
-            if minutes and pipeline:
-                records += map(pipeline.stamp, minutes.push(update.seconds, pipeline.clock, flush=update.last))
-            for record in records if recording.joined else ():
-                start_s, name = starts[max(bisect_right(starts, record["start_s"], key=lambda one: one[0]) - 1, 0)]
-                record.update(file=name, file_start_s=round(record["start_s"] - start_s, 3))
-            return Step(recording.name, update.position_s, [] if leading else records, **fields)
+class PieceReader:
+    """One pipeline on one recording. It reads a piece's lead-in, then that piece, and then any that follow."""
 
+    def __init__(self, setup: Setup, piece: Piece, lead_in_s: float) -> None:
+        self._setup = setup
+        self._piece = piece
+        self._plan = piece.plan
+        self._first_sample = piece.lead_in_start(lead_in_s)
+        self._cuts = [cut for cut in piece.plan.cuts.at if cut >= piece.start]
+        self._minutes = Minutes(setup.scale) if setup.scale else None
+        self._has_audio = False
+        self._stopping = False
+        self._steps = self._all_steps()
+
+    def lead_in(self) -> State | None:
+        """Read up to the piece, and return the state in which it begins.
+
+        That is None if the lead-in lay wholly in a gap, since the start of that gap is then unknown.
+        """
+        if self._piece.number == 0:
+            return []
+        step = next(step for step in self._steps if step.state is not None)
+        if step.last:  # the recording ended or failed first, and the piece is only that news
+            self._steps = iter([step if step.error else replace(step, records=[])])
+        return step.state if self._has_audio else None
+
+    def read_piece(self, stop: threading.Event) -> Iterator[Step]:
+        """The steps up to the next cut. Once `stop` is set, the recording is closed where it stands."""
+        for step in self._steps:
+            yield step
+            if stop.is_set():
+                self._stopping = True
+            elif step.state is not None:
+                return
+
+    def _all_steps(self) -> Iterator[Step]:
+        """A step for each update. The last one waits for the error that may follow it."""
+        plan = self._plan
+        setup = self._setup
+        cuts = deque(self._cuts)
+        ending = Step(plan.name)
         try:
-            first = _open(recording, 0, 0)
-            lead = math.ceil(lead_s * first.rate_hz / recording.grid) * recording.grid
-            skip = max(cuts[0] - lead, -(-recording.starts[0] // recording.grid) * recording.grid) if leading else 0
-            clock = Clock.of(recording.started)
-            fresh = Pipeline(recording.name, self.detector, clock, channel=self.channel, metered=bool(self.scale))
-            fresh.take(Connected(first.rate_hz, first.channels, skip / first.rate_hz))
-            pipeline = fresh
-            for start, samples in _blocks(recording, first, skip, starts):
-                while cuts and start + len(samples) >= cuts[0]:
-                    cut = cuts.pop(0)
-                    head, samples = samples[: max(cut - start, 0)], samples[max(cut - start, 0) :]
-                    update = pipeline.take(Block(min(start, cut) - skip, head))
-                    yield step(update, state=pipeline.processor.fingerprint())
-                    start, leading = max(start, cut), False
-                update = pipeline.take(Block(start - skip, samples))
-                made = step(update)
-                if not leading and (yield made):
-                    break
-            yield step(pipeline.finish(), state=[], last=True)
+            source = JoinedFiles(plan.files, plan.cuts.file_starts[0], self._first_sample)
+            clock = Clock.of(plan.started)
+            pipeline = Pipeline(plan.name, setup.task, clock, channel=setup.channel, metered=bool(setup.scale))
+            for update in pipeline.run(self._events(source)):
+                if update.audio:
+                    self._has_audio = True
+                step = Step(plan.name, update.position_s, self._records(update, pipeline, source))
+                if update.last:
+                    ending = step
+                elif cuts and round(update.position_s * source.rate_hz) >= cuts[0]:
+                    cuts.popleft()
+                    yield replace(step, state=pipeline.processor.fingerprint())
+                else:
+                    yield step
         except MonitorError as error:
-            leading = False
-            ending = Step(recording.name)
-            if pipeline:
-                update = pipeline.finish()
-                lost = {
-                    "type": "source_lost",
-                    "start_s": update.position_s,
-                    "state": "disconnected",
-                    "reason": str(error),
-                }
-                ending = step(replace(update, records=[*update.records, pipeline.stamp(lost)]))
-            yield replace(ending, state=[], last=True, error=error)
+            ending = replace(ending, error=error)
+        yield replace(ending, state=[], last=True)
+
+    def _events(self, source: JoinedFiles) -> Iterator[SourceEvent]:
+        """The recording as one connection, which begins with the lead-in."""
+        yield Connected(source.rate_hz, source.channels, self._first_sample / source.rate_hz)
+        for block in _split(source.blocks(), self._cuts):
+            yield Block(block.start - self._first_sample, block.samples)
+            if self._stopping:
+                return
+
+    def _records(self, update: Update, pipeline: Pipeline, source: JoinedFiles) -> list[Record]:
+        records = list(update.records)
+        if self._minutes:
+            levels = self._minutes.push(update.seconds, pipeline.clock, flush=update.last)
+            records += map(pipeline.stamp, levels)
+        if self._plan.continuous:
+            for record in records:
+                name, file_start_s = source.locate(record["start_s"])
+                record["file"] = name
+                record["file_start_s"] = round(file_start_s, 3)
+        return records
 
 
-def _open(recording: Recording, index: int, skip: int) -> FileSource:
-    file = recording.files[index]
-    return FileSource(file.path, skip, name=file.name)
-
-
-def _blocks(recording: Recording, first: FileSource, skip: int, starts: list[tuple[float, str]]) -> Iterator[Block]:
-    """The files end to end, from sample `skip`. `starts` gets the second at which each begins."""
-    offset = recording.starts[0]
-    for index, file in enumerate(recording.files):
-        starts.append((offset / first.rate_hz, file.name))
-        length = 0
-        if file.length is None or offset + file.length > skip:
-            source = first if (index, skip) == (0, offset) else _open(recording, index, max(skip - offset, 0))
-            for start, samples in source.blocks():
-                length = start + len(samples)
-                yield Block(offset + start, samples)
-            if (file.length or 0) - length > MAX_MISSING_S * first.rate_hz:
-                offset -= (file.length or 0) - length
-        offset += max(length, file.length or 0)  # what a truncated file lacks is a gap
+def _split(blocks: Iterable[Block], cuts: Sequence[int]) -> Iterator[Block]:
+    """The same audio, with a block that ends at each cut. In a gap, that block is empty."""
+    coming = deque(cuts)
+    for start, samples in blocks:
+        while coming and start + len(samples) >= coming[0]:
+            cut = coming.popleft()
+            count = max(cut - start, 0)
+            yield Block(cut - count, samples[:count])
+            start += count
+            samples = samples[count:]
+        if len(samples):
+            yield Block(start, samples)

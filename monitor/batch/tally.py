@@ -1,55 +1,75 @@
-"""What `analyze` gathers on its way: utterances, the tracks to plot, and the counts for its last line."""
+"""What `analyze` does with records on their way out: it counts them, and lets the task sum them up or draw them."""
 
 import time
 from collections import Counter
+from collections.abc import Sequence
 
 from monitor.batch.reading import Step
 from monitor.core.records import Record
-from monitor.emotion.norms import DIMENSIONS
 from monitor.outputs.text import duration
-from monitor.terminal.messages import say
+from monitor.tasks import TaskSpec
+
+
+class RecordFilter:
+    """A task's say in what `analyze` prints. This one passes every record on."""
+
+    columns: Sequence[str] = ()  # the fields that it adds, for tables
+
+    def push(self, source: str, records: list[Record]) -> list[Record]:
+        """Take a recording's next records, and return those to print."""
+        return records
+
+    def finish(self, source: str, end_s: float) -> list[Record]:
+        """The recording is over. Returns what was held back."""
+        return []
+
+    def close(self) -> None:
+        """The run is over, or was interrupted."""
 
 
 class Tally:
-    def __init__(self, task: str, per: str, hop_s: float, *, plotted: bool) -> None:
-        self._task, self._plotted, self._summary = task, plotted, None
-        if per != "window":
-            from monitor.emotion.summary import Summary
+    """The counts of one run of `analyze`."""
 
-            self._summary = Summary(hop_s, per_file=per == "file")
-        self._counts, self._began = Counter[str](), time.monotonic()
-        self._finished_s = self._position_s = 0.0
-        self.tracks: dict[str, list[list[float]]] = {}
+    def __init__(self, spec: TaskSpec, record_filter: RecordFilter) -> None:
         self.failures = 0
+        self._spec = spec
+        self._filter = record_filter
+        self._counts: Counter[str] = Counter()  # by type of record
+        self._began = time.monotonic()
+        self._finished_s = 0.0  # of the recordings that are over
+        self._position_s = 0.0  # in the present one
 
     @property
-    def heard(self) -> str:
-        return duration(self._finished_s + self._position_s)
+    def audio_s(self) -> float:
+        """How much has been analysed."""
+        return self._finished_s + self._position_s
+
+    @property
+    def duration(self) -> str:
+        return duration(self.audio_s)
 
     def take(self, step: Step) -> list[Record]:
-        """The records to print."""
+        """Count the step, and return the records to print."""
         if step.error:
-            say(str(step.error))
             self.failures += 1
             if not step.position_s:
                 return []
         self._counts.update(record["type"] for record in step.records)
-        self._finished_s += step.position_s * step.last
-        self._position_s = step.position_s * (not step.last)
-        if self._plotted:
-            pads = (record for record in step.records if record["type"] == "pad")
-            rows = ([pad[key] for key in ("start_s", "end_s", *DIMENSIONS)] for pad in pads)
-            self.tracks.setdefault(step.source, []).extend(rows)
-        if self._summary is None:
-            return step.records
-        return self._summary.push(step.records) + (
-            self._summary.finish(step.source, step.position_s) if step.last else []
-        )
+        records = self._filter.push(step.source, step.records)
+        if not step.last:
+            self._position_s = step.position_s
+            return records
+        self._finished_s += step.position_s
+        self._position_s = 0.0
+        return records + self._filter.finish(step.source, step.position_s)
 
-    def tell(self, *, interrupted: bool) -> None:
-        if self._finished_s + self._position_s:
-            counts, took_s = self._counts, time.monotonic() - self._began
-            found = f"{counts['bore']} bore(s)" if self._task == "bore" else f"{counts['pad']} window(s) of speech"
-            gaps = f" and {counts['gap']} gap(s)" if counts["gap"] else ""
-            ending = "; interrupted" if interrupted else f"; {self.failures} file(s) failed" if self.failures else ""
-            say(f"{found}{gaps} in {self.heard} of audio, in {took_s:.1f} s{ending}.")
+    def last_line(self, *, interrupted: bool) -> str:
+        line = self._spec.findings(self._counts)
+        if self._counts["gap"]:
+            line += f" and {self._counts['gap']} gap(s)"
+        line += f" in {self.duration} of audio, in {time.monotonic() - self._began:.1f} s"
+        if interrupted:
+            line += "; interrupted"
+        elif self.failures:
+            line += f"; {self.failures} file(s) failed"
+        return line + "."

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from monitor.bore.events import EventMachine
 from monitor.bore.methods import METHODS, Method
 from monitor.core.arrays import Doubles, Flags, Floats
 from monitor.learn.machine import KernelMachine
@@ -31,7 +32,12 @@ class Rule(BaseModel):
         return 0.5 + 0.5 * math.tanh((self.slope * margin + self.offset) / 2)
 
     def threshold(self, sensitivity: float) -> float:
+        """The score that an alert needs, at a sensitivity from 0 to 1."""
         return self.probability(self.margin + (0.5 - sensitivity) * SENSITIVITY_SPAN)
+
+    def event_machine(self, sensitivity: float) -> EventMachine:
+        """A new one, for one stream's scores."""
+        return EventMachine(self.threshold(sensitivity), self.hold_s)
 
 
 @dataclass(frozen=True)
@@ -73,8 +79,21 @@ class Smoother:
         self.smoothed = FLOOR
 
     def push(self, margins: Doubles) -> list[float]:
+        """The mean after each of the next (windows,) margins."""
         smoothed = []
         for margin in margins.tolist():
             self.smoothed = margin + (self.smoothed - margin) * self._memory
             smoothed.append(self.smoothed)
         return smoothed
+
+
+class Scorer:
+    """One stream's margins as scores from 0 to 1: smoothed, then calibrated. Live audio and evaluation both use it."""
+
+    def __init__(self, rule: Rule, hop_s: float) -> None:
+        self.smoother = Smoother(rule.smoothing_s, hop_s)
+        self._rule = rule
+
+    def push(self, margins: Doubles) -> list[float]:
+        """The score of each of the next (windows,) margins."""
+        return list(map(self._rule.probability, self.smoother.push(margins)))

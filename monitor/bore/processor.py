@@ -8,14 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.bore.background import MEMORY_S, SLOT_S
-from monitor.bore.classifier import Classifier, Smoother, margins_of
-from monitor.bore.events import EventMachine, Phase
+from monitor.bore.classifier import Classifier, Scorer, margins_of
+from monitor.bore.events import Phase
 from monitor.bore.methods import APPROACH
 from monitor.bore.sound import FRONT, lacks_bass
 from monitor.bore.tides import TideTable, TideWatch
 from monitor.core.clock import Clock
 from monitor.core.records import Record
-from monitor.dsp.resample import CAUSAL_UP_TO_HZ
 from monitor.learn.modelfile import Model
 from monitor.pipeline.task import Processor, Result, Snapshot, Task
 from monitor.pipeline.windows import Windows
@@ -48,11 +47,10 @@ class BoreTask(Task):
         self, model: Model, *, hop_s: float = 1.0, sensitivity: float = 0.5, tides: TideTable | None = None
     ) -> None:
         self.classifier = Classifier.from_model(model)
+        self.sensitivity = sensitivity
         self.threshold = self.classifier.rule.threshold(sensitivity)
         self.hop_s = hop_s
         self.front = self.classifier.method.features.front
-        if self.front.rate_hz > CAUSAL_UP_TO_HZ:
-            self.piece_s = math.inf  # its resampler holds samples back, so a piece has no sharp end
         self.columns = ["start_s", "alert_s", "passage_s", "end_s", "score"]
         if tides:
             self.columns += ["expected", "predicted"]
@@ -87,7 +85,7 @@ class BoreProcessor(Processor):
         self._classifier = task.classifier
         self._name = name
         self._tides = tides
-        self._events = EventMachine(task.threshold, task.classifier.rule.hold_s)
+        self._events = task.classifier.rule.event_machine(task.sensitivity)
         self._last_end_s = -math.inf  # of the last window
         self._background = np.empty(0, np.float32)  # dB in each band
         self._audible_s = 0.0
@@ -117,7 +115,7 @@ class BoreProcessor(Processor):
             self._background = evidence.background[-1]
             self._check_bass(len(evidence.background))
         margins = margins_of(self._classifier.machine, evidence.eligible, evidence.features)
-        scores = map(self._classifier.rule.probability, self._smoother.push(margins))
+        scores = iter(self._scorer.push(margins))
         readiness = iter(evidence.ready.tolist())
 
         levels_db = method.level_db(rows).tolist()
@@ -161,7 +159,7 @@ class BoreProcessor(Processor):
         """Against a dead microphone's floor, the river's return would sound like an approach."""
         self._follower.discard(last_s)
         if self._events.event is None:
-            self._smoother = Smoother(self._classifier.rule.smoothing_s, self._task.hop_s)
+            self._scorer = Scorer(self._classifier.rule, self._task.hop_s)
 
     def snapshot(self) -> Snapshot:
         features = self._classifier.method.features
@@ -169,7 +167,7 @@ class BoreProcessor(Processor):
             "features": [features.name, features.revision],
             "last_end_s": self._last_end_s if self._last_end_s > -math.inf else None,
             "follower": self._follower.snapshot(),
-            "margin": self._smoother.smoothed,
+            "margin": self._scorer.smoother.smoothed,
             "events": self._events.snapshot(),
             "tides": self._tides and self._tides.snapshot(),
         }
@@ -184,11 +182,11 @@ class BoreProcessor(Processor):
         features = self._classifier.method.features
         if snapshot["features"] == [features.name, features.revision]:
             self._follower.restore(snapshot["follower"])
-            self._smoother.smoothed = snapshot["margin"]
+            self._scorer.smoother.smoothed = snapshot["margin"]
 
     def _start_afresh(self) -> None:
         self._follower = self._classifier.method.follower(self._task.hop_s)
-        self._smoother = Smoother(self._classifier.rule.smoothing_s, self._task.hop_s)
+        self._scorer = Scorer(self._classifier.rule, self._task.hop_s)
 
     def _reading(self, end_s: float, score: float, is_ready: bool) -> Reading:
         event = self._events.event

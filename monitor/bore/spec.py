@@ -2,19 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from monitor.core.options import Option
 from monitor.core.records import Label, Record, RecordType
-from monitor.tasks import TaskSpec
+from monitor.tasks import Command, TaskSpec
 
 if TYPE_CHECKING:
+    from argparse import Namespace
+
     from monitor.config.fields import TaskSettings
     from monitor.config.schema import Config
     from monitor.learn.modelfile import Model
     from monitor.outputs.dashboard.panels import Panels
     from monitor.pipeline.task import Task
+
+
+_REVIEWED = Option(
+    "--reviewed",
+    action="store_true",
+    help="bore: the clips marked in `monitor review`",
+    implies_task=True,
+    replaces_data=True,
+)
+_ARRIVALS = Option("--arrivals", type=Path, metavar="CSV", help="bore: arrival times, in place of labels")
+_PRESET = Option(
+    "--preset", type=str.lower, choices=("default", "paper"), help="bore: paper is the recipe of Wang et al. (2016)"
+)
+_PAPER = Option(
+    "--paper", action="store_true", help="rerun the papers' comparisons, in place of a model", replaces_model=True
+)
+_OPTIONS = {"train": (_REVIEWED, _ARRIVALS, _PRESET), "evaluate": (_REVIEWED, _ARRIVALS, _PAPER)}
 
 
 def _prediction(record: Record) -> str:
@@ -39,6 +59,8 @@ class BoreSpec(TaskSpec):
 
     name = "bore"
     models = ("bore",)
+    data_help = "a folder of labelled recordings, or --reviewed for a station's marked bores"
+    training_flags = ("sensitivity",)
     record_types = (
         RecordType(
             "bore_alert",
@@ -85,6 +107,22 @@ class BoreSpec(TaskSpec):
         from monitor.bore.panels import BorePanels
 
         return BorePanels()
+
+    def options(self, command: Command) -> Sequence[Option]:
+        return _OPTIONS.get(command, ())
+
+    def findings(self, counts: Mapping[str, int]) -> str:
+        return f"{counts.get('bore', 0)} bore(s)"
+
+    def train(self, options: Namespace, config: Config) -> None:
+        from monitor.bore.training import train_command
+
+        train_command.train(options, config)
+
+    def evaluate(self, options: Namespace, config: Config) -> None:
+        from monitor.bore.training import evaluate_command
+
+        evaluate_command.evaluate(options, config)
 
 
 SPEC = BoreSpec()

@@ -8,7 +8,6 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
 
 from monitor import __version__
 from monitor.cli.commands import (
@@ -26,49 +25,26 @@ from monitor.cli.commands import (
     run,
     train,
 )
-from monitor.config.secrets import masked
-from monitor.core.errors import MonitorError, UsageError, suggest
+from monitor.cli.parser import Parser
+from monitor.core.errors import MonitorError, UsageError
 from monitor.terminal.messages import say
 
 INTERRUPTED = 130
+_MODULES = (demo, run, analyze, train, evaluate, events, review, report, calibrate, hooks, devices, doctor, completion)
+_COMMANDS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message.rstrip('.')}{'' if message.endswith('?') else '.'} See `{self.prog} --help`.")
-
-    def _check_value(self, action: argparse.Action, value: object) -> None:
-        if action.choices is not None and value not in action.choices:
-            name = action.option_strings[0] if action.option_strings else "the command"
-            self.error(f'{name} cannot be "{value}". {suggest(str(value), action.choices)}')
-
-
-def build_parser() -> argparse.ArgumentParser:
-    parser = _Parser(
+def build_parser() -> Parser:
+    parser = Parser(
         prog="monitor",
         description="Listen for tidal bores, or track pleasure, arousal and dominance in speech.",
         epilog="Start with `monitor demo`.",
+        exit_on_error=False,  # so that `_parse` can suggest a command
     )
     parser.add_argument("--version", action="version", version=f"monitor {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command")
-    for module in (
-        demo,
-        run,
-        analyze,
-        train,
-        evaluate,
-        events,
-        review,
-        report,
-        calibrate,
-        hooks,
-        devices,
-        doctor,
-        completion,
-    ):
-        command = commands.add_parser(
-            module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
-        )
+    for name, module in _COMMANDS.items():
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(main=module.main, parser=command)
     return parser
@@ -83,16 +59,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         argcomplete.autocomplete(parser)
     try:
-        options, unknown = parser.parse_known_args(arguments)
+        options = _parse(parser, sys.argv[1:] if arguments is None else arguments)
         if options.command is None:
             parser.print_help(sys.stderr)
             return UsageError.exit_status
-        if unknown:
-            flags = options.parser._option_string_actions
-            hint = (
-                suggest(unknown[0].split("=")[0], flags) if unknown[0].startswith("-") else "Keep all paths together."
-            )
-            options.parser.error(f'"{masked(unknown[0])}" was not expected. {hint}')
         status: int = options.main(options)
         sys.stdout.flush()
     except MonitorError as error:
@@ -106,3 +76,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
             say(f"{error.filename or 'Writing the output'} failed: {error.strerror}. Check the disk and permissions.")
         return 1
     return status
+
+
+def _parse(parser: Parser, arguments: Sequence[str]) -> argparse.Namespace:
+    try:
+        options, unknown = parser.parse_known_args(arguments)
+    except argparse.ArgumentError as error:
+        words = [argument for argument in arguments if not argument.startswith("-")]
+        if words and words[0] not in _COMMANDS:
+            parser.refuse_choice("the command", words[0], _COMMANDS)
+        parser.error(str(error))
+    if options.command and unknown:
+        options.parser.refuse_unknown(unknown[0])
+    return options

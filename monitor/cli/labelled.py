@@ -1,64 +1,21 @@
-"""The arguments that `train` and `evaluate` share."""
+"""What `train` and `evaluate` share: their arguments, and finding the task that labelled data is for."""
 
 import argparse
-import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from monitor.cli import common
+from monitor import tasks
+from monitor.cli import common, task_options
 from monitor.core.errors import UsageError
-from monitor.learn.neural import CLASSIFIERS, TRACKERS
-
-if TYPE_CHECKING:
-    from monitor.config.schema import Config
-
-METHODS = (
-    "default",
-    "lssvm",
-    "gra-lssvm",
-    "pca-lssvm",
-    "gra-pca-lssvm",
-    "svm-pad",
-    "svm-both",
-    "fcm",
-    "backprop",
-    "whisper",
-    *CLASSIFIERS,
-    *TRACKERS,
-)
-_OWNERS = {
-    "reviewed": "bore",
-    "epochs": "emotion",
-    "seed": "emotion",
-    "arrivals": "bore",
-    "preset": "bore",
-    "method": "emotion",
-    "scale": "emotion",
-    "folds": "emotion",
-}
+from monitor.tasks import Command, TaskSpec
 
 
-def add_arguments(parser: argparse.ArgumentParser, method_help: str, *method_aliases: str) -> None:
-    parser.add_argument(
-        "data", nargs="?", type=Path, metavar="DATA", help="labelled audio: a folder, or for emotion a CSV of files"
-    )
-    parser.add_argument("--reviewed", action="store_true", help="bore: the clips marked in `monitor review`")
-    common.add_settings(parser, "--task", "--channel", "--sensitivity", "--timezone")
-    parser.add_argument("--arrivals", type=Path, metavar="CSV", help="bore: arrival times, in place of labels")
-    parser.add_argument(
-        "--method",
-        *method_aliases,
-        type=str.lower,
-        choices=METHODS,
-        metavar="NAME",
-        help=f"emotion: {method_help}: {', '.join(METHODS)}",
-    )
-    parser.add_argument("--scale", type=_scale, help="emotion: of the PAD ratings, as 1-5, 1-9 or --scale=-1..1")
-    parser.add_argument(
-        "--folds", type=common.whole(2, 200), metavar="N", help="emotion: folds of speakers (default: 5)"
-    )
-    parser.add_argument("--epochs", type=common.whole(1, 10_000), metavar="N", help="of a neural method, at most")
-    parser.add_argument("--seed", type=common.whole(0, 1 << 31), metavar="N", help="of a neural method (default: 0)")
+def add_arguments(parser: argparse.ArgumentParser, command: Command) -> None:
+    trainable = _trainable_specs()
+    data_help = "; ".join(f"{spec.name}: {spec.data_help}" for spec in trainable)
+    parser.add_argument("data", nargs="?", type=Path, metavar="DATA", help=data_help)
+    task_flags = [f"--{name.replace('_', '-')}" for spec in trainable for name in spec.training_flags]
+    common.add_settings(parser, "--task", "--channel", *task_flags, "--timezone")
+    task_options.add(parser, command)
     common.add_workers(parser)
     parser.add_argument(
         "--resume",
@@ -69,24 +26,27 @@ def add_arguments(parser: argparse.ArgumentParser, method_help: str, *method_ali
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
 
 
-def with_task(options: argparse.Namespace, config: "Config") -> "Config":
-    """Some flags leave no doubt about it."""
-    return config.changed("task", config.task or ("bore" if options.reviewed else options.method and "emotion"))
+def implied_task(options: argparse.Namespace) -> str | None:
+    """Some options leave no doubt about it."""
+    for spec in _trainable_specs():
+        if any(option.implies_task for option in task_options.given(spec, options)):
+            return spec.name
+    return None
 
 
-def check_flags(options: argparse.Namespace, task: str | None) -> None:
-    """A flag of the other task would be ignored, so it is refused."""
+def checked_spec(task: str | None, options: argparse.Namespace) -> TaskSpec:
+    """The task's spec, once it is clear that the task can be trained and that the command line suits it."""
+    choice = tasks.as_flags(spec.name for spec in _trainable_specs())
     if task is None:
-        raise UsageError("Say what the data is for: add --task bore or --task emotion.")
-    if not options.data and not options.reviewed:
-        raise UsageError("Give DATA, a folder of labelled recordings, or --reviewed for a station's marked bores.")
-    for name, owner in _OWNERS.items():
-        if owner != task and getattr(options, name, None):
-            raise UsageError(f"--{name} is for --task {owner}. Leave it out.")
+        raise UsageError(f"Say what the data is for: add {choice}.")
+    spec = tasks.get(task)
+    if spec.data_help is None:
+        raise UsageError(f"The {task} task has nothing to {options.command}. Use {choice}.")
+    task_options.refuse_others(spec, options)
+    if not options.data and not any(option.replaces_data for option in task_options.given(spec, options)):
+        raise UsageError(f"Give DATA, {spec.data_help}.")
+    return spec
 
 
-def _scale(text: str) -> tuple[float, float]:
-    match = re.fullmatch(r"(-?\d+)\s*(?:-|–|\.\.+|…|:|,|to)\s*(\d+)", text.strip().replace("−", "-"))
-    if not match or int(match[1]) >= int(match[2]):
-        raise argparse.ArgumentTypeError(f'"{text}" is not a scale such as 1-9')
-    return float(match[1]), float(match[2])
+def _trainable_specs() -> list[TaskSpec]:
+    return [spec for spec in tasks.all_specs() if spec.data_help]

@@ -3,20 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from monitor.core.options import Option
 from monitor.core.records import Label, Record, RecordType
-from monitor.tasks import TaskSpec
+from monitor.tasks import Command, TaskSpec
 
 if TYPE_CHECKING:
     from argparse import Namespace
 
+    from monitor.batch.tally import RecordFilter
     from monitor.config.fields import Section, TaskSettings
     from monitor.config.schema import Config, Rule
     from monitor.learn.modelfile import Model
     from monitor.outputs.dashboard.panels import Panels
     from monitor.pipeline.task import Task
     from monitor.station.rules import Condition
+
+
+_PER = Option(
+    "--per",
+    type=str.lower,
+    choices=("window", "utterance", "file"),
+    default="window",
+    help="emotion: one record per (default: window)",
+)
+_PLOT = Option("--plot", type=Path, metavar="PNG", help="emotion: draw the PAD timeline")
 
 
 def _likeliest(pad: Record) -> Label:
@@ -35,6 +48,7 @@ class EmotionSpec(TaskSpec):
     private = True
     silence_is_fault = False
     calibration_help = "a speaker's profile, from 20 s of neutral speech"
+    data_help = "a folder of labelled clips, or a CSV of files"
     record_types = (
         RecordType(
             "pad",
@@ -95,6 +109,29 @@ class EmotionSpec(TaskSpec):
         from monitor.emotion.calibrate_command import learn_profile
 
         learn_profile(options, config)
+
+    def options(self, command: Command) -> Sequence[Option]:
+        from monitor.emotion.training import flags
+
+        return {"analyze": (_PER, _PLOT), "train": flags.TRAIN, "evaluate": flags.EVALUATE}[command]
+
+    def record_filter(self, options: Namespace, task: Task, recordings: int) -> RecordFilter:
+        from monitor.emotion.analyze_command import PadFilter
+
+        return PadFilter(options.per, options.plot, task.hop_s, recordings)
+
+    def findings(self, counts: Mapping[str, int]) -> str:
+        return f"{counts.get('pad', 0)} window(s) of speech"
+
+    def train(self, options: Namespace, config: Config) -> None:
+        from monitor.emotion.training import commands
+
+        commands.train(options, config)
+
+    def evaluate(self, options: Namespace, config: Config) -> None:
+        from monitor.emotion.training import commands
+
+        commands.evaluate(options, config)
 
 
 SPEC = EmotionSpec()

@@ -1,9 +1,16 @@
 import numpy as np
 import pytest
 
+from monitor.audio.source import ArraySource
 from monitor.bore.classifier import FLOOR, Rule
-from monitor.bore.training.evaluation import evaluate
-from monitor.bore.training.examples import Bore, Example
+from monitor.bore.processor import BoreTask
+from monitor.bore.training.evaluation import ScoredExample, outcome_of
+from monitor.bore.training.examples import Bore, Example, extract
+from monitor.bore.training.fitting import folds_of
+from monitor.learn import modelfile
+from monitor.pipeline.pipeline import replay
+from monitor.pipeline.windows import windows_of
+from tests.support import RATE_HZ, bore, of_type, untimed
 
 RULE = Rule(smoothing_s=0, hold_s=1, margin=0, slope=2, offset=0)
 SECONDS = 8640
@@ -19,7 +26,33 @@ def test_each_alert_is_a_hit_a_repeat_late_or_false(alerts_s, misses, warning_s,
     margins = np.where(np.isin(times_s[:, 1], alerts_s), 1, FLOOR)
     levels_db = np.where(margins > 0, 100, 0)
     example = Example("a", "a", times_s, levels_db, margins > 0, np.empty((0, 0)), [Bore(700, 900, 1000, 1040)])
-    summary = evaluate([example], [margins], RULE).summary()
-    assert (summary["misses"], summary["median_warning_s"], summary["repeats"]) == (misses, warning_s, repeats)
+    summary = outcome_of([ScoredExample(example, margins, RULE)]).summary()
+    assert summary["misses"] == misses
+    assert summary["median_warning_s"] == warning_s
+    assert summary["repeats"] == repeats
     assert summary["false_alarms_per_day"] == 10 * false_alarms
-    assert summary["bore_window_recall"] == round((950 in alerts_s) / 105, 4)
+    assert summary["bore_window_recall"] == (round(1 / 105, 4) if 950 in alerts_s else 0)
+
+
+@pytest.mark.parametrize("sensitivity", [0.2, 0.5, 1.0])
+def test_evaluation_gives_the_events_of_live_audio(sensitivity):
+    samples = np.concatenate([bore(1), np.zeros(40 * RATE_HZ, np.float32), bore(2)])
+    samples[100 * RATE_HZ : 109 * RATE_HZ] = np.nan
+    task = BoreTask(modelfile.load(modelfile.shipped_path("bore")), sensitivity=sensitivity)
+    updates = replay(ArraySource("test", samples, RATE_HZ), task)
+    live = of_type([record for update in updates for record in update.records], "bore")
+
+    method = task.classifier.method
+    example = Example.of("a", "a", extract(windows_of(samples, RATE_HZ, task.front), method), method)
+    scored = ScoredExample(example, example.margins(task.classifier.machine), task.classifier.rule)
+    assert scored.events(sensitivity) == untimed(live) != []
+
+
+def test_groups_with_a_bore_are_spread_over_the_folds():
+    def example(group, bores):
+        return Example(group, group, np.empty((0, 2)), np.empty(0), np.empty(0, bool), np.empty((0, 0)), bores)
+
+    one = [Bore(0, 0, 1, 1)]
+    examples = [example(group, one if group in "bdgi" else []) for group in "abbcdefghi"]
+    assert folds_of(examples) == [0, 0, 0, 1, 1, 2, 3, 2, 0, 3]
+    assert folds_of([example("a", one), example("a", []), example("a", [])]) == [0, 0, 0]

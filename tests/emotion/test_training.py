@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 import soxr
 
-from monitor.cli.labelled import METHODS
 from monitor.emotion import profile
 from monitor.emotion.norms import DIMENSIONS
 from monitor.emotion.training import augment, extraction, methods
+from monitor.emotion.training.flags import METHODS
 from tests.emotion.voices import clip
 from tests.support import detect, mean_pad, noise, write
 

@@ -2,11 +2,12 @@
 
 import argparse
 from collections.abc import Mapping
-from typing import Any
 
 from monitor.bore.methods import Method
 from monitor.bore.training import reviewed
+from monitor.bore.training.evaluation import Summary
 from monitor.bore.training.examples import Example
+from monitor.bore.training.extraction import examples_of
 from monitor.bore.training.site import Site
 from monitor.config.schema import Config
 from monitor.core.errors import MonitorError, UsageError
@@ -15,38 +16,55 @@ from monitor.terminal.messages import say
 from monitor.terminal.progress import progress
 from monitor.terminal.tables import percent, print_table
 
+_EVENT_COLUMNS = ("misses", "warning", "repeats", "false alarms", "per day")
 
-def read_site(options: argparse.Namespace, config: Config) -> Site:
-    site = Site.read(options.data, config, options.arrivals) if options.data else Site([], config)
-    site.workers = Workers(options.jobs, options.cluster, options.resume)
-    if options.reviewed:
-        if site.arrivals:
+
+class SiteReader:
+    """Reads the data that the command line names, and tells the user what is odd about it."""
+
+    def __init__(self, options: argparse.Namespace, config: Config) -> None:
+        self.site = Site.read(options.data, config.site.timezone, options.arrivals) if options.data else Site()
+        self._channel = config.audio.channel
+        self._workers = Workers(options.jobs, options.cluster, options.resume)
+        self._notes_told = 0
+        if options.reviewed:
+            self._add_reviewed(config)
+
+    def examples(self, method: Method) -> list[Example]:
+        with progress("Reading", len(self.site.files)) as advance:
+            examples = examples_of(self.site, method, self._channel, self._workers, advance)
+        for note in self.site.notes[self._notes_told :]:
+            say(note)
+        self._notes_told = len(self.site.notes)
+        return examples
+
+    def _add_reviewed(self, config: Config) -> None:
+        if self.site.arrivals:
             raise UsageError("--reviewed cannot be mixed with arrival times. Add those with `monitor review --missed`.")
-        marked, without = reviewed.recordings(config.store.path)
-        if without:
-            say(f"{without} marked bore(s) have no clip, and are left out.")
+        marked, without_clip = reviewed.recordings(config.store.path)
+        if without_clip:
+            say(f"{without_clip} marked bore(s) have no clip, and are left out.")
         if not marked:
             raise MonitorError("No marked bore has a clip. Mark some with `monitor review`.")
-        site.recordings += marked
-    return site
+        self.site.files += marked
 
 
-def read_examples(site: Site, method: Method) -> list[Example]:
-    with progress("Reading", len(site.recordings)) as advance:
-        examples = site.examples(method, advance)
-    for note in site.take_notes():
-        say(note)
-    return examples
+def print_summaries(title: str, summaries: Mapping[str, Summary]) -> None:
+    """A row for each summary. `title` heads the column of their names."""
+    rows = [[title, *_EVENT_COLUMNS, "window accuracy"]]
+    for name, summary in summaries.items():
+        rows.append([name, *_event_cells(summary), percent(summary["window_accuracy"])])
+    print_table(rows)
 
 
-def print_summaries(title: str, summaries: Mapping[str, Mapping[str, Any]]) -> None:
-    def cells(row: Mapping[str, Any]) -> list[str]:
-        accuracy = percent(row["window_accuracy"])
-        if not row["hours"]:
-            return ["–"] * 5 + [accuracy]
-        warning = "–" if row["median_warning_s"] is None else f"{row['median_warning_s']:.0f} s"
-        alarms = [str(row["false_alarms"]), f"{row['false_alarms_per_day']:.1f}"]
-        return [f"{row['misses']} of {row['bores']}", warning, str(row["repeats"]), *alarms, accuracy]
-
-    header = [title, "misses", "warning", "repeats", "false alarms", "per day", "window accuracy"]
-    print_table([header, *([name, *cells(row)] for name, row in summaries.items())])
+def _event_cells(summary: Summary) -> list[str]:
+    if not summary["hours"]:  # there were only clips
+        return ["–"] * len(_EVENT_COLUMNS)
+    warning_s = summary["median_warning_s"]
+    return [
+        f"{summary['misses']} of {summary['bores']}",
+        "–" if warning_s is None else f"{warning_s:.0f} s",
+        str(summary["repeats"]),
+        str(summary["false_alarms"]),
+        f"{summary['false_alarms_per_day']:.1f}",
+    ]

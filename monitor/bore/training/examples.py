@@ -14,8 +14,13 @@ from monitor.learn.machine import KernelMachine
 from monitor.pipeline.windows import Windows
 
 HOP_S = 1.0
-BORE, OTHER, UNCERTAIN = 1, 0, -1
-_BATCH = 1024
+PASSED_S = 5.0  # after the passage, windows are no longer of an approaching bore
+BATCH_WINDOWS = 1024
+
+# The label of a window.
+BORE = 1
+OTHER = 0
+UNCERTAIN = -1
 
 
 class Bore(NamedTuple):
@@ -27,61 +32,90 @@ class Bore(NamedTuple):
     end_s: float
 
 
-class Described(NamedTuple):
-    rows: Floats
-    times_s: Doubles  # (windows, 2)
+class WindowRows(NamedTuple):
+    """What a method extracts from each audible window by itself."""
+
+    rows: Floats  # (windows, columns)
+    times_s: Doubles  # (windows, 2): start and end
+
+    @property
+    def end_s(self) -> float:
+        return float(self.times_s[-1, 1])
 
 
-def extract(found: Iterable[Windows], method: Method) -> Described | None:
-    """None if nothing is audible."""
-    parts = [(method.extract(windows), windows.times_s) for windows in found]
-    if not parts:
+class PlacedFile(NamedTuple):
+    """One of the files that make up an example."""
+
+    start_s: float
+    path: Path
+
+
+def extract(batches: Iterable[Windows], method: Method) -> WindowRows | None:
+    """The rows of a whole recording, or None if nothing in it is audible."""
+    row_batches = []
+    time_batches = []
+    for windows in batches:
+        row_batches.append(method.extract(windows))
+        time_batches.append(windows.times_s)
+    if not row_batches:
         return None
-    rows, times_s = (np.concatenate(column) for column in zip(*parts, strict=True))
+    rows = np.concatenate(row_batches)
     audible = method.audible(rows)
-    return Described(rows[audible], times_s[audible]) if audible.any() else None
+    if not audible.any():
+        return None
+    return WindowRows(rows[audible], np.concatenate(time_batches)[audible])
 
 
 @dataclass
 class Example:
+    """One recording's windows as the SVM sees them, with its bores."""
+
     name: str
     group: str  # examples of one group are never split between training and validation
-    times_s: Doubles
-    levels_db: Floats
-    eligible: Flags
-    features: Floats  # of the eligible windows
+    times_s: Doubles  # (windows, 2): start and end
+    levels_db: Floats  # (windows,)
+    eligible: Flags  # (windows,): it may be a bore, and so reaches the SVM
+    features: Floats  # (eligible windows, features)
     bores: list[Bore] = field(default_factory=list)
     is_clip: bool = False  # all of it is one class, and it is too short to hold an event
     is_false_alarm: bool = False  # somebody marked it so
-    files: list[tuple[float, Path]] = field(default_factory=list)  # each with the second at which it begins
+    files: list[PlacedFile] = field(default_factory=list)
 
     @classmethod
-    def of(cls, name: str, group: str, described: Described, method: Method) -> "Example":
-        follow, rows = method.follower(HOP_S), described.rows
-        parts = (
-            follow(rows[at : at + _BATCH], described.times_s[at : at + _BATCH, 0]) for at in range(0, len(rows), _BATCH)
-        )
-        eligible, features = zip(*((part.eligible, part.features) for part in parts), strict=True)
-        return cls(
-            name,
-            group,
-            described.times_s,
-            method.level_db(rows).copy(),
-            np.concatenate(eligible),
-            np.concatenate(features),
-        )
+    def of(cls, name: str, group: str, windows: WindowRows, method: Method) -> "Example":
+        """Follow the windows from the first to the last, as a live processor does."""
+        follower = method.follower(HOP_S)
+        eligible = []
+        features = []
+        for first in range(0, len(windows.rows), BATCH_WINDOWS):
+            batch = slice(first, first + BATCH_WINDOWS)
+            evidence = follower(windows.rows[batch], windows.times_s[batch, 0])
+            eligible.append(evidence.eligible)
+            features.append(evidence.features)
+        levels_db = method.level_db(windows.rows).copy()  # a view would keep all the rows in memory
+        return cls(name, group, windows.times_s, levels_db, np.concatenate(eligible), np.concatenate(features))
 
     @property
-    def heard_s(self) -> float:
-        return float(np.minimum(np.diff(self.times_s[:, 1], prepend=0), np.diff(self.times_s)[:, 0]).sum())
+    def end_s(self) -> float:
+        return float(self.times_s[-1, 1])
+
+    @property
+    def covered_s(self) -> float:
+        """The time that its windows cover, which leaves out gaps and digital silence."""
+        starts_s, ends_s = self.times_s.T
+        new_s = np.diff(ends_s, prepend=0)
+        return float(np.minimum(new_s, ends_s - starts_s).sum())
 
     def margins(self, machine: KernelMachine) -> Doubles:
+        """(windows,): the SVM's margins."""
         return margins_of(machine, self.eligible, self.features)
 
     def labels(self) -> Ints:
-        labels, ends_s = np.full(len(self.times_s), OTHER), self.times_s[:, 1]
+        """(windows,): BORE, OTHER or UNCERTAIN."""
+        ends_s = self.times_s[:, 1]
+        labels = np.full(len(ends_s), OTHER)
         for bore in self.bores:
             labels[(ends_s > bore.earliest_s) & (ends_s <= bore.end_s)] = UNCERTAIN
         for bore in self.bores:
-            labels[(ends_s > bore.audible_s) & (ends_s <= bore.passage_s + 5)] = BORE
+            labels[(ends_s > bore.audible_s) & (ends_s <= bore.passage_s + PASSED_S)] = BORE
         return labels

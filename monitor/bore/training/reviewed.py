@@ -4,14 +4,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from monitor.bore.training.labels import Label
-from monitor.bore.training.site import Recording
+from monitor.bore.training.site import LabelledFile
 from monitor.store.reviews import Review, reviews_of
 
 UNFINISHED_S = 300.0  # from the alert to the passage, where the station was killed before it knew
 AFTER_PASSAGE_S = 10.0
 
 
-def recordings(store: Path) -> tuple[list[Recording], int]:
+def recordings(store: Path) -> tuple[list[LabelledFile], int]:
     """Each marked bore's clip with its label, and the number of marked bores that have no clip."""
     reviews = reviews_of(store, "bore")
     found = []
@@ -19,7 +19,7 @@ def recordings(store: Path) -> tuple[list[Recording], int]:
         if review.clip:
             started = datetime.fromtimestamp(review.clip.began, UTC)
             labels = _labels(review, review.time - review.clip.began)
-            found.append(Recording(review.clip.path, started, labels, reviewed=True))
+            found.append(LabelledFile(review.clip.path, started, labels, reviewed=True))
     return found, len(reviews) - len(found)
 
 

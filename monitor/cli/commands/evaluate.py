@@ -3,37 +3,40 @@
 import argparse
 from pathlib import Path
 
-from monitor.cli import common, labelled
+from monitor.cli import common, labelled, task_options
 from monitor.core.errors import UsageError
 from monitor.terminal.messages import show_messages
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    labelled.add_arguments(parser, "cross-validate this method, in place of a model")
+    labelled.add_arguments(parser, "evaluate")
     common.add_model(parser)
     parser.add_argument(
         "--out", type=Path, default=Path("evaluation"), metavar="FOLDER", help="for the pictures (default: evaluation)"
     )
-    parser.add_argument("--paper", action="store_true", help="rerun the papers' comparisons, in place of a model")
 
 
 def main(options: argparse.Namespace) -> int:
     config = common.read_settings(options)
-    if sum(map(bool, (options.model, options.method, options.paper))) > 1:
-        raise UsageError("Give only one of --model, --method and --paper.")
+    _check_one_subject(options)
 
     from monitor import assemble
 
     show_messages()
-    config = labelled.with_task(options, config)
-    model = assemble.load_model(config, options.model) if options.model or config.task == "bore" else None
-    labelled.check_flags(options, model.task if model else config.task)
-    if model and model.task == "bore":
-        from monitor.bore.training import evaluate_command
-
-        evaluate_command.report(options, config, model)
-    else:
-        from monitor.emotion.training import commands
-
-        commands.evaluate(options, config)
+    task = config.task or labelled.implied_task(options)
+    if options.model:
+        task = assemble.load_model(config.changed("task", task), options.model).task
+    spec = labelled.checked_spec(task, options)
+    spec.evaluate(options, config.changed("task", spec.name))
     return 0
+
+
+def _check_one_subject(options: argparse.Namespace) -> None:
+    """What is measured is a model, or else one of the things that a task offers in its place."""
+    alternatives = [option for option in task_options.of_all_tasks("evaluate") if option.replaces_model]
+    chosen = [option.name for option in alternatives if option.is_given(options)]
+    if options.model:
+        chosen.append("--model")
+    if len(chosen) > 1:
+        names = ["--model", *sorted(option.name for option in alternatives)]
+        raise UsageError(f"Give only one of {', '.join(names[:-1])} and {names[-1]}.")

@@ -9,32 +9,22 @@ from monitor.terminal.messages import say, show_messages
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    labelled.add_arguments(parser, "what to train", "--model")
-    parser.add_argument(
-        "--preset", type=str.lower, choices=("default", "paper"), help="bore: paper is the recipe of Wang et al. (2016)"
-    )
+    labelled.add_arguments(parser, "train")
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="where to save the model")
 
 
 def main(options: argparse.Namespace) -> int:
-    config = labelled.with_task(options, common.read_settings(options))
-    labelled.check_flags(options, config.task)
+    config = common.read_settings(options)
+    spec = labelled.checked_spec(config.task or labelled.implied_task(options), options)
     _check_destination(options.out)
     show_messages()
-    if config.task == "bore":
-        from monitor.bore.training import train_command
-
-        train_command.train(options, config)
-    else:
-        from monitor.emotion.training import commands
-
-        commands.train(options, config)
+    spec.train(options, config.changed("task", spec.name))
     say(f"Saved. Use it with --model {options.out}")
     return 0
 
 
 def _check_destination(path: Path) -> None:
-    """Before the work and not after it. Only a model is ever replaced."""
+    """Refuse a bad --out before the work, and not after it. Only a model is ever replaced."""
     from monitor.learn import modelfile
 
     if path.is_dir() or not path.parent.is_dir():
