@@ -26,7 +26,7 @@ from monitor.emotion.training.corpus import Clip
 from monitor.emotion.training.evaluation import Metrics, measure
 from monitor.emotion.training.methods import METHODS
 from monitor.learn import modelfile
-from monitor.learn.neural import CLASSIFIERS, TRACKERS
+from monitor.learn.neural import CLASSIFIERS, REGRESSORS
 from monitor.pipeline.pipeline import replay
 
 MODELS = Path(".cache/comparison")
@@ -86,7 +86,7 @@ def validate(data: Path, name: str, corpus: str) -> Metrics:
 
 def class_cells(data: Path, name: str) -> list[str]:
     """Accuracy and mean recall."""
-    if name in TRACKERS:
+    if name in REGRESSORS:
         return ["–", "–"]
     if name.endswith("lssvm"):  # they share one SVM
         name = "lssvm"

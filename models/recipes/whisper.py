@@ -31,7 +31,7 @@ class Study:
         self.variants = [variant for fold in range(FOLDS) for variant in whisper_states.variants(data, fold)]
         self.corpora = Corpora(data, self.variants)
         self.shipped = fitting.shipped_scorer()
-        self.gate = stages.needed(self.shipped.network, "gate")
+        self.gate = stages.subnetwork(self.shipped.network, "gate")
 
     def _fit(self, variants: Sequence[Variant]) -> Scorer:
         return Scorer(self.gate | self.corpora.fit(variants, inputs=WHISPER_SETS), CLASSES)

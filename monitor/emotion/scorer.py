@@ -56,7 +56,7 @@ class Scorer:
 
     def for_new_stream(self) -> "Scorer":
         """A copy that remembers nothing. The stream's windows must then be scored in order."""
-        return Scorer(stages.started(self.network), self.classes)
+        return Scorer(stages.for_new_stream(self.network), self.classes)
 
     @property
     def takes_profiles(self) -> bool:
@@ -69,7 +69,7 @@ class Scorer:
 
     def feature_sets(self, *outputs: str) -> list[str]:
         """The names of the feature sets that these stages need."""
-        needed = stages.needed(self.network, *outputs)
+        needed = stages.subnetwork(self.network, *outputs)
         sources = {source for stage in needed.values() for source in stage.inputs}
         return [name for name in INPUTS if name in sources or shift_name(name) in sources]
 

@@ -83,9 +83,9 @@ class EmotionSpec(TaskSpec):
         return EmotionTask(model, hop_s=hop_s, **inputs)
 
     def explain_unshipped(self, model_name: str) -> str | None:
-        from monitor.learn.neural import CLASSIFIERS, TRACKERS
+        from monitor.learn.neural import CLASSIFIERS, REGRESSORS
 
-        if model_name not in CLASSIFIERS + TRACKERS:
+        if model_name not in CLASSIFIERS + REGRESSORS:
             return None
         command = f"monitor train DATA --task emotion --method {model_name}"
         return f"No {model_name} model is shipped. Make one with `{command}`."

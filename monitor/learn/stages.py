@@ -81,7 +81,7 @@ def class_logits(weights: Doubles, bias: Doubles) -> Linear:
     return linear(weights @ to_classes, bias @ to_classes)
 
 
-@register(*neural.CLASSIFIERS, *neural.TRACKERS)
+@register(*neural.CLASSIFIERS, *neural.REGRESSORS)
 @dataclass(frozen=True, eq=False)
 class Neural(Machine):
     """A PyTorch network of `monitor.learn.neural`. It may remember earlier rows, so each stream needs its own."""
@@ -102,7 +102,7 @@ class Neural(Machine):
 
     @property
     def shape(self) -> tuple[int, int]:
-        n_inputs = neural.WAVEFORM_WIDTH if self.kind in neural.CLASSIFIERS else neural.PICTURE_WIDTH
+        n_inputs = neural.WAVEFORM_WIDTH if self.kind in neural.CLASSIFIERS else neural.LOGMEL_WIDTH
         return n_inputs, len(self.outputs)
 
     @cached_property
@@ -151,12 +151,12 @@ def run(network: Mapping[str, Stage], name: str, values: dict[str, Floats]) -> F
     return values[name]
 
 
-def started(network: Mapping[str, Stage]) -> Network:
+def for_new_stream(network: Mapping[str, Stage]) -> Network:
     """The network for a new stream, with nothing remembered."""
     return {name: Stage(stage.machine.for_new_stream(), stage.inputs) for name, stage in network.items()}
 
 
-def needed(network: Mapping[str, Stage], *names: str) -> Network:
+def subnetwork(network: Mapping[str, Stage], *names: str) -> Network:
     """The named stages and those that feed them, in order."""
     wanted = set(names)
     for name in reversed(list(network)):

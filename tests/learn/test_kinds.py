@@ -50,7 +50,7 @@ def test_a_third_task_saves_loads_and_runs_a_kind_of_its_own():
     assert model.settings == {"species": "wren"}
     assert model.feature_sets([FEATURES]) == [FEATURES]
     model.check_wiring({"chirps": 2}, {"birds": 1})
-    outputs = stages.run(stages.started(model.network), "birds", {"chirps": np.float32([[1, 1], [1, 9]])})
+    outputs = stages.run(stages.for_new_stream(model.network), "birds", {"chirps": np.float32([[1, 1], [1, 9]])})
     assert outputs.tolist() == [[1], [11]]
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from monitor.emotion.features import raw, teager
 from monitor.learn import modelfile, neural
-from monitor.learn.neural import CLASSIFIERS, TRACKERS, Schedule
+from monitor.learn.neural import CLASSIFIERS, REGRESSORS, Schedule
 from monitor.learn.stages import Neural
 from monitor.pipeline.windows import windows_of
 from tests.emotion.test_training import clip, corpus
@@ -31,7 +31,7 @@ def rows_of(extract, samples, hop_s=1.0):
 
 def tone_rows(kind):
     """(N_CLIPS, the network's inputs): one window each of pulsing tones in noise, low or high."""
-    extract = raw.waveforms if kind in CLASSIFIERS else raw.pictures
+    extract = raw.waveforms if kind in CLASSIFIERS else raw.logmel
     rng = np.random.default_rng(0)
     times_s = np.arange(12_000) / 16000
     rows = []
@@ -48,9 +48,9 @@ def dataset_for(kind, rows, is_high=IS_HIGH):
 
     numbers = np.arange(N_CLIPS)
     if kind in CLASSIFIERS:
-        return datasets.Classes(rows, is_high, numbers)
+        return datasets.WaveformDataset(rows, is_high, numbers)
     targets = np.outer(is_high - 0.5, [1, 1])
-    return datasets.Tracks(rows, targets, numbers, numbers)
+    return datasets.LogMelDataset(rows, targets, numbers, numbers)
 
 
 def fit(kind, dataset, schedule):
@@ -59,7 +59,7 @@ def fit(kind, dataset, schedule):
     return fitting.fit(kind, 2, dataset, HELD_OUT, schedule)
 
 
-@pytest.mark.parametrize("kind", CLASSIFIERS + TRACKERS)
+@pytest.mark.parametrize("kind", CLASSIFIERS + REGRESSORS)
 def test_each_network_learns(kind):
     rows = tone_rows(kind)
     epochs = 8 if kind == "blstm" else 5
@@ -151,7 +151,7 @@ def test_the_convlstm_sees_five_patches_a_second(hop_s, tolerance):
 
     cutter = PatchCutter()
     count = 0
-    for row in rows_of(raw.pictures, speech()[: 10 * 16000], hop_s):
+    for row in rows_of(raw.logmel, speech()[: 10 * 16000], hop_s):
         patches, _ = cutter.cut(torch.tensor(row))
         count += len(patches)
     assert count == pytest.approx(49, abs=tolerance)
@@ -164,7 +164,7 @@ def test_the_convlstm_carries_its_state_until_a_break():
 
     torch.manual_seed(0)
     machine = Neural("convlstm", nets.flatten(nets.build("convlstm", 3)), np.zeros(3, np.float32))
-    rows = rows_of(raw.pictures, speech()[: 10 * 16000])
+    rows = rows_of(raw.logmel, speech()[: 10 * 16000])
     all_at_once = machine.for_new_stream()(rows)
     one_by_one = np.concatenate([machine(row[None]) for row in rows])
     np.testing.assert_array_equal(one_by_one, all_at_once)

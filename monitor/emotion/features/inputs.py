@@ -52,7 +52,7 @@ _INPUTS = (
     Input(FeatureSet("fpfmn", 1, fpfmn.FRONT, fpfmn.NAMES), fpfmn.extract, speed=300),
     Input(FeatureSet("teager", 1, teager.FRONT, teager.NAMES), teager.extract, speed=70),
     Input(FeatureSet("waveform", 1, raw.FRONT, range(neural.WAVEFORM_WIDTH)), raw.waveforms, speed=100),
-    Input(FeatureSet("pictures", 1, voice.FRONT, range(neural.PICTURE_WIDTH)), raw.pictures, speed=100),
+    Input(FeatureSet("pictures", 1, voice.FRONT, range(neural.LOGMEL_WIDTH)), raw.logmel, speed=100),
     Input(
         FeatureSet("whisper-small", 1, raw.FRONT, range(whisper.WIDTH)),
         whisper.extract,

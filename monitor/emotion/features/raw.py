@@ -31,15 +31,15 @@ def samples_of(row: Floats) -> Floats:
     return row[1 : 1 + length].astype(np.float32)
 
 
-def pictures(windows: Windows) -> Floats:
-    """(windows, PICTURE_WIDTH): the position in frames, the number of frames, then each frame's mel bands.
+def logmel(windows: Windows) -> Floats:
+    """(windows, LOGMEL_WIDTH): the position in frames, the number of frames, then each frame's mel bands.
 
     A band is 0 for silence, and 1 at the window's peak.
     """
-    rows = np.zeros((len(windows.spans), neural.PICTURE_WIDTH), np.float32)
+    rows = np.zeros((len(windows.spans), neural.LOGMEL_WIDTH), np.float32)
     for row, frames, start_s in zip(rows, windows.each_frames(), windows.times_s[:, 0], strict=True):
         bands = frames[:, voice.FRONT.bands].ravel()
-        row[0] = round(start_s * voice.FRAME_HZ) % neural.LAP
+        row[0] = round(start_s * voice.FRAME_HZ) % neural.POSITION_MODULUS
         row[1] = len(frames)
         row[2 : 2 + len(bands)] = np.maximum(1 + (bands - bands.max()) / LOGMEL_RANGE, 0)
     return rows

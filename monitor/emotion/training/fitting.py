@@ -32,7 +32,7 @@ def shipped_scorer() -> Scorer:
 def fit(clips: Sequence[Clip], variants: ClipVariants, method: Method, shipped: Scorer) -> Scorer:
     """What the labels do not teach comes from the shipped model: the gate, and perhaps classes or a dimension."""
     training_set = _training_set(clips, variants, shipped)
-    network = stages.needed(shipped.network, "gate") | method.fit(training_set)
+    network = stages.subnetwork(shipped.network, "gate") | method.fit(training_set)
     if "logits" not in network:
         return Scorer(network | _borrowed_logits(shipped), shipped.classes)
     classes = sorted(set(training_set.emotions.tolist()) - {""})
@@ -74,7 +74,7 @@ def _choose_windows(variants: Sequence[Variant]) -> list[Flags]:
 
 def _borrowed_logits(shipped: Scorer) -> Network:
     """The shipped model's classifier, with its inner stages renamed so that they clash with no new one."""
-    borrowed = stages.needed(shipped.network, "logits")
+    borrowed = stages.subnetwork(shipped.network, "logits")
     new_names = {name: f"shipped {name}" for name in borrowed}
     new_names["logits"] = "logits"
     network = {}

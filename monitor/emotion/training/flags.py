@@ -4,11 +4,11 @@ import argparse
 import re
 
 from monitor.core.options import Option, whole_number
-from monitor.learn.neural import CLASSIFIERS, TRACKERS
+from monitor.learn.neural import CLASSIFIERS, REGRESSORS
 
 METHODS = (
     "default", "lssvm", "gra-lssvm", "pca-lssvm", "gra-pca-lssvm", "svm-pad", "svm-both", "fcm", "backprop", "whisper",
-    *CLASSIFIERS, *TRACKERS,
+    *CLASSIFIERS, *REGRESSORS,
 )  # fmt: skip
 _SCALE = re.compile(r"(-?\d+)\s*(?:-|–|\.\.+|…|:|,|to)\s*(\d+)")
 

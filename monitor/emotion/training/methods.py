@@ -18,11 +18,11 @@ from monitor.learn.classifiers import BackPropagationNet, PadSVM
 from monitor.learn.cognitive_map import FuzzyCognitiveMap
 from monitor.learn.folds import group_folds
 from monitor.learn.grey import GraPcaLssvm
-from monitor.learn.neural import CLASSIFIERS, TRACKERS, Schedule
+from monitor.learn.neural import CLASSIFIERS, REGRESSORS, Schedule
 from monitor.learn.stages import Network, Neural, Stage
 
 if TYPE_CHECKING:
-    from monitor.learn.neural.datasets import Course
+    from monitor.learn.neural.datasets import Dataset
 
 VALIDATION_FOLDS = 10  # one speaker in so many decides when a network stops learning
 BALANCE = 0.75  # a window's weight is its class's size to the minus this
@@ -132,7 +132,7 @@ def _teager(training_set: TrainingSet, *, cognitive_map: bool) -> Network:
     return network
 
 
-def _fit_network(kind: str, n_outputs: int, dataset: "Course", schedule: Schedule) -> Neural:
+def _fit_network(kind: str, n_outputs: int, dataset: "Dataset", schedule: Schedule) -> Neural:
     from monitor.learn.neural import fitting
 
     held_out = group_folds(dataset.speakers, len(dataset.lengths), VALIDATION_FOLDS) == 0
@@ -147,7 +147,7 @@ def _waveform(kind: str, training_set: TrainingSet, schedule: Schedule) -> Netwo
     if not labelled:
         raise MonitorError(f"{kind} learns classes, and these clips have fewer than two. Label them with emotions.")
     classes, class_of_row = np.unique(labelled.emotions, return_inverse=True)
-    dataset = datasets.Classes(labelled.tables["waveform"], class_of_row.astype(np.int64), labelled.speakers)
+    dataset = datasets.WaveformDataset(labelled.tables["waveform"], class_of_row.astype(np.int64), labelled.speakers)
     classifier = _fit_network(kind, len(classes), dataset, schedule)
     return _default_pad(training_set) | {"logits": Stage(classifier, ("waveform",))}
 
@@ -157,9 +157,9 @@ def _logmel(kind: str, training_set: TrainingSet, schedule: Schedule) -> Network
     from monitor.learn.neural import datasets
 
     rows = training_set.tables["pictures"]
-    dataset = datasets.Tracks(rows, training_set.pad, training_set.variants, training_set.speakers)
+    dataset = datasets.LogMelDataset(rows, training_set.pad, training_set.variants, training_set.speakers)
     regressor = _fit_network(kind, len(DIMENSIONS), dataset, schedule)
-    classifier = stages.needed(_default(training_set), "logits")
+    classifier = stages.subnetwork(_default(training_set), "logits")
     return classifier | {"pad": Stage(regressor, ("pictures",))}
 
 
@@ -177,5 +177,5 @@ METHODS = {
 }
 for _kind in CLASSIFIERS:
     METHODS[_kind] = Method((*VOICE_SETS, "waveform"), partial(_waveform, _kind), schedule=Schedule(epochs=28))
-for _kind in TRACKERS:
+for _kind in REGRESSORS:
     METHODS[_kind] = Method((*VOICE_SETS, "pictures"), partial(_logmel, _kind), schedule=Schedule(epochs=30))

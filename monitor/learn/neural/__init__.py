@@ -9,14 +9,14 @@ RATE_HZ = 16_000
 HOP = 160  # samples from one frame to the next
 BANDS = 40  # mel bands
 FRAMES = 197  # in a whole window
-LAP = 1_000_000  # a window's position in its stream is counted in frames, modulo this, so that float32 holds it
+POSITION_MODULUS = 1_000_000  # of a window's position in its stream, in frames, so that float32 holds it
 
 # A network reads one row for each window. A short window's row is padded with zeros.
 WAVEFORM_WIDTH = 1 + FRAMES * HOP  # a waveform row: the number of frames, then the samples
-PICTURE_WIDTH = 2 + FRAMES * BANDS  # a log-mel row: the position, the number of frames, then each frame's bands
+LOGMEL_WIDTH = 2 + FRAMES * BANDS  # a log-mel row: the position, the number of frames, then each frame's bands
 
 CLASSIFIERS = ("crnn", "crnn-plain", "cnn", "blstm")  # waveform rows to class logits
-TRACKERS = ("convlstm", "cnn-lstm", "cnn-gru")  # log-mel rows, in order, to values from −1 to 1
+REGRESSORS = ("convlstm", "cnn-lstm", "cnn-gru")  # log-mel rows, in order, to values from −1 to 1
 
 
 class Schedule(NamedTuple):

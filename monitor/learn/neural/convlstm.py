@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from monitor.learn.neural import BANDS, FRAMES, LAP
+from monitor.learn.neural import BANDS, FRAMES, POSITION_MODULUS
 
 PATCH = 32  # frames in a patch
 STRIDE = 20  # frames from one patch to the next: five patches a second
@@ -28,13 +28,13 @@ class PatchCutter:
 
     def __init__(self, phase: int = FRAMES % STRIDE) -> None:
         self._phase = phase
-        self._previous_end = -LAP // 2  # in frames; at first, far from the start of a stream
+        self._previous_end = -POSITION_MODULUS // 2  # in frames; at first, far from the start of a stream
 
     def cut(self, row: Tensor) -> tuple[Tensor, bool]:
         """A log-mel row's new patches, (patches, PATCH, BANDS), and whether they follow the last without a break."""
         position = int(row[0])
         length = int(row[1])
-        overlap = (self._previous_end - position) % LAP
+        overlap = (self._previous_end - position) % POSITION_MODULUS
         continuous = overlap <= FRAMES
         self._previous_end = position + length
 

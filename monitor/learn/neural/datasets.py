@@ -21,7 +21,7 @@ RIPPLES = 5  # cosines across the bands, which add up to a random microphone's r
 RIPPLE_DEVIATION = 0.03  # of a log-mel row's range, which is 0 to 1
 
 
-class Course(Protocol):
+class Dataset(Protocol):
     """A training set, with the loss that a network is to minimise on it."""
 
     speakers: NDArray[Any]  # (examples,)
@@ -39,7 +39,7 @@ def _to_device_of(net: nn.Module, values: Any) -> Tensor:
     return torch.as_tensor(values, device=next(net.parameters()).device)
 
 
-class Classes(Course):
+class WaveformDataset(Dataset):
     """A training set for classification. Each waveform row is an example, and every class weighs the same.
 
     `rows` is (windows, WAVEFORM_WIDTH). `class_indices` and `speakers` are (windows,).
@@ -81,10 +81,10 @@ def _crop_and_flip(rows: Floats, rng: Generator) -> None:
         row[1 : 1 + length] = polarity * row[start : start + length]
 
 
-class Tracks(Course):
+class LogMelDataset(Dataset):
     """A training set for regression over time. Each clip's log-mel rows are an example, with one target.
 
-    `rows` is (windows, PICTURE_WIDTH) and `targets` is (windows, outputs). `clips` and `speakers` are (windows,),
+    `rows` is (windows, LOGMEL_WIDTH) and `targets` is (windows, outputs). `clips` and `speakers` are (windows,),
     and a clip's windows are together and in order. Half of each batch begins in the state that another clip left,
     so that the net learns to forget.
     """

@@ -12,7 +12,7 @@ from torch import nn
 from monitor.core.arrays import Flags, Floats, Ints
 from monitor.learn.neural import Schedule, nets
 from monitor.learn.neural.checkpoints import Checkpoint
-from monitor.learn.neural.datasets import Course
+from monitor.learn.neural.datasets import Dataset
 
 BATCH_SIZE = 16
 LEARNING_RATE = 2e-3  # at its peak
@@ -26,7 +26,7 @@ BATCH_NORM_BATCHES = 20  # on which the batch norms' statistics are measured
 log = logging.getLogger(__name__)
 
 
-def fit(kind: str, n_outputs: int, dataset: Course, held_out: Flags, schedule: Schedule) -> Floats:
+def fit(kind: str, n_outputs: int, dataset: Dataset, held_out: Flags, schedule: Schedule) -> Floats:
     """The weights, (parameters,), of the epoch that did best on the examples marked in `held_out`, (examples,)."""
     torch.set_flush_denormal(True)  # gradients fade into subnormal numbers, which are slow
     try:
@@ -38,7 +38,7 @@ def fit(kind: str, n_outputs: int, dataset: Course, held_out: Flags, schedule: S
 class _Trainer:
     """One training run of one network."""
 
-    def __init__(self, kind: str, n_outputs: int, dataset: Course, held_out: Flags, schedule: Schedule) -> None:
+    def __init__(self, kind: str, n_outputs: int, dataset: Dataset, held_out: Flags, schedule: Schedule) -> None:
         self._kind = kind
         self._dataset = dataset
         self._schedule = schedule
