@@ -113,7 +113,7 @@ def print_accuracy(families: Mapping[str, Sequence[ScoredExample]], rule: Rule) 
         kinds = Counter(scene.example.name for scene in scenes)
         print(f"\n{family}: {kinds}\n{outcome.summary()}")
         print("false alarms:", alarmed(scenes))
-        if outcome.bores:
+        if outcome.passage_errors_s:
             print("passage error, median and 90th percentile:", np.percentile(outcome.passage_errors_s, [50, 90]))
 
 
