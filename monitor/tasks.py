@@ -34,6 +34,7 @@ class TaskSpec:
 
     name: str
     record_types: Sequence[records.RecordType] = ()
+    event_columns: Sequence[str] = ()  # the fields that it adds to `monitor events --format csv`
     models: Sequence[str] = ()  # the shipped ones by name, the default first. Without any, it needs no model
     flags: Mapping[str, Mapping[str, Any]] = {}  # the settings that are also flags, with argparse's keywords
     private = False  # its records and its sound are stored only if the settings ask for them

@@ -7,7 +7,6 @@ from tests.support import ROOT
 # Each may import only those before it.
 LAYERS = """core tasks config dsp terminal audio pipeline learn simulate assemble store outputs alerts batch station
 bore emotion estimators demo api cli __init__ __main__""".split()  # noqa: SIM905
-TASKS = ("bore", "emotion")
 
 
 def imported_layers(node):
@@ -27,6 +26,6 @@ def test_no_module_imports_a_later_layer():
     for path in sorted((ROOT / "monitor").rglob("*.py")):
         own = path.relative_to(ROOT / "monitor").with_suffix("").parts[0]
         for layer in imported_layers(ast.parse(path.read_text(encoding="utf-8"))):
-            if LAYERS.index(layer) > LAYERS.index(own) and layer not in TASKS:
+            if LAYERS.index(layer) > LAYERS.index(own):
                 wrong.append((str(path), layer))
     assert wrong == []

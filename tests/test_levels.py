@@ -7,7 +7,8 @@ from scipy import signal
 from monitor.core.clock import Clock
 from monitor.dsp import levels
 from monitor.dsp.mono import Downmix
-from monitor.pipeline.levels import Minutes, Scale, save_scale, scale_of
+from monitor.pipeline.calibration import save_scale, scale_of
+from monitor.pipeline.levels import Minutes, Scale
 from tests.servers import settings
 from tests.support import noise, pcm, piped, wav_header, write
 

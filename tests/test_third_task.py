@@ -59,6 +59,8 @@ def test_run_with_the_store_a_clip_and_a_hook(cli):
     assert alert["event"] == stored["id"]
     assert soundfile.info(stored["clip"]).duration == pytest.approx(1, abs=0.01)
     assert "A knock of" in cli("events", "--format", "text").out
+    (row,) = csv.DictReader(io.StringIO(cli("events", "--type", "knock", "--format", "csv").out))
+    assert float(row["peak"]) == stored["peak"]
     assert cli("report").status == 0
 
 

@@ -61,6 +61,7 @@ class KnockSpec(TaskSpec):
     """The task's entry in the registry."""
 
     name = "knock"
+    event_columns = ("peak",)
     record_types = (
         RecordType(
             "knock",

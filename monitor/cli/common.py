@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from monitor import tasks
+from monitor.core.options import whole_number
 from monitor.terminal.messages import show_messages
 
 if TYPE_CHECKING:
@@ -81,19 +82,10 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", type=Path, metavar="FILE", help=f"a trained model{named} (default: the shipped one)")
 
 
-def whole(least: int, most: int) -> Callable[[str], int]:
-    """The type of a flag that takes a whole number in this range."""
-
-    def number(text: str) -> int:
-        if not text.isdecimal() or not least <= int(text) <= most:
-            raise argparse.ArgumentTypeError(f'"{text}" is not a number from {least} to {most}')
-        return int(text)
-
-    return number
-
-
 def add_workers(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--jobs", type=whole(1, 1024), metavar="N", help="processes (default: one for each core)")
+    parser.add_argument(
+        "--jobs", type=whole_number(1, 1024), metavar="N", help="processes (default: one for each core)"
+    )
     parser.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler, whose workers see the same files")
 
 

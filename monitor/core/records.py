@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 Record = dict[str, Any]
@@ -21,8 +21,7 @@ def _reason(record: Record) -> str:
     return str(record.get("reason", record["type"]))
 
 
-@dataclass(frozen=True)
-class RecordType:
+class RecordType(NamedTuple):
     """One row of the table. Hooks, the store, clips, writers and the dashboard all go by it."""
 
     name: str
@@ -40,7 +39,7 @@ class RecordType:
     opens: bool = False  # it opens that event
     identity: tuple[str, ...] = ("rule", "state")  # the fields that tell it from another of the same moment
     label: Callable[[Record], Label] | None = None
-    nested: Mapping[str, str] = field(default_factory=dict)  # fields that are tables, and their columns' prefix in CSV
+    nested: Mapping[str, str] = MappingProxyType({})  # fields that are tables, with their columns' prefix in CSV
 
 
 _TABLE: dict[str, RecordType] = {}

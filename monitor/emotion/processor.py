@@ -116,7 +116,6 @@ class EmotionTask(Task):
 
     name = "emotion"
     front: FrontEnd
-    lead_in_s = 70.0  # a `level` record spans a minute
 
     def __init__(self, model: Model, profile: Tables | None = None, hop_s: float = 1.0) -> None:
         self.scorer = Scorer.from_model(model)

@@ -1,1 +1,1 @@
-"""Live operation: feeds that outlast their sources' failures, and the threads that carry their records."""
+"""Live operation: a worker for each source and each output, under one `Station`. See docs/architecture.md."""

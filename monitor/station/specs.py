@@ -17,7 +17,7 @@ from monitor.config.schema import Config
 from monitor.config.schema import Source as SourceSettings
 from monitor.config.secrets import masked
 from monitor.core.errors import UsageError
-from monitor.pipeline import levels
+from monitor.pipeline import calibration, levels
 from monitor.station.source_kind import Kind, kind_of
 
 
@@ -37,7 +37,7 @@ class SourceSpec:
     @cached_property
     def scale(self) -> levels.Scale:
         """Of its sound levels."""
-        return levels.scale_of(self.config.store.path, self.name, self.config.audio.channel)
+        return calibration.scale_of(self.config.store.path, self.name, self.config.audio.channel)
 
     def connect(self, schedule: BlockSchedule) -> Capture:
         """A capture of a device, a stream or a pipe, not yet started."""

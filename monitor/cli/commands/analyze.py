@@ -76,13 +76,13 @@ def main(options: argparse.Namespace) -> int:
 
 def _level_scale(options: argparse.Namespace, config: Config) -> Scale | None:
     """The scale of `level` records, if they are wanted. A calibration belongs to one path."""
-    from monitor.pipeline import levels
+    from monitor.pipeline import calibration, levels
 
     if not options.levels:
         return None
     if len(options.paths) > 1:
         return levels.Scale()
-    return levels.scale_of(config.store.path, str(options.paths[0]), config.audio.channel)
+    return calibration.scale_of(config.store.path, str(options.paths[0]), config.audio.channel)
 
 
 def _writer(options: argparse.Namespace, task_columns: Sequence[str], recordings: int) -> Writer:

@@ -58,7 +58,7 @@ def _is_tone(options: argparse.Namespace) -> bool:
 
 
 def _tone(options: argparse.Namespace, config: Config) -> None:
-    from monitor.pipeline import levels
+    from monitor.pipeline import calibration
     from monitor.station.specs import source_specs
 
     db = TONE_DB if options.db is None else options.db
@@ -75,8 +75,8 @@ def _tone(options: argparse.Namespace, config: Config) -> None:
     if heard.kind != "file":
         say(f"Listening to {heard.name} for a steady tone of {db:g} dB.")
     channel = target.config.audio.channel
-    tone_db = 10 * math.log10(levels.measure_tone(heard.sample(), channel))
-    levels.save_scale(config.store.path, target.name, channel, db - tone_db)
+    tone_db = 10 * math.log10(calibration.measure_tone(heard.sample(), channel))
+    calibration.save_scale(config.store.path, target.name, channel, db - tone_db)
     say(
         f"The tone is at {tone_db:.2f} dBFS, so full scale is {db - tone_db:.2f} dB. From its next run "
         f'"{target.name}" gives levels in dB. Calibrate again after any change of microphone or gain.'

@@ -4,10 +4,12 @@ import argparse
 import sys
 from dataclasses import replace
 
+from monitor import tasks
 from monitor.cli import common, stored
 from monitor.core.errors import UsageError, suggest
 from monitor.terminal.messages import say
 
+# Spreadsheets depend on their order, so a new task's columns come after these.
 COLUMNS = (
     "id", "time", "type", "source", "verdict", "note", "score", "start_s", "alert_s", "passage_s", "end_s", "expected",
     "predicted", "state", "reason", "rule", "level_db", "unit", "emotion", "pleasure", "arousal", "dominance", "clip",
@@ -51,7 +53,7 @@ def main(options: argparse.Namespace) -> int:
             columns = ["time", "source", "length_s", *LEVEL_COLUMNS]
             found = events.levels(connection, query, clock)
         else:
-            columns = list(COLUMNS)
+            columns = [*COLUMNS, *(name for spec in tasks.all_specs() for name in spec.event_columns)]
             found = events.events(connection, store, query, clock)
         writer = writers.for_format(options.format or default_format, sys.stdout, columns, several=True)
         count = writer.write_records(found)
