@@ -7,9 +7,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from monitor.audio.live.folder.backlog import Backlog
 from monitor.audio.live.folder.catalog import BACKLOG, LIVE
-from monitor.audio.live.folder.sources import Backlog, LiveEdge, TrackSource
-from monitor.audio.live.source import Connected, Provenance
+from monitor.audio.live.folder.edge import LiveEdge
+from monitor.audio.live.folder.sources import TrackSource
+from monitor.audio.live.source import Connected, Provenance, SourceEvent
 from monitor.audio.source import Block
 from monitor.core.clock import Clock
 from monitor.core.records import Record, moment_s, type_of
@@ -65,7 +67,7 @@ class TrackWorker(SourceWorker):
         self._track.store_again(state.unstored)
         self._ledger = Ledger(state.mark, last.end_s if last else -1.0)
         self._shared_events = events
-        self._resumed: list[Record] = []  # that hearing again has brought about
+        self._pending: list[Record] = []  # made between updates, to go out with the next
         self._saved = -math.inf  # by the monotonic clock
 
     # Going on after a restart.
@@ -85,11 +87,14 @@ class TrackWorker(SourceWorker):
         return not self._reader.is_stopped
 
     def _restore(self, checkpoint: Checkpoint) -> None:
+        self._replace_processor()
+        self.pipeline.processor.restore(checkpoint.processor, shift_s=0.0)
+        self._pending = []
+
+    def _replace_processor(self) -> None:
         pipeline = self.pipeline
         pipeline.processor = pipeline.task.start(pipeline.info.name, pipeline.clock)
         pipeline.set_clock(pipeline.clock)
-        pipeline.processor.restore(checkpoint.processor, shift_s=0.0)
-        self._resumed = []
 
     def _hear_again(self, from_s: float, until_s: float) -> None:
         is_usable = True
@@ -99,10 +104,26 @@ class TrackWorker(SourceWorker):
                 is_usable = self._check_channel(event) is None
             if is_usable:
                 update = self.pipeline.take(event)
-                self._resumed += filter(self._ledger.is_new, update.records)
-                self._resumed += self._levels(update)
+                self._pending += filter(self._ledger.is_new, update.records)
+                self._pending += self._levels(update)
 
     # Each update.
+
+    def _events(self) -> Iterator[SourceEvent]:
+        for event in super()._events():
+            if isinstance(event, Block) and self._must_start_afresh():
+                self._pending += self._stamped(self.pipeline.processor.finish(self.pipeline.position_s))
+                self._replace_processor()
+            yield event
+
+    def _must_start_afresh(self) -> bool:
+        """The background and the open event of a copy would hide a bore in the audio that follows it."""
+        assignment = self._track.assignment
+        if not assignment or not self._track.follows_unrelated or self._ledger.mark.provenance == "live":
+            return False
+        if self.pipeline.processor.open_event and self._ledger.is_open_event_live():
+            return False
+        return assignment.part.is_dated or assignment.provenance == "live"
 
     def _updates_for(self, update: Update) -> Iterator[Update]:
         mark = self._ledger.mark
@@ -115,8 +136,8 @@ class TrackWorker(SourceWorker):
 
         update = replace(update, provenance=mark.provenance, age_s=self.source.age_s, made=time.time())
         update = self._checkpoints.without_repeats(update)
-        records = [*self._resumed, *filter(self._ledger.is_new, update.records)]
-        self._resumed = []
+        records = [*self._pending, *filter(self._ledger.is_new, update.records)]
+        self._pending = []
         updates = self._sort_out(update, records, is_lead_in)
         levels = self._levels(update)
         self._ledger.advance(self.pipeline.processed_s, levels)

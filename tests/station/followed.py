@@ -54,9 +54,9 @@ class Rig(Output):
     @contextmanager
     def following(self, task="bore", *, crash=False, folder="card/", zone="UTC"):
         """With `crash`, nothing that the station does on its way out is stored or published."""
-        overrides = {"task": ("--task", task), "site.timezone": ("--timezone", zone)}
+        loaded = detector(task) if isinstance(task, str) else task
+        overrides = {"task": ("--task", loaded.name), "site.timezone": ("--timezone", zone)}
         config = loading.load(None, overrides)
-        loaded = detector(task)
         self._monkeypatch.setattr(building, "_load_tasks", lambda specs: [loaded])
         self._crashed = None
         self._sleepers = 0

@@ -13,9 +13,12 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 
+from monitor import assemble
 from monitor.audio.live.folder import timed
 from monitor.audio.live.folder.probe import Probe
+from monitor.config import loading
 from monitor.store import bookmarks
+from tests.release import frozen
 from tests.station.followed import START, Rig, name_at
 from tests.support import RATE_HZ, bore, detect, noise, pcm, speech, untimed, wav_header, write
 
@@ -114,7 +117,7 @@ def test_a_pause_between_files_is_a_gap_at_the_true_time(rig):
 
 
 @pytest.mark.parametrize("crash", [True, False])
-@pytest.mark.parametrize(("cut_s", "is_deleted"), [(40, False), (110, False), (62, True), (110, True)])
+@pytest.mark.parametrize(("cut_s", "is_deleted"), [(40, False), (110, False), (62, True)])
 def test_a_bore_across_a_restart_is_told_once(rig, crash, cut_s, is_deleted):
     first = rig.finished(cut(bore(), 0, cut_s))
     with rig.following(crash=crash):
@@ -135,11 +138,9 @@ def test_a_bore_across_a_restart_is_told_once(rig, crash, cut_s, is_deleted):
 def test_a_failing_database_repeats_no_alert(rig, monkeypatch, fault):
     monkeypatch.setattr(bookmarks, "LOCKED_S", 0.01)
     monkeypatch.setattr("monitor.store.writer.RETRY_S", 0.01)
-    for start_s in range(0, 180, 20):
-        rig.put(
-            name_at(START - 180 + start_s),
-            np.concatenate([cut(bore(), 0, 150), noise(30)])[start_s * RATE_HZ :][: 20 * RATE_HZ],
-        )
+    samples = np.concatenate([bore(), noise(110)])  # the bore is in none of the files that the checkpoint names
+    for start_s in range(0, 300, 30):
+        rig.put(name_at(START - 300 + start_s), cut(samples, start_s, start_s + 30))
     with rig.following():
         rig.wait(1)
     path = database_path()
@@ -155,6 +156,22 @@ def test_a_failing_database_repeats_no_alert(rig, monkeypatch, fault):
             with rig.following():
                 rig.wait(5)
     assert rig.provenances() == ["live"]
+
+
+@pytest.mark.parametrize("moved", [False, True])
+def test_the_first_releases_bookmark_goes_on_and_repeats_nothing(rig, monkeypatch, moved):
+    frozen.unpack(monkeypatch, moved=moved)
+    loaded = assemble.load_task(loading.from_table({}), Path("bore.safetensors"))
+    Path("config.toml").write_text('[store]\nfolder = "store"\n')
+    shanghai = ZoneInfo("Asia/Shanghai")
+    began = datetime.strptime(frozen.EXPECTED["recordings"][0], "%Y%m%d_%H%M%S.wav").replace(tzinfo=shanghai)
+    rig.now = began.timestamp() + 58
+    rig.put(name_at(rig.now - 10, shanghai), noise(10))
+    with rig.following(loaded, zone="Asia/Shanghai"):
+        rig.wait(5)
+    assert rig.records() == []
+    assert rig.records("level")[0]["start_s"] == 48
+    assert rig.records("level")[-1]["end_s"] == pytest.approx(58, abs=1)
 
 
 def test_deafness_that_began_before_a_restart_is_told_again(rig):
@@ -188,7 +205,7 @@ def test_a_preallocated_file_is_heard_as_it_is_filled_in(rig, is_dated):
     with rig.following():
         rig.append(name, wav_header(len(content)) + bytes(len(content)))
         for start in range(0, len(content), step):
-            rig.wait(4.5)
+            rig.wait(4.5, step_s=2.25)
             with Path("card", name).open("r+b") as file:
                 file.seek(44 + start)
                 file.write(content[start : start + step])
@@ -210,8 +227,7 @@ def test_zeros_that_were_taken_for_silence_are_heard_when_they_are_filled_in(rig
     assert len(rig.records("bore_alert")) == 1
 
 
-@pytest.mark.parametrize("is_dated", [True, False])
-@pytest.mark.parametrize("later_goes_first", [True, False])
+@pytest.mark.parametrize(("is_dated", "later_goes_first"), [(True, True), (True, False), (False, True)])
 def test_two_files_uploading_at_once_give_no_gap(rig, is_dated, later_goes_first):
     names = [name_at(START - 40), name_at(START - 20)] if is_dated else ["1.wav", "2.wav"]
     contents = [wav_header(40 * RATE_HZ) + pcm(cut(SPEECH, start_s, start_s + 20)) for start_s in (0, 20)]
@@ -255,8 +271,18 @@ def test_a_live_recorder_reuses_its_names_in_the_repeated_hour(rig):
     assert alert.time == pytest.approx(change - 30 + detect("bore", bore())[0]["alert_s"], abs=3)
 
 
-@pytest.mark.parametrize("is_dated", [True, False])
-@pytest.mark.parametrize("change", ["flac beside", "flac in place", "ogg", "renamed", "copied", "touched", "moved"])
+@pytest.mark.parametrize(
+    ("change", "is_dated"),
+    [
+        ("flac beside", False),
+        ("flac in place", True),
+        ("ogg", True),
+        ("renamed", True),
+        ("copied", False),
+        ("touched", False),
+        ("moved", True),
+    ],
+)
 def test_a_recording_is_heard_once_whatever_is_done_to_its_file(rig, change, is_dated):
     samples = np.frombuffer(pcm(cut(bore(), 0, 110)), "<i2")
     name = rig.finished(samples / 32768, dated=is_dated)

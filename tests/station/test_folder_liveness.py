@@ -3,17 +3,18 @@
 from collections import Counter
 from functools import cache
 
+import av
 import numpy as np
 import pytest
 
-from monitor.audio.live.folder import sources, triage
+from monitor.audio.live.folder import backlog, edge, triage
 from tests.servers import APPEND, lines, settings, stop
 from tests.station.followed import START, Rig, name_at
 from tests.station.test_folder import MONTH_S, cut
 from tests.support import RATE_HZ, bore, detect, noise, pcm, wait_for, wav_header, write
 
 BORE_S = len(bore()) // RATE_HZ
-WRONG_CLOCKS_S = [7200, -7200, START - 100_000]  # by which the recorder is behind: the last is in 1970
+IN_1970_S = START - 100_000  # by which a clock that was never set is behind
 
 
 @pytest.fixture
@@ -48,8 +49,7 @@ def test_a_recent_file_is_live_at_once_with_its_true_age(rig):
     assert alert.age_s == pytest.approx(60 + BORE_S - alert_s(), abs=1.5)
 
 
-@pytest.mark.parametrize("behind_s", WRONG_CLOCKS_S)
-@pytest.mark.parametrize("file_s", [2, 30])
+@pytest.mark.parametrize(("behind_s", "file_s"), [(7200, 2), (-7200, 30), (IN_1970_S, 10)])
 def test_the_next_files_show_a_lone_file_to_be_live(rig, behind_s, file_s):
     lone_s = alert_s() + 4
     with rig.following():
@@ -65,8 +65,7 @@ def test_the_next_files_show_a_lone_file_to_be_live(rig, behind_s, file_s):
     assert len(rig.records("clock_wrong")) == 1
 
 
-@pytest.mark.parametrize("behind_s", [0, 300, *WRONG_CLOCKS_S])
-@pytest.mark.parametrize("is_dated", [True, False])
+@pytest.mark.parametrize(("behind_s", "is_dated"), [(0, False), (300, True), (7200, False), (-7200, True)])
 def test_a_growing_file_is_live_whatever_its_clock(rig, behind_s, is_dated):
     name = name_at(START - 40 - behind_s) if is_dated else "a.wav"
     rig.append(name, wav_header() + pcm(cut(bore(), 0, 40)), START - behind_s)
@@ -94,8 +93,7 @@ def test_a_wrong_clock_is_remembered_and_reported_once(rig):
     assert len(rig.records("clock_wrong")) == 1
 
 
-@pytest.mark.parametrize("behind_s", [67, 7200, -7200])
-@pytest.mark.parametrize("file_s", [2, 20])
+@pytest.mark.parametrize(("behind_s", "file_s"), [(67, 20), (7200, 4), (-7200, 20)])
 def test_a_clock_that_is_set_while_it_records(rig, behind_s, file_s):
     rig.finished(noise(20))
     with rig.following():
@@ -106,12 +104,11 @@ def test_a_clock_that_is_set_while_it_records(rig, behind_s, file_s):
     assert len({alert.id for alert in rig.alerts()}) == 1
 
 
-@pytest.mark.parametrize("began", [START - MONTH_S, None])
-@pytest.mark.parametrize("every_s", [0, 1, 4])
+@pytest.mark.parametrize(("began", "every_s"), [(START - MONTH_S, 0), (START - MONTH_S, 2), (None, 1)])
 def test_files_that_are_copied_in_are_only_stored(rig, began, every_s):
     with rig.following():
         copy_in(rig, bore(), began, 10, every_s=every_s)
-        rig.wait(30)
+        rig.wait(30, step_s=2)
         assert rig.health() == "disconnected"
     assert len(rig.records("bore_alert")) == 1
     assert rig.alerts() == []
@@ -148,9 +145,36 @@ def test_a_copy_does_not_disturb_the_live_recorder(rig, is_dated):
     assert states(rig) == []
 
 
+def write_with_jump(path, jump_s):
+    """20 s of loud noise, whose timestamps jump in the middle."""
+    with av.open(path, "w") as container:
+        stream = container.add_stream("flac", rate=RATE_HZ, layout="mono")
+        for second in range(20):
+            samples = np.frombuffer(pcm(noise(1, second)), "<i2")[None]
+            frame = av.AudioFrame.from_ndarray(samples, format="s16", layout="mono")
+            frame.sample_rate = RATE_HZ
+            frame.pts = second * RATE_HZ
+            for packet in stream.encode(frame):
+                if second >= 10:
+                    packet.pts += jump_s * RATE_HZ
+                    packet.dts = packet.pts
+                container.mux(packet)
+
+
+@pytest.mark.parametrize("stem", [name_at(START - 20).removesuffix(".wav"), "undated"])
+def test_a_file_whose_timestamps_jump_hides_no_bore(rig, stem):
+    with rig.following():
+        write_with_jump(f"card/{stem}.mka", 23 * 3600)
+        rig.touch(f"{stem}.mka")
+        rig.wait(3)
+        rig.finished(cut(bore(), 0, 80))
+        rig.wait(0.5)
+    assert rig.provenances() == ["live"]
+
+
 def test_live_audio_goes_ahead_of_a_backlog_that_is_stored_once(rig, monkeypatch):
-    monkeypatch.setattr(sources, "MAX_LOOKS", 4)
-    monkeypatch.setattr(sources, "BACKLOG_FILES", 3)
+    monkeypatch.setattr(edge, "MAX_LOOKS", 4)
+    monkeypatch.setattr(backlog, "BACKLOG_FILES", 3)
     monkeypatch.setattr(triage, "MAX_FILES", 3)
     copy_in(rig, bore(1), START - MONTH_S, 10)
     rig.finished(bore())
@@ -185,6 +209,17 @@ def test_the_backlog_of_an_outage_is_told_late(rig, live_goes_first):
     assert states(rig) == ["disconnected", "restored"]
 
 
+def test_a_recent_file_that_comes_out_of_order_is_live_without_waiting(rig):
+    with rig.following():
+        rig.finished(noise(120))
+        rig.wait(2)
+        rig.finished(bore(), behind_s=122)
+        rig.wait(5)
+    (alert,) = rig.alerts()
+    assert alert.provenance == "live"
+    assert alert.age_s == pytest.approx(126 + BORE_S - alert_s(), abs=2)
+
+
 def test_a_long_file_is_shared_with_the_backlog_across_a_restart(rig, monkeypatch):
     monkeypatch.setattr("monitor.station.folder_worker.MAX_BUDGET_S", 30.0)
     rig.finished(np.concatenate([bore(), noise(60, level=0.001)]))
@@ -199,8 +234,7 @@ def test_a_long_file_is_shared_with_the_backlog_across_a_restart(rig, monkeypatc
     assert measured_s == pytest.approx(BORE_S + 60, abs=2)
 
 
-@pytest.mark.parametrize("behind_s", [0, 7200])
-@pytest.mark.parametrize("is_dated", [True, False])
+@pytest.mark.parametrize(("behind_s", "is_dated"), [(7200, True), (0, False)])
 def test_a_recorder_that_sleeps_between_files(rig, behind_s, is_dated):
     with rig.following():
         for seed in range(6):

@@ -1,6 +1,6 @@
-"""A folder that a recorder is writing into, as a live source.
+"""A folder that a recorder is writing into, as two live sources: its live `edge` and its `backlog`.
 
-`listing` sees which files have changed, `probe` looks into one, and `catalog` knows what is new in it. `triage` says
-whether that audio is live, with the help of `pace` and `ordering`, and does no I/O. `track` reads it onto a timeline.
-`sources` ties them together, as one source for the live edge and one for the backlog.
+`listing` sees which files have changed, `probe` looks into one, and `catalog` knows what is new in it: that is the
+`intake`. `triage` says which source hears that audio and whether it is live, with the help of `recorder`, `pace` and
+`ordering`, none of which does I/O. Each source then reads its share onto the timeline of its `track`.
 """

@@ -135,6 +135,11 @@ def is_same_recorder(last: Part, part: Part) -> bool:
     return abs(pause_s) < SAME_RECORDER_S
 
 
+def is_unrelated(last: Part, part: Part) -> bool:
+    """Whether `part` cannot have been recorded after `last` by the same recorder."""
+    return not is_same_recorder(last, part) and (part.is_dated != last.is_dated or pause_between(last, part) < 0)
+
+
 def placed_after(last: Part | None, part: Part, *, is_next: bool = False) -> Part:
     """The part at its place on the timeline, which never runs backwards. `is_next` overrules its date."""
     if last is None:

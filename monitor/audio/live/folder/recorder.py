@@ -61,6 +61,10 @@ class Recorder:
         """Whether its date shows it to have been held up, as by an outage, and not to be from an archive."""
         return part.is_dated and self.is_late_date(part.stated_ended, now)
 
+    def is_recent(self, part: Part, now: float) -> bool:
+        """Whether its date alone shows it to be live, though later audio may have been heard first."""
+        return self.is_late(part, now) and now - part.stated_ended - self.error_s <= RECENT_S
+
     def is_late_date(self, stated: float, now: float) -> bool:
         earliest = max(now - LATE_S, self._since - BEFORE_FOLLOWING_S)
         return not self._is_ahead and earliest <= stated + self.error_s <= now + CLOCK_SLACK_S

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from monitor.audio.file import FileSource
 from monitor.audio.live.folder.catalog import Catalog, Row
-from monitor.audio.live.folder.part import Part, extends, is_same_recorder, placed_after
+from monitor.audio.live.folder.part import Part, extends, is_same_recorder, is_unrelated, placed_after
 from monitor.audio.live.folder.probe import Probe, byte_check
 from monitor.audio.live.folder.timed import TimedCalls
 from monitor.audio.live.folder.triage import Assignment
@@ -34,6 +34,7 @@ class Track:
         self.last = parts[-1] if parts else None  # as far as it has been heard
         self.assignment: Assignment | None = None  # that `last` came from
         self.recorder_from_s = 0.0  # from this second on, the audio is one recorder's
+        self.follows_unrelated = False  # the latest block is the first after audio that has nothing to do with it
         self._name = name
         self._folder = folder
         self._catalog = catalog
@@ -72,10 +73,8 @@ class Track:
         try:
             for event in self._read(part, part.at_s, part.end):
                 if isinstance(event, Block):
+                    self._take_up(assignment, part.at_s)
                     heard_end = event.start - self._shift(part) + len(event.samples)
-                    if last and not assignment.is_next and not is_same_recorder(last, assignment.part):
-                        self.recorder_from_s = part.at_s
-                    self.assignment = assignment
                     self._note(stored.cut_short(heard_end))
                 yield event
         except (MonitorError, OSError) as error:
@@ -102,6 +101,15 @@ class Track:
             if start_s < end_s:
                 with suppress(MonitorError, OSError):
                     yield from self._read(part, start_s, _sample_at(part, end_s))
+
+    def _take_up(self, assignment: Assignment, at_s: float) -> None:
+        """A block of this assignment comes next."""
+        is_first = assignment is not self.assignment
+        self.assignment = assignment
+        self.follows_unrelated = False
+        if is_first and self.last and not assignment.is_next and not is_same_recorder(self.last, assignment.part):
+            self.recorder_from_s = at_s
+            self.follows_unrelated = is_unrelated(self.last, assignment.part)
 
     def _is_there(self, part: Part) -> bool:
         try:

@@ -133,15 +133,14 @@ class Triage:
         recorder = self._recorder
         overtaken = [arrival for arrival in strangers if arrival.is_overtaken]
         is_next = False
-        if overtaken:
-            strangers = overtaken
-        elif recorder.is_active(now):
-            first = strangers[0]
-            is_next = (
-                len(strangers) == 1 and first.part.length_s >= MIN_DUE_S and recorder.is_due(first.part, first.seen)
-            )
+        if not overtaken and recorder.is_active(now):
+            is_next = self._is_next_file(strangers)
             if not is_next:
-                return Decision([], [])  # the recorder's next audio, or the lack of it, will tell
+                # A recent file has only come out of order. Of the rest, the recorder's next audio will tell.
+                overtaken = [arrival for arrival in strangers if recorder.is_recent(arrival.part, now)]
+                if not overtaken:
+                    return Decision([], [])
+        strangers = overtaken or strangers
 
         is_possible = self._may_be_live(strangers) and not (overtaken and strangers[0].part.is_dated)
         for_live = []
@@ -157,6 +156,12 @@ class Triage:
         live = [self._assign(arrival, is_possible, now)._replace(is_next=is_next) for arrival in for_live]
         backlog = [self._assign(arrival, is_possible, now)._replace(is_current=False) for arrival in for_backlog]
         return Decision(live, backlog)
+
+    def _is_next_file(self, strangers: list[Arrival]) -> bool:
+        """Whether it is one file, just when the recorder's next was due and of its length."""
+        first = strangers[0]
+        is_long_enough = first.part.length_s >= MIN_DUE_S
+        return len(strangers) == 1 and is_long_enough and self._recorder.is_due(first.part, first.seen)
 
     def _may_be_live(self, strangers: list[Arrival]) -> bool:
         """Whether it is one file that has come alone, or no more than a recorder could have made meanwhile."""
@@ -177,7 +182,7 @@ class Triage:
 
     def _assign(self, arrival: Arrival, may_be_live: bool, now: float) -> Assignment:
         part = arrival.part
-        if not may_be_live:
+        if not may_be_live or self._recorder.is_recent(part, now):
             return assign_old(arrival, self._recorder, now)
         if self._recorder.is_late(part, now):
             part = part.corrected(self._recorder.error_s)
