@@ -28,7 +28,7 @@ from monitor.store import bookmarks
 
 SAVE_EVERY_S = 10.0  # where there is no record to save the bookmark with
 IDLE_CHECKPOINT_S = 20.0  # of new audio earns a checkpoint between files, which the recorder may soon delete
-WARM_UP_S = 70.0  # heard again before a checkpoint, for the filters and for the open minute's levels
+WARM_UP_S = 70.0  # at least, are heard again after a restart, for the windows and for the open minute's levels
 MIN_BUDGET_S = 60.0  # of audio, that the live edge takes at once. It is about a second's work
 MAX_BUDGET_S = 3600.0
 
@@ -76,7 +76,7 @@ class TrackWorker(SourceWorker):
         """Hear the last stretch again, so that windows lie where they did, and take up the checkpoint within it."""
         task = self.pipeline.task
         checkpoint = self._checkpoints.resume_in_place()
-        from_s = self._ledger.mark.judged_s - task.lead_in_s
+        from_s = self._ledger.mark.judged_s - max(task.lead_in_s, WARM_UP_S)
         if checkpoint and checkpoint.processor:
             self._hear_again(checkpoint.position_s - WARM_UP_S, checkpoint.position_s)
             self._restore(checkpoint)

@@ -86,7 +86,7 @@ class Intake:
             return None
 
     def _claim(self, name: str, watched: _Watched) -> Arrival | None:
-        probe = Probe(self._folder, name)
+        probe = Probe(self._folder, name, watched.length)
         dates = probe.dates(self._zone)
         end = _readable_end(probe, watched, dates)
         watched.due = math.inf if end == probe.length or watched.is_filled_in else 0.0

@@ -4,6 +4,7 @@ import hashlib
 import stat
 import struct
 import zlib
+from collections import deque
 from contextlib import suppress
 from datetime import UTC, tzinfo
 from pathlib import Path
@@ -17,6 +18,7 @@ from monitor.audio.live.folder.part import SILENT, Part, Stamp
 from monitor.audio.source import Block
 from monitor.audio.timeline import place
 from monitor.audio.timestamps import recording_time
+from monitor.core.arrays import Floats
 from monitor.core.errors import MonitorError
 
 DIGEST_LENGTH = 4096  # samples
@@ -35,7 +37,8 @@ class SpecialFileError(MonitorError):
 class Probe:
     """One file at one moment. The constructor and every method read it, and may raise `MonitorError` or `OSError`."""
 
-    def __init__(self, folder: Path, name: str) -> None:
+    def __init__(self, folder: Path, name: str, known_length: int = 0) -> None:
+        """`known_length` is how many samples it had at the last look."""
         self.name = name
         self._path = folder / name
         status = self._path.stat()
@@ -45,10 +48,12 @@ class Probe:
         source = self._open(0)
         self.rate_hz = source.rate_hz
         self.channels = source.channels
-        self._first = next(source.blocks(), None)
+        first = next(source.blocks(), None)
+        self._decoded = [[first]] if first else []  # stretches of the file
         header = wave.inspect(self._path)
         is_stated = header.is_wave and header.state == "whole"
-        self.length = source.length if is_stated and source.length else self._find_length()  # in samples
+        stated_length = source.length if is_stated else None
+        self.length = stated_length or self._find_length(known_length)  # in samples
         self.is_whole = is_stated if header.is_wave else self.length == source.length  # as its header promises
         self.sound_end = self.length - self._count_last_zeros(header)  # the sample after which there are only zeros
         self.firm_end = self.sound_end  # what follows may still change
@@ -101,14 +106,10 @@ class Probe:
 
     def digest_before(self, end: int) -> str:
         """Of the last samples before this one, decoded. So a WAV file and its FLAC have the same."""
-        start = max(end - DIGEST_LENGTH, 0)
-        if self._first and end <= len(self._first.samples):
-            blocks = [Block(start, self._first.samples[start:end])]
-        else:
-            blocks = list(place(self._open(start).blocks(), 0, stop=end))
-        if not blocks:
+        pieces = self._samples_between(max(end - DIGEST_LENGTH, 0), end)
+        if not pieces:
             return SILENT
-        samples = np.concatenate([block.samples for block in blocks])
+        samples = np.concatenate(pieces)
         if (samples == samples[:1]).all():
             return SILENT
         return hashlib.blake2s(samples.tobytes(), digest_size=8).hexdigest()
@@ -116,23 +117,34 @@ class Probe:
     def _open(self, skip: int) -> FileSource:
         return FileSource(self._path, skip, growing=True, block_values=_BLOCK_VALUES)
 
-    def _find_length(self) -> int:
+    def _find_length(self, known_length: int) -> int:
         """By decoding its end, since the header of a growing file says too much or too little."""
-        guess_s = 0.0
-        with suppress(av.FFmpegError), av.open(f"file:{self._path}", container_options=OPTIONS) as container:
-            guess_s = (container.duration or 0) / av.time_base
-        skip = round(max(guess_s - 1, 0) * self.rate_hz)
+        skip = max((known_length or self._guess_length()) - 2 * DIGEST_LENGTH, 0)
         while True:
-            end = 0
+            last_blocks: deque[Block] = deque(maxlen=2)
             try:
-                for block in self._open(skip).blocks():
-                    end = block.start + len(block.samples)
+                last_blocks.extend(self._open(skip).blocks())
             except MonitorError:
-                if not end and not skip:
+                if not last_blocks and not skip:
                     raise
-            if end or not skip:
-                return end
+            if last_blocks:
+                self._decoded.append(list(last_blocks))
+                return _end_of(last_blocks[-1])
+            if not skip:
+                return 0
             skip = skip // 2 if skip > 60 * self.rate_hz else 0
+
+    def _guess_length(self) -> int:
+        """A second short of what the container says, which may be an estimate."""
+        with suppress(av.FFmpegError), av.open(f"file:{self._path}", container_options=OPTIONS) as container:
+            return round(((container.duration or 0) / av.time_base - 1) * self.rate_hz)
+        return 0
+
+    def _samples_between(self, start: int, end: int) -> list[Floats]:
+        """Each of shape (n, channels). What has been decoded already is not decoded again."""
+        covering = [blocks for blocks in self._decoded if blocks[0].start <= start and end <= _end_of(blocks[-1])]
+        blocks = covering[0] if covering else self._open(start).blocks()
+        return [samples[max(start - first, 0) :] for first, samples in place(blocks, 0, stop=end)]
 
     def _count_last_zeros(self, header: wave.Wave) -> int:
         """A recorder or an upload may give a WAV file its whole size first, and fill it in later."""
@@ -141,6 +153,10 @@ class Probe:
         (frame_bytes,) = struct.unpack_from("<H", header.chunks[b"fmt "], 12)
         zeros = min(_last_zero_bytes(self._path, self.stamp.size) // max(frame_bytes, 1), self.length)
         return zeros if zeros >= MIN_UNWRITTEN_S * self.rate_hz else 0
+
+
+def _end_of(block: Block) -> int:
+    return block.start + len(block.samples)
 
 
 def byte_check(path: Path, size: int) -> int:
