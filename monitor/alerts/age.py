@@ -44,14 +44,11 @@ class Moment:
 
     def age_s(self) -> float:
         """The seconds since. Where `has_known_age` is false, it may be older than this."""
-        ages_s = [0.0]
-        if self.is_stored:
-            ages_s.append(time.time() - self.posix)
         if self._is_before_boot():
-            ages_s.append(uptime_s())
-        elif self.uptime_s is not None and (self.boot or not self.is_stored):
-            ages_s.append(uptime_s() - self.uptime_s)
-        return max(ages_s)
+            return max(time.time() - self.posix, uptime_s())
+        if self.uptime_s is not None and (self.boot or not self.is_stored):
+            return max(uptime_s() - self.uptime_s, 0.0)
+        return max(time.time() - self.posix, 0.0)
 
     def has_known_age(self) -> bool:
         """A computer with no battery for its clock cannot tell how long it was off."""

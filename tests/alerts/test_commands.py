@@ -43,6 +43,7 @@ def test_it_never_runs_for_an_old_alert_and_people_are_told_of_both(station, opt
         (86400, 0, False, False),
         (86400, -86400, False, False),  # the clock was set back meanwhile
         (60, -86400, False, True),
+        (60, 86400, False, True),  # or forward
         (86400, -86400, True, False),  # it booted with the time at which it went off
     ],
 )
