@@ -6,6 +6,16 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 
+class Recovery(BaseModel):
+    """The record that a source is hearing again, as it was published."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    timeline: str
+    origin: float  # the POSIX time of that timeline's second 0
+    record: dict[str, Any]
+
+
 class Checkpoint(BaseModel):
     """One source's state at one moment."""
 
@@ -24,6 +34,7 @@ class Checkpoint(BaseModel):
     health: str
     reason: str
     lost_at: float | None  # POSIX, while people believe the source to be lost
+    recovery: Recovery | None = None  # the last, if it is recent. A hook may not have had it yet
     closed_early: list[str]  # the alert ids of records that closed an event only because the station was stopped
     extra: dict[str, Any] = {}  # whatever else this kind of source needs
 

@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from monitor.core.records import Record, alert_id, type_of
-from monitor.pipeline.checkpoint import Checkpoint
+from monitor.core.clock import Clock
+from monitor.core.records import Record, alert_id, moment_s, type_of
+from monitor.pipeline.checkpoint import Checkpoint, Recovery
 from monitor.pipeline.pipeline import Pipeline
 from monitor.pipeline.task import Snapshot
 from monitor.pipeline.update import Update
@@ -17,6 +18,7 @@ QUIET_EVERY_S = 60.0  # of audio between checkpoints. More often would wear out 
 ONSET_EVERY_S = 5.0  # the same while an event is open or building up
 MIN_INTERVAL_S = 2.0  # of the clock between those, since a backlog is read far faster than it was recorded
 RESUME_WITHIN_S = 3600.0  # after longer, the processor starts afresh
+RECOVERY_KEPT_S = 3600.0  # well beyond the longest that a recovery is held back from a hook
 
 
 class Checkpointer:
@@ -43,6 +45,7 @@ class Checkpointer:
         self._latest: Checkpoint | None = None
         self._serial = previous.serial if previous else 0
         self._sounded = time.time()  # when the audio at the pipeline's position did
+        self._recovery = previous.recovery if previous and previous.lost_at is None else None
         self._closed_early: list[str] = []
         self._before_finish: tuple[float | None, Snapshot] | None = None
 
@@ -83,6 +86,19 @@ class Checkpointer:
         self._closed_early = list(previous.closed_early)
         return previous
 
+    def reminder(self) -> Update | None:
+        """An update that repeats the last run's recovery.
+
+        It may still have been waiting for a hook, in a database that was then lost or could not be written. That hook
+        would take the source for lost from then on. One that has had the record does not get it again.
+        """
+        recovery = self._recovery
+        if recovery is None:
+            return None
+        clock = Clock(recovery.origin, self._pipeline.clock.zone)
+        at_s = moment_s(recovery.record)
+        return Update(self._pipeline.info, recovery.timeline, clock, at_s, repeats=[recovery.record], made=time.time())
+
     def before_finish(self) -> None:
         """The run is about to close its open event. The next run must find it open."""
         processor = self._pipeline.processor
@@ -103,6 +119,7 @@ class Checkpointer:
     def with_checkpoint(self, update: Update, *, force: bool = False) -> Update:
         if update.audio and not update.last:
             self._sounded = update.made - update.age_s
+        self._note_recovery(update)
         if not force and not self._is_due(update):
             return update
         self._made = time.monotonic()
@@ -122,6 +139,7 @@ class Checkpointer:
             health=self._health.health.state,
             reason=self._health.health.reason,
             lost_at=self._health.lost_at,
+            recovery=self._recovery,
             extra=self._extra(),
         )
         return replace(update, checkpoint=self._latest)
@@ -139,6 +157,14 @@ class Checkpointer:
         changes = {"serial": self._serial, "health": state, "reason": reason, "lost_at": self._health.lost_at}
         self._latest = self._latest.model_copy(update=changes)
         return self._latest
+
+    def _note_recovery(self, update: Update) -> None:
+        recovery = self._recovery
+        if recovery and abs(update.made - recovery.origin - moment_s(recovery.record)) > RECOVERY_KEPT_S:
+            self._recovery = None
+        for record in update.records:
+            if record["type"] == "source_restored":
+                self._recovery = Recovery(timeline=update.timeline, origin=update.clock.posix(0), record=record)
 
     def _is_due(self, update: Update) -> bool:
         latest = self._latest

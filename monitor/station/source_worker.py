@@ -1,5 +1,6 @@
 """One live source for the station's whole life: its pipeline, and then its health, levels, rules and checkpoints."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -59,6 +60,8 @@ class SourceWorker:
         """Listen until the source ends or is stopped. If it fails for good, the last update precedes the error."""
         if not self._resume():
             return
+        if self._checkpointer and (reminder := self._checkpointer.reminder()):
+            deliver(reminder)
         for update in self.pipeline.run(self._events(), tail=self.tail):
             with self._lock:
                 for completed in self._updates_for(update):
@@ -99,7 +102,7 @@ class SourceWorker:
         """The source's events, on this worker's timeline."""
         unusable: MonitorError | None = None  # why the present connection's audio cannot be used
         try:
-            for event in self.source.events():
+            for event in self._after_wait(self.source.events()):
                 if self.source.origin is not None:
                     self.pipeline.set_clock(Clock(self.source.origin - self._start_s, self.pipeline.clock.zone))
                 if isinstance(event, Connected):
@@ -115,6 +118,20 @@ class SourceWorker:
             self._event = None
             if self._checkpointer:
                 self._checkpointer.before_finish()
+
+    def _after_wait(self, events: Iterator[SourceEvent]) -> Iterator[SourceEvent]:
+        """A source's own seconds begin with its first audio. A timeline that goes on must also count the wait for it."""
+        waited_s = 0.0
+        for event in events:
+            if isinstance(event, Disconnected):
+                waited_s = event.for_s
+            elif isinstance(event, Connected):
+                if self._start_s:
+                    self._start_s += math.ceil(waited_s)
+                yield event
+                break
+            yield event
+        yield from events
 
     def _check_channel(self, connected: Connected) -> MonitorError | None:
         """Another recorder may have been plugged in, with fewer channels."""

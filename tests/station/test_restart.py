@@ -11,7 +11,7 @@ from monitor.core.records import event_id
 from monitor.pipeline.checkpoint import Checkpoint
 from monitor.store import checkpoints, database
 from tests.servers import APPEND, lines, settings
-from tests.station.scripted import blocks_of, records_of, types_of, updates_of, worker_for
+from tests.station.scripted import ORIGIN, blocks_of, records_of, types_of, updates_of, worker_for
 from tests.support import RATE_HZ, bore, noise, of_type, pcm, piped, wav_header
 
 STORE = Path(".data/monitor")
@@ -79,6 +79,28 @@ def test_a_loss_is_timed_across_a_restart():
     second = updates_of(worker_for(blocks_of(noise(3), at_s=720), previous=last_checkpoint(first)))
     (restored,) = of_type(records_of(second), "source_restored")
     assert restored["lost_s"] == 717
+
+
+def test_a_recovery_is_repeated_after_a_restart_under_its_own_id(monkeypatch):
+    """A hook may still have been waiting for it, in a database that is gone."""
+    monkeypatch.setattr(time, "time", lambda: ORIGIN + 20)
+    events = [*blocks_of(noise(3)), Disconnected("Unplugged.", 9), *blocks_of(noise(3), at_s=12)]
+    first = updates_of(worker_for(events))
+    (restored,) = of_type(records_of(first), "source_restored")
+    reminder, *second = updates_of(worker_for(blocks_of(noise(3)), previous=last_checkpoint(first)))
+    assert (reminder.timeline, reminder.repeats) == (first[0].timeline, [restored])
+    assert types_of(second) == []
+
+    lost_again = updates_of(worker_for([*events, Disconnected("Unplugged.", 9)]))
+    second = updates_of(worker_for([Disconnected("Unplugged.", 9)], previous=last_checkpoint(lost_again)))
+    assert not any(update.repeats for update in second)
+
+
+def test_an_open_event_counts_the_wait_for_a_source_that_comes_back_late():
+    first = updates_of(worker_for(blocks_of(bore()[: 90 * RATE_HZ])))
+    events = [Disconnected("Unplugged.", 60), *blocks_of(bore()[155 * RATE_HZ :])]
+    second = updates_of(worker_for(events, previous=last_checkpoint(first)))
+    assert second[-1].position_s == pytest.approx(len(bore()) / RATE_HZ, abs=1)
 
 
 def test_a_deaf_source_is_not_restored_by_a_restart():
