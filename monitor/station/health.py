@@ -4,14 +4,18 @@ A source is in the first of these states that applies: lost as its connection sa
 lagging, deaf, listening. Until its first audio it is starting.
 """
 
+from collections.abc import Sequence
+
 from monitor.audio.live.arrival import MAX_LAG_S
 from monitor.core.clock import Clock
 from monitor.core.records import Record
-from monitor.pipeline.deafness import DeafnessDetector, Hearing
+from monitor.pipeline.deafness import DeafnessDetector
 from monitor.pipeline.update import Health, HealthState, Update
 
 CAUGHT_UP_S = 10.0  # a source that lagged is well again under this
 LAG_LASTS_S = 3.0  # a burst of waiting audio is old too, but only for an instant
+CHANNEL_LOST_AFTER_S = 30.0  # a steady river may pass for hiss for some seconds, and be left out of the mix for those
+CHANNEL_WELL_AFTER_S = 600.0  # a channel that fails again sooner has the same fault
 _LAGGING = (
     f"Lagging: its audio comes over {MAX_LAG_S:.0f} s late, so alerts would too. "
     "Check the network, the recorder's rate, and this computer's load."
@@ -38,6 +42,26 @@ class LagDetector:
         return self._is_lagging
 
 
+class ChannelDamper:
+    """Decides when people are told of a channel that is left out of the mix: once, and only if that lasts."""
+
+    def __init__(self) -> None:
+        self._out_s: dict[int, float] = {}  # by channel: for how long it has been left out
+        self._well_s: dict[int, float] = {}  # by each that has been told of: for how long it has been back
+
+    def newly_lost(self, left_out: Sequence[int], heard_s: float) -> list[int]:
+        """Take the channels that were left out of all the last `heard_s` of audio."""
+        self._out_s = {channel: self._out_s.get(channel, 0.0) + heard_s for channel in left_out}
+        for channel, well_s in list(self._well_s.items()):
+            self._well_s[channel] = 0.0 if channel in left_out else well_s + heard_s
+            if self._well_s[channel] >= CHANNEL_WELL_AFTER_S:
+                del self._well_s[channel]
+        lasting = [channel for channel, out_s in self._out_s.items() if out_s >= CHANNEL_LOST_AFTER_S]
+        lost = [channel for channel in lasting if channel not in self._well_s]
+        self._well_s.update(dict.fromkeys(lost, 0.0))
+        return lost
+
+
 class HealthMonitor:
     """One source's health, from its connection, its lag and its signal. It does no I/O."""
 
@@ -46,18 +70,20 @@ class HealthMonitor:
         self.health = Health()
         self.lost_at: float | None = None  # POSIX, while people believe it lost. An earlier run may have told them
         self._outage_s = 0.0  # the longest without audio since then
-        self._left_out: tuple[int, ...] = ()
+        self._channels = ChannelDamper()
 
     def hear(self, update: Update, *, lagging: bool) -> list[Record]:
         """Take the update of a block."""
         records = []
         fault = self.deafness.fault
+        left_out = set(self.deafness.left_out)  # throughout this update
         changes = self.deafness.push(update.audio, update.seconds, update.position_s)
         if update.audio:
             records += self._change(_connected(fault, lagging), update.audio[0].start_s, update.clock)
         for hearing in changes:
             records += self._change(_connected(hearing.fault, lagging), hearing.at_s, update.clock)
-            records += self._note_channels(hearing)
+            left_out &= set(hearing.left_out)
+        records += self._note_channels(update, sorted(left_out))
         if self.health.state == "listening":
             self.health = Health("listening", doubt=self.deafness.suspicion or "")
         return records
@@ -88,14 +114,16 @@ class HealthMonitor:
         self.lost_at = None
         return [{"type": "source_restored", "start_s": at_s, "lost_s": lost_s}]
 
-    def _note_channels(self, hearing: Hearing) -> list[Record]:
-        new = [channel for channel in hearing.left_out if channel not in self._left_out]
-        self._left_out = hearing.left_out
-        if not new:
+    def _note_channels(self, update: Update, left_out: Sequence[int]) -> list[Record]:
+        if self.deafness.fault or self.deafness.suspicion:  # a source that hears nothing shows nothing of its channels
             return []
-        numbers = " and ".join(map(str, new))
+        heard_s = sum(second.end_s - second.start_s for second in update.seconds)
+        lost = self._channels.newly_lost(left_out, heard_s)
+        if not lost:
+            return []
+        numbers = " and ".join(map(str, lost))
         reason = f"Channel {numbers} is dead or noisy, and is left out of the mix. Check its microphone and cable."
-        return [{"type": "channel_lost", "start_s": hearing.at_s, "channels": new, "reason": reason}]
+        return [{"type": "channel_lost", "start_s": update.position_s, "channels": lost, "reason": reason}]
 
 
 def _connected(fault: str | None, lagging: bool) -> Health:

@@ -120,7 +120,7 @@ class SourceWorker:
                 self._checkpointer.before_finish()
 
     def _after_wait(self, events: Iterator[SourceEvent]) -> Iterator[SourceEvent]:
-        """A source's own seconds begin with its first audio. A timeline that goes on must also count the wait for it."""
+        """A source's own seconds begin with its first audio. A timeline that goes on must count the wait too."""
         waited_s = 0.0
         for event in events:
             if isinstance(event, Disconnected):

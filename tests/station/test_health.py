@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from monitor.audio.live.source import Disconnected
+from monitor.simulate import faults
 from monitor.station.health import LagDetector
 from tests.station.scripted import blocks_of, records_of, types_of, updates_of, worker_for
 from tests.support import RATE_HZ, bore, noise, of_type
@@ -94,3 +95,17 @@ def test_only_a_lag_that_lasts_counts(ages_s, expected):
     lag = LagDetector()
     found = ["x" if lag.is_lagging(age_s, now) else "." for now, age_s in enumerate(ages_s)]
     assert "".join(found) == expected
+
+
+@pytest.mark.parametrize(
+    ("noisy_s", "told"),
+    [([(5, 20), (35, 50), (65, 80)], 0), ([(5, 50)], 1), ([(5, 50), (65, 110)], 1)],
+    ids=["passing", "lasting", "coming back"],
+)
+def test_a_noisy_channel_is_told_once_if_it_lasts(noisy_s, told):
+    samples = np.stack([np.tile(bore()[: 20 * RATE_HZ], 6)] * 2, axis=1)
+    for start_s, end_s in noisy_s:
+        buzz = faults.hum(np.random.default_rng(0), (end_s - start_s) * RATE_HZ, RATE_HZ, -26, harmonics=40)
+        samples[start_s * RATE_HZ : end_s * RATE_HZ, 1] = buzz
+    records = of_type(records_of(updates_of(worker_for(blocks_of(samples)))), "channel_lost")
+    assert [record["channels"] for record in records] == [[2]] * told
