@@ -4,6 +4,7 @@ import logging
 import secrets
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from monitor.alerts.outbox import Changes, Outbox
@@ -16,7 +17,7 @@ from monitor.core.errors import MonitorError
 from monitor.core.records import Record
 from monitor.outputs.status import Statuses
 from monitor.outputs.text import duration
-from monitor.store import database, outbox
+from monitor.store import database, outbox, unsaved
 from monitor.store.database import Statement
 from monitor.store.writer import DatabaseWriter
 
@@ -48,6 +49,7 @@ class AlertDispatcher:
         self._outboxes = {hook.label: Outbox(hook) for hook in config.hooks}
         self._workers: dict[str, DeliveryWorker] = {}
         self._is_restored = False
+        self._unsaved: list[Statement] = []  # what an earlier run could not store, until it is taken up
         self._is_closing = False
         self._last_reports: list[Record] = []  # of failures while it closes, when the station takes no more records
 
@@ -61,6 +63,7 @@ class AlertDispatcher:
         for worker in workers.values():
             self._warn_of_settings(worker.hook)
             worker.sender.start()
+        self._unsaved = unsaved.pending(self._config.store.path)
         self.tick()
 
     def dispatch(self, alerts: Sequence[Alert], store: Callable[[list[Statement]], None]) -> None:
@@ -120,13 +123,14 @@ class AlertDispatcher:
             worker.advance()
 
     def _restore(self, changes: Changes) -> None:
-        """Take up what an earlier run left, as soon as the database can be read."""
-        try:
+        """Take up what an earlier run left: in side files at once, and in the database as soon as it can be read."""
+        rows = []
+        with suppress(MonitorError):
             with database.opened(self._config.store.path, create=True, timeout_s=0.2) as connection:
                 rows = outbox.rows(connection)
-        except MonitorError:
-            return
-        self._is_restored = True
+            self._is_restored = True
+        rows = outbox.rows_after(rows, self._unsaved)
+        self._unsaved = []
         for label, its_outbox in self._outboxes.items():
             its_outbox.restore([row for row in rows if row.hook == label], changes)
         for label in {row.hook for row in rows if row.stage == "waiting"} - set(self._outboxes):

@@ -49,6 +49,13 @@ def connect(folder: Path, timeout_s: float = 10.0) -> sqlite3.Connection:
     return connection
 
 
+def scratch() -> sqlite3.Connection:
+    """An empty database in memory, with the store's tables."""
+    connection = sqlite3.connect(":memory:")
+    _migrate(connection)
+    return connection
+
+
 def _version(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 

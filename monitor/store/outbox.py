@@ -1,9 +1,12 @@
 """The outbox's table: one row for each alert and hook, from before it is sent until long after."""
 
 import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
 from typing import Literal, NamedTuple
 
-from monitor.store.database import Statement
+from monitor.store import transactions
+from monitor.store.database import Statement, scratch
 
 Part = Literal["alert", "confirmation", "clip"]  # the last two follow an alert, as messages of their own
 
@@ -38,6 +41,15 @@ _CHANGES = ", ".join(f"{column} = excluded.{column}" for column in ("record", "s
 def rows(database: sqlite3.Connection) -> list[Row]:
     """In the order in which they were added."""
     return [Row(*row) for row in database.execute(f"SELECT {_COLUMNS} FROM outbox ORDER BY rowid")]
+
+
+def rows_after(stored: list[Row], statements: Sequence[Statement]) -> list[Row]:
+    """What the rows will be once these statements, which may be for any table, have been stored."""
+    if not statements:
+        return stored
+    with closing(scratch()) as database:
+        transactions.commit(database, [*map(save, stored), *statements])
+        return rows(database)
 
 
 def save(row: Row) -> Statement:

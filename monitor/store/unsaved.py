@@ -36,11 +36,20 @@ def waiting(store: Path) -> list[Path]:
     return sorted((store / FOLDER).glob("unsaved-*.json"))
 
 
+def pending(store: Path) -> list[Statement]:
+    """The statements of all the side files that can be read, in their order."""
+    statements = []
+    for path in waiting(store):
+        with suppress(OSError, TypeError, ValueError):  # `take_up` tells of a damaged one
+            statements += _read(path)
+    return statements
+
+
 def take_up(connection: sqlite3.Connection, store: Path) -> None:
     """Store the side files' statements, and delete the files. It may raise as the database does."""
     for path in waiting(store):
         try:
-            statements = [(sql, values) for sql, values in json.loads(path.read_bytes())]
+            statements = _read(path)
         except FileNotFoundError:  # another process was quicker
             continue
         except (OSError, TypeError, ValueError):
@@ -50,6 +59,10 @@ def take_up(connection: sqlite3.Connection, store: Path) -> None:
         if refusals:
             log.warning('%d record(s) of "%s" were left out: %s.', len(refusals), path, refusals[0].error)
         path.unlink(missing_ok=True)
+
+
+def _read(path: Path) -> list[Statement]:
+    return [(sql, values) for sql, values in json.loads(path.read_bytes())]
 
 
 def _set_aside(path: Path) -> None:

@@ -13,7 +13,7 @@ from monitor.alerts import clips, dispatch, outbox, worker
 from monitor.alerts.senders.base import Denied, Refused, TooLarge, Unavailable
 from monitor.alerts.wording import in_words
 from monitor.core.errors import MonitorError
-from monitor.store import database
+from monitor.store import database, writer
 from tests.alerts.rig import OFFICE, SIREN
 from tests.support import wait_for
 
@@ -220,6 +220,37 @@ def test_a_store_that_opens_late_brings_no_stale_health(station, monkeypatch):
         rig.wait(10)
     rig.wait(1)
     assert rig["office"].got() == ["source_restored", "bore_missed"]
+
+
+@pytest.mark.parametrize("fault", ["locked", "damaged"])
+def test_a_restart_while_the_database_is_unusable_loses_and_repeats_no_alert(station, monkeypatch, fault):
+    monkeypatch.setattr(writer, "RETRY_S", 0.01)
+    rig = station(OFFICE)
+    rig["office"].fail(DOWN)
+    rig.tell("bore_alert", "sent")
+    rig.stop()
+
+    path = rig.config.store.path / database.NAME
+    with closing(sqlite3.connect(path)) as other_program:
+        other_program.execute("BEGIN EXCLUSIVE")
+        rig["office"].mend()
+        rig.start()
+        rig.settle()
+        rig["office"].fail(DOWN)
+        rig.tell("bore_alert", "waiting")
+        rig.stop()
+        rig["office"].mend()
+        if fault == "damaged":
+            other_program.close()
+            path.write_bytes(b"no database" * 1000)
+        rig.restart()
+        assert rig["office"].got("event") == ["sent", "waiting"]
+        rig.stop()
+
+    if fault == "damaged":
+        path.unlink()
+    rig.restart()
+    assert rig["office"].got("event") == ["sent", "waiting"]
 
 
 def test_a_clip_follows_its_alert_and_its_failure_repeats_nothing(station):
