@@ -18,6 +18,7 @@ class FlapDamper:
         self.told: str | None = None  # the state that the hook believes
         self.state: str | None = None  # the true one
         self._since = 0.0
+        self._lost_since: float | None = None  # when the loss that the hook believes in began
         self._longest_s: dict[str, float] = {}
 
     def change(self, state: str, now: float) -> None:
@@ -30,6 +31,16 @@ class FlapDamper:
                 self._longest_s[self.state] = max(lasted_s, self._longest_s.get(self.state, 0.0))
         self.state = state
         self._since = now
+
+    def tell(self) -> float:
+        """The hook is told of the present state. Returns how long the loss that this ends has lasted, or else 0."""
+        self.told = self.state
+        lost_since = self._since if self._lost_since is None else self._lost_since
+        if self.state != RESTORED:
+            self._lost_since = lost_since
+            return 0.0
+        self._lost_since = None
+        return self._since - lost_since
 
     def is_due(self, now: float) -> bool:
         """Whether the hook should now be told of the present state."""

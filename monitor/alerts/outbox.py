@@ -21,6 +21,7 @@ from monitor.store.outbox import Row
 REMEMBERED = 10_000  # ids for each hook
 PRUNE_EVERY = 1000  # deliveries
 SAME_OUTAGE_S = 600.0  # a loss that an earlier run told this recently is not told again
+SAME_LENGTH_S = 5.0  # a recovery is noticed up to this long after its audio began
 
 log = logging.getLogger(__name__)
 
@@ -148,7 +149,9 @@ class Outbox:
 
     def _tell_health(self, delivery: Delivery, changes: Changes) -> None:
         """A hook that wants only losses still needs a row for each recovery, so that a later run knows of it."""
-        self._dampers[delivery.record["source"]].told = delivery.health
+        lost_s = self._dampers[delivery.record["source"]].tell()
+        if lost_s > delivery.record.get("lost_s", math.inf) + SAME_LENGTH_S:  # the record has only the last of many
+            delivery.record = delivery.record | {"lost_s": round(lost_s, 3)}
         self._last[delivery.topic] = time.time()
         delivery.stage = "waiting" if self._wants(delivery.record) else "done"
         self._admit(delivery, changes)

@@ -42,6 +42,18 @@ def test_flapping_gives_one_message_and_ends_on_the_truth(station, states, each_
     assert told(rig["office"]) == [states[0], states[-1]]
 
 
+def test_the_recovery_after_flapping_gives_the_length_of_all_of_it(station):
+    rig = station(OFFICE)
+    for _ in range(2):
+        for _ in range(20):
+            rig.health("disconnected")
+            rig.wait(1)
+            rig.health("restored", lost_s=1.0)
+            rig.wait(3)
+        rig.wait(MAX_HOLD_S, 10)
+    assert rig["office"].got("lost_s") == [None, 77, None, 77]
+
+
 def test_slow_flapping_is_learnt(station):
     rig = station(OFFICE)
     for _ in range(30):
