@@ -65,8 +65,15 @@ class Scripted(Capture):
         self._send_until(until_s)
         return super().read(0)
 
+    def timing(self, block):
+        self._send_until(self._time.now_s)
+        return super().timing(block)
+
+    def arrival_s(self, second):
+        return self._began_s + self._arrival(second)
+
     def _due_s(self):
-        return self._began_s + self._arrival(self._sent + 1)
+        return self.arrival_s(self._sent + 1)
 
     def _send_until(self, until_s):
         while self._due_s() <= until_s:
@@ -135,6 +142,18 @@ def test_a_stream_that_lags_is_opened_again_and_the_skipped_audio_is_a_gap(clock
     recovered = next(one for one in seen if one.now_s > lost.now_s and not one.lagging)
     assert recovered.now_s == pytest.approx(second.now_s + 20, abs=1)
     assert recovered.age_s == 0
+
+
+def test_audio_that_a_new_connection_had_buffered_is_no_part_of_the_gap(clock):
+    def frozen_after_ten(second):
+        return second if second <= 10 else math.inf
+
+    def buffered(second):
+        return max(second, 4 + second / 100)
+
+    seen = until(60, follow(clock, frozen_after_ten, buffered))
+    assert len(only(Connected, seen)) == 2
+    assert seen[-1].origin == pytest.approx(seen[0].origin, abs=0.1)
 
 
 def test_a_stream_that_stays_slow_is_still_heard_and_never_looks_well(clock):
@@ -213,7 +232,9 @@ def test_clock_times_stay_true_across_drift_gaps_and_a_step(clock):
         if isinstance(event, Connected):
             at_s = event.at_s
         elif isinstance(event, Block):
-            errors_s.append(source.origin + at_s + event.start / RATE_HZ + 1 - time.time())
+            second = event.start / RATE_HZ + 1
+            sounded = source.capture.arrival_s(second) + clock.step_s
+            errors_s.append(source.origin + at_s + second - sounded)
             if len(errors_s) == 2500:
                 clock.step_s = 3600
             if len(errors_s) == 10_000:

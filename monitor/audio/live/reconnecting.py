@@ -14,6 +14,7 @@ FIRST_RETRY_S = 1.0
 LAST_RETRY_S = 10.0
 CATCH_UP_S = 5.0  # that a lagging connection is given to show that it is catching up
 PROBATION_S = 20.0  # for which the connection after a lagging one must keep pace
+BURST_ARRIVES_S = 0.1  # after a connection's first samples, the rest of what was buffered with them
 _POLL_S = 1.25  # longer than any block, so that a healthy source never times out
 
 
@@ -123,6 +124,7 @@ class ReconnectingSource:
         connected_s = steady_clock()
         at_s = 0.0
         if self._end_s:
+            self._stopped.wait(BURST_ARRIVES_S)  # or else the buffered audio would also be counted in the gap
             at_s = round(max(self._end_s, capture.timing(block).origin_s - self._zero_s), 2)
         self._place(capture, block, at_s)
         yield Connected(capture.rate_hz, capture.channels, at_s)
