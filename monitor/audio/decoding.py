@@ -88,10 +88,10 @@ class BlockBuilder:
 
     def _check_format(self, frame: av.AudioFrame, position: int) -> None:
         if frame.sample_rate != self.rate_hz or frame.layout.nb_channels != self.channels:
-            raise MonitorError(
-                f'"{self._name}" changes its rate or channels after {position / self.rate_hz:.0f} s. '
-                "Split it there, or convert it to WAV."
-            )
+            change = f'"{self._name}" changes its rate or channels after {position / self.rate_hz:.0f} s.'
+            is_live = self._is_loss is not None
+            remedy = "Check the recorder's settings." if is_live else "Split it there, or convert it to WAV."
+            raise MonitorError(f"{change} {remedy}")
 
     def _missing_before(self, frame: av.AudioFrame, position: int) -> int:
         """How many samples were lost between `position` and this frame."""
