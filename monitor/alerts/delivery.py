@@ -18,7 +18,7 @@ class Delivery:
     """An alert, or its confirmation or clip, for one hook."""
 
     hook: str  # its label
-    record: Record  # the alert's
+    record: Record  # the alert's, even for its confirmation or clip
     happened: Moment
     confirmed: bool = True
     part: Part = "alert"

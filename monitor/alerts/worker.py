@@ -88,7 +88,7 @@ class DeliveryWorker:
                 threading.Thread(target=self._attempt, args=(delivery,), name=self.hook.label, daemon=True).start()
 
     def begin_closing(self) -> None:
-        """No clip is waited for from now on: they have all been written."""
+        """Stop waiting for clips to appear, since every one has been written by now."""
         self._closing.set()
 
     def drain(self, deadline: float) -> None:
@@ -113,11 +113,16 @@ class DeliveryWorker:
         return self._urgent if delivery.type.urgent else self._ordinary
 
     def _next(self) -> Delivery | None:
+        """The delivery to try now: urgent alerts first, then ordinary ones, then clips.
+
+        While the hook is paused, only an urgent alert's first attempt is made.
+        """
         now = time.monotonic()
         if now < self._paused_until:
             return self._urgent.next(now, only_untried=True)
         if delivery := self._urgent.next(now):
             return delivery
+        # A message that is urgent has the link to itself, unless it has been rejected before.
         if not self.hook.command and any(one.is_in_flight and not one.rejections for one in self._urgent):
             return None
         if delivery := self._ordinary.next(now):
@@ -136,7 +141,7 @@ class DeliveryWorker:
         return None
 
     def _make_room(self) -> None:
-        """The oldest of the least important goes."""
+        """Give up the oldest delivery of the least important kind."""
         idle = [one for one in (*self._clips, *self._ordinary, *self._urgent) if not one.is_in_flight]
         dropped = min(idle, key=lambda one: (one.part != "clip", one.type.urgent, one.type.health))
         self._give_up(dropped, f"over {MAX_WAITING:,} are waiting")
@@ -144,7 +149,7 @@ class DeliveryWorker:
     # One attempt, on its own thread
 
     def _attempt(self, delivery: Delivery) -> None:
-        was_heard = bool(delivery.reached)
+        had_reached_anyone = bool(delivery.reached)
         failure = None
         try:
             self._send(delivery)
@@ -155,7 +160,7 @@ class DeliveryWorker:
         with self._changed:
             delivery.is_in_flight = False
             self._queue_of(delivery).in_flight -= 1
-            if not was_heard and (failure is None or delivery.reached):
+            if not had_reached_anyone and (failure is None or delivery.reached):
                 self._follow_with_clip(delivery)
             if failure is None:
                 self._succeed(delivery)

@@ -1,4 +1,4 @@
-"""From a score a window to one event a bore: a state machine with hysteresis, and no I/O."""
+"""Turns each window's score into one event for each bore. It is a state machine with hysteresis, and does no I/O."""
 
 from collections import deque
 from dataclasses import asdict, astuple, dataclass
@@ -161,6 +161,7 @@ class EventMachine:
         return Level(sum(times_s) / len(levels), sum(values_db) / len(levels))
 
     def _open_if_due(self, score: float, level: Level) -> list[Record]:
+        """Announce a bore once the score has held, unless the sound is only the flood after the last one."""
         now_s = self._now_s
         self._flood_low_db = min(self._flood_low_db, level.db)
         is_flood = now_s < self._flood_until_s and level.db < self._flood_low_db + FLOOD_DB
@@ -171,6 +172,7 @@ class EventMachine:
         return [{"type": "bore_alert", "start_s": self._rising_s, "alert_s": now_s, "score": round(score, 4)}]
 
     def _follow(self, event: Event, supported: bool, score: float, level: Level) -> list[Record]:
+        """Track the open event's loudest moment, and close the event once it is over."""
         now_s = self._now_s
         if supported:
             event.supported_s = now_s

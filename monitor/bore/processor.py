@@ -103,10 +103,11 @@ class BoreProcessor(Processor):
     def process(self, windows: Windows) -> Result:
         result = Result([], [])
         if windows.times_s[0, 0] - self._last_end_s > STALE_S and self._last_end_s > -math.inf:
-            result.records.extend(self._review(self._events.close(self._last_end_s), self._last_end_s))
+            result.records.extend(self._with_tides(self._events.close(self._last_end_s), self._last_end_s))
             self._start_afresh()
         self._last_end_s = float(windows.times_s[-1, 1])
 
+        # Score the windows that are not digital silence. The follower compares each with the background.
         method = self._classifier.method
         rows = method.extract(windows)
         audible = method.audible(rows)
@@ -118,6 +119,7 @@ class BoreProcessor(Processor):
         scores = iter(self._scorer.push(margins))
         readiness = iter(evidence.ready.tolist())
 
+        # Step the event machine through them. A silent window has no score, but the tide table still sees time pass.
         levels_db = method.level_db(rows).tolist()
         for (start_s, end_s), is_audible, level_db in zip(windows.times_s.tolist(), audible, levels_db, strict=True):
             records = []
@@ -125,20 +127,20 @@ class BoreProcessor(Processor):
                 score = next(scores)
                 records = self._events.step(start_s, end_s, score, level_db)
                 result.readings.append(self._reading(end_s, score, next(readiness)))
-            result.records.extend(self._review(records, end_s))
+            result.records.extend(self._with_tides(records, end_s))
         return result
 
     def idle(self, position_s: float, for_s: float) -> list[Record]:
-        """An event outlasts a shorter outage, so that it is not announced twice."""
+        """Close the open event only after an outage of STALE_S, so that one bore is not announced twice."""
         records = []
         if for_s > STALE_S and self._last_end_s > -math.inf:
             records = self._events.close(position_s)
             self._last_end_s = -math.inf
             self._start_afresh()
-        return self._review(records, position_s + for_s)
+        return self._with_tides(records, position_s + for_s)
 
     def finish(self, end_s: float) -> list[Record]:
-        return self._review(self._events.close(end_s), end_s)
+        return self._with_tides(self._events.close(end_s), end_s)
 
     def fingerprint(self) -> list[float]:
         arrival = self._tides.next_arrival(self.clock) if self._tides else None
@@ -156,7 +158,7 @@ class BoreProcessor(Processor):
         return f"next bore predicted {self.clock.local(arrival):%b %d %H:%M}"
 
     def discard(self, last_s: float) -> None:
-        """Against a dead microphone's floor, the river's return would sound like an approach."""
+        """Forget a dead microphone's noise. Against that background, the river would sound like an approach."""
         self._follower.discard(last_s)
         if self._events.event is None:
             self._scorer = Scorer(self._classifier.rule, self._task.hop_s)
@@ -203,5 +205,6 @@ class BoreProcessor(Processor):
                 self._name,
             )
 
-    def _review(self, records: list[Record], now_s: float) -> list[Record]:
+    def _with_tides(self, records: list[Record], now_s: float) -> list[Record]:
+        """The records, with what the tide table adds to them, if there is one."""
         return self._tides.review(records, now_s, self.clock) if self._tides else records

@@ -28,14 +28,17 @@ class _Format:
 
 
 class Pipeline:
-    """The processor's state lasts across connections, each of which has its own format and counts its own samples."""
+    """Turns one source's connections and blocks into updates.
+
+    Each connection has its own format, and gets a new windower. The processor lasts across them all.
+    """
 
     def __init__(self, name: str, task: Task, clock: Clock, *, channel: int = 0, metered: bool = False) -> None:
         """Updates of a `metered` pipeline hold the sound levels of each second."""
         self.info = SourceInfo(name, task.name, task.front)
         self.task = task
         self.processor = task.start(name, clock)
-        self.timeline = secrets.token_hex(8)
+        self.timeline = secrets.token_hex(8)  # the timeline's id, from which its records' ids are made
         self.position_s = 0.0  # audio has been received up to here
         self.processed_s = 0.0  # every window that ends by then has been processed
         self.channel = channel
@@ -66,6 +69,7 @@ class Pipeline:
         yield self.finish(tail=tail)
 
     def take(self, event: SourceEvent) -> Update:
+        """The update for one event of the source."""
         match event:
             case Block():
                 assert self._windower, "a connection comes first"
@@ -121,24 +125,25 @@ class Pipeline:
             return self.update_with([])
         return self._process(self._windower.finish(), last=True)
 
-    def _process(self, pieces: Iterable[WindowerOutput], *, last: bool = False) -> Update:
+    def _process(self, outputs: Iterable[WindowerOutput], *, last: bool = False) -> Update:
+        """Gather the windower's outputs into one update. Windows go to the processor, and chunks to the meter."""
         assert self._windower
         records: list[Record] = []
         readings: list[object] = []
         audio: list[AudioChunk] = []
         seconds: list[Second] = []
-        for piece in pieces:
-            if isinstance(piece, AudioChunk):
+        for output in outputs:
+            if isinstance(output, AudioChunk):
                 if self._meter:
-                    seconds += self._meter.push(piece.mono, last=last)
-                if not piece.mono.lost.all():
-                    audio.append(piece)
-            elif isinstance(piece, Skip):
-                self._start_meter(piece.end_s)
-            elif isinstance(piece, Gap):
-                records.append(self.stamp({"type": "gap", "start_s": piece.start_s, "end_s": piece.end_s}))
+                    seconds += self._meter.push(output.mono, last=last)
+                if not output.mono.lost.all():
+                    audio.append(output)
+            elif isinstance(output, Skip):
+                self._start_meter(output.end_s)
+            elif isinstance(output, Gap):
+                records.append(self.stamp({"type": "gap", "start_s": output.start_s, "end_s": output.end_s}))
             else:
-                result = self.processor.process(piece)
+                result = self.processor.process(output)
                 records += map(self.stamp, result.records)
                 readings += result.readings
         self.position_s = self._windower.position_s

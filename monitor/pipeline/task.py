@@ -47,7 +47,7 @@ class Processor:
         return []
 
     def fingerprint(self) -> list[float]:
-        """What it remembers that a lead-in might not restore. Two that agree in this will go on agreeing."""
+        """The state that a lead-in might not restore. Processors with equal fingerprints give equal records."""
         return []
 
     # Only a live station calls the rest.
@@ -74,8 +74,8 @@ class Processor:
 class Task:
     """A loaded model and its settings. It starts a `Processor` for each source."""
 
-    name: str
-    columns: list[str]  # the fields of its records, for tables
+    name: str  # the same as its spec's
+    columns: list[str]  # the fields of its records, for the tables of `monitor analyze`
     front: FrontEnd | None = None  # of its windows' frames, if they have any
     window_s = WINDOW_S
     hop_s = 1.0

@@ -47,9 +47,9 @@ class Update:
     """All that one block, or one moment without audio, brought about."""
 
     source: SourceInfo
-    timeline: str  # tells these events from those of other sources and runs
+    timeline: str  # its id, which tells these records from those of other sources and runs
     clock: Clock  # it always has an origin: a recording whose time is unknown is taken to begin with the run
-    position_s: float
+    position_s: float  # audio has been received up to this second of the timeline
     records: Sequence[Record] = ()
     readings: Sequence[Any] = ()
     audio: Sequence[AudioChunk] = ()
@@ -57,7 +57,7 @@ class Update:
     onset_s: float | None = None  # see `Processor`
     open_event: str | None = None
     loss: Disconnected | None = None  # why there is no audio
-    last: bool = False
+    last: bool = False  # no update of this timeline follows in this run
 
     # A live station adds the rest.
     health: Health | None = None  # None where the update says nothing of how the source is now
@@ -65,7 +65,7 @@ class Update:
     made: float = 0.0  # that POSIX time, by this computer's clock
     provenance: Provenance = "live"
     repeats: Sequence[Record] = ()  # published before. They are stored again, and go to hooks that have not had them
-    remark: str = ""
+    remark: str = ""  # the processor's few words for the dashboard
     checkpoint: Checkpoint | None = None
     progress: FolderProgress | None = None
 

@@ -222,6 +222,7 @@ class Windower:
 
     def push(self, block: Block) -> Iterator[WindowerOutput]:
         """All that the block, and any gap before it, completes."""
+        # The middle of a long gap is skipped: from where the filters have settled to just before the block.
         settled = self._mono.position + self._settle_length
         resumed = block.start - round(RESUME_S * self._source_hz)
         units = (resumed - settled) // self._skip_unit
@@ -257,6 +258,7 @@ class Windower:
         return Skip(self._at_s + self._mixed / self._source_hz)
 
     def _advance(self, chunk: MonoChunk) -> Iterator[WindowerOutput]:
+        """Yield the chunk with its frames, and then the windows and gaps that it completes."""
         self._note_holes(chunk.mono)
         start_s = self.processed_s
         self._resampled += len(chunk.samples)

@@ -34,6 +34,7 @@ class OutputWorker:
         self._thread.start()
 
     def put(self, update: Update, *, wait: bool = True) -> None:
+        """Queue the update. A stalled output gets only those with something to store, and without their audio."""
         if not update.has_news and not self.output.wants_audio:
             return
         with self._changed:

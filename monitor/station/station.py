@@ -25,7 +25,7 @@ _BLOCKED = f"Blocked: reading it has hung for {BLOCKED_S:.0f} s. Check the recor
 
 
 class Station:
-    """The command, the library and the demo all run one of these. Any thread may call its methods but `run`."""
+    """The command, the library and the demo all run one of these. Any thread may call any method except `run`."""
 
     def __init__(self, workers: Sequence[SourceWorker], name: str = "monitor", zone: tzinfo | None = None) -> None:
         """Several workers may serve one source, as a folder's live audio and its history do."""
@@ -52,7 +52,7 @@ class Station:
 
     @property
     def was_stopped(self) -> bool:
-        """Or else it runs until its sources end."""
+        """Whether a stop was asked for. Without one, the station runs until its sources end."""
         return self._stopping.is_set()
 
     def subscribe(self, output: Output) -> None:

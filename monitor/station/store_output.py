@@ -24,7 +24,10 @@ log = logging.getLogger(__name__)
 
 
 class StoreOutput(Output):
-    """An alert is stored before it is sent, in one transaction with its event and its source's checkpoint."""
+    """Stores each update's records, and offers them to the hooks.
+
+    An alert is stored before it is sent, in one transaction with its record and, if urgent, its source's checkpoint.
+    """
 
     tick_s = 1.0
 
@@ -41,7 +44,7 @@ class StoreOutput(Output):
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """The threads behind it: the two writers' and the hooks'."""
+        """Run the database's writer, the checkpoints' writer and the hooks for as long as the context lasts."""
         self._writer.start()
         self._checkpoints.start()
         try:
@@ -75,6 +78,7 @@ class StoreOutput(Output):
             self._publish({"type": "store_failed", "reason": refusal})
 
     def _alert(self, update: Update, record: Record) -> Alert:
+        """The record with its ids, and the time at which its sound happened."""
         identity = {
             "id": alert_id(update.timeline, record),
             "event": event_id(update.timeline, record),
@@ -86,6 +90,7 @@ class StoreOutput(Output):
         return Alert(record | identity, update.made - age_s, confirmed=update.provenance == "live")
 
     def _store(self, update: Update, outbox_rows: list[Statement]) -> None:
+        """Store the update with the outbox's rows. The dispatcher calls this before it sends anything."""
         statements = []
         for record in (*update.records, *update.repeats):
             if not type_of(record).private or self._config.store.keeps_scores(update.source.task):

@@ -15,8 +15,8 @@ from monitor.audio.source import Block
 from monitor.core.errors import MonitorError
 
 STALL_S = 6.0  # a frozen source still claims to be there: only the lack of samples shows it
-OPENING_S = 20.0
-MAX_READ_S = 4
+OPENING_S = 20.0  # the longest wait for the first samples
+MAX_READ_S = 4  # of audio in one block, when the reader is behind
 
 
 class Timing(NamedTuple):
@@ -32,9 +32,9 @@ class Capture:
     A subclass implements `_run`, which sets `rate_hz` and `channels` and then calls `_deliver` or `_deliver_all`.
     """
 
-    remedy = ""  # for when it stops delivering
-    burst_s = 3.0  # of buffered audio that it may send at once on connecting
-    pause_s = 0.0  # that it leaves between deliveries when all is well
+    remedy = ""  # what the user is told to do when the source stops delivering
+    burst_s = 3.0  # how much old audio the source may send at once on connecting
+    pause_s = 0.0  # how long a healthy source may pause between deliveries
     started: datetime | None = None
 
     def __init__(self, name: str, schedule: BlockSchedule, buffer_s: float) -> None:
@@ -78,7 +78,7 @@ class Capture:
         return None
 
     def timing(self, block: Block) -> Timing:
-        """For the block that was just read. Its age includes the time that it spent in the buffer."""
+        """When the block that was just read sounded. Its age includes the time that it spent in the buffer."""
         origin_s = self._origin_s
         while self._earlier_origins and self._earlier_origins[0][0] <= block.start:
             self._earlier_origins.popleft()
@@ -106,7 +106,7 @@ class Capture:
         return self.failure or MonitorError(f'"{self.name}" {what}. {self.remedy}')
 
     def stop(self) -> None:
-        """It does not wait for the thread, which may be blocked in a call that nothing can interrupt."""
+        """End the capture. This does not wait for its thread, which may be in a call that nothing can interrupt."""
         self._stopped.set()
         self._close()
 
@@ -152,7 +152,7 @@ class Capture:
         return waited
 
     def _deliver_all(self, blocks: Iterable[Block]) -> None:
-        """For a source that can be kept waiting, and is timed by when its blocks arrive."""
+        """Put each block in the buffer, waiting for room. The audio is timed by when the blocks arrive."""
         held_up = False
         for block in blocks:
             if self._stopped.is_set():

@@ -48,7 +48,7 @@ class Device(Capture):
         self._request = json.dumps([device, channel, schedule])
         self._child: subprocess.Popen[bytes] | None = None
         self._server_source = ""  # the sound server's name for the microphone
-        self._route: int | None = None  # and its number
+        self._route: int | None = None  # the sound server's number for it
 
     def continue_from(self, previous: Capture) -> None:
         if isinstance(previous, Device):
@@ -80,6 +80,7 @@ class Device(Capture):
                 child.kill()
 
     def _listen(self, child: "subprocess.Popen[bytes]") -> None:
+        """Read the child's first line, which gives the format or an error, and then its blocks."""
         assert child.stdout
         greeting = json.loads(child.stdout.readline() or "{}")
         if not greeting:
@@ -89,7 +90,7 @@ class Device(Capture):
         check_format(self.name, greeting["rate_hz"], greeting["channels"])
         self.rate_hz = greeting["rate_hz"]
         self.channels = greeting["channels"]
-        if "(hw:" not in greeting["name"]:
+        if "(hw:" not in greeting["name"]:  # ALSA's mark of a card that is opened with no sound server
             threading.Thread(target=self._watch_route, args=(child,), name=f"route {self.name}", daemon=True).start()
         self._copy_blocks(child.stdout)
 
