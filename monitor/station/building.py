@@ -22,7 +22,7 @@ from monitor.core.errors import MonitorError, UsageError, suggest
 from monitor.outputs.clips import Clips
 from monitor.pipeline.task import Task
 from monitor.station.checkpointer import Checkpointer
-from monitor.station.folder_worker import folder_workers
+from monitor.station.folder.workers import folder_workers
 from monitor.station.heartbeat import Heartbeat
 from monitor.station.parts import WorkerParts
 from monitor.station.rules import Condition, level_condition

@@ -221,7 +221,7 @@ def test_a_recent_file_that_comes_out_of_order_is_live_without_waiting(rig):
 
 
 def test_a_long_file_is_shared_with_the_backlog_across_a_restart(rig, monkeypatch):
-    monkeypatch.setattr("monitor.station.folder_worker.MAX_BUDGET_S", 30.0)
+    monkeypatch.setattr("monitor.station.folder.workers.MAX_BUDGET_S", 30.0)
     rig.finished(np.concatenate([bore(), noise(60, level=0.001)]))
     with rig.following():
         assert rig.health() == "listening"

@@ -1,48 +1,28 @@
-"""A followed folder's two workers: one for its live edge, and one for its backlog."""
+"""What a folder's two workers share: going on after a restart, and publishing each record once."""
 
-import logging
 import math
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from monitor.audio.live.folder.backlog import Backlog
-from monitor.audio.live.folder.catalog import BACKLOG, LIVE
-from monitor.audio.live.folder.edge import LiveEdge
 from monitor.audio.live.folder.sources import TrackSource
 from monitor.audio.live.source import Connected, Provenance, SourceEvent
 from monitor.audio.source import Block
 from monitor.core.clock import Clock
 from monitor.core.records import Record, moment_s, type_of
 from monitor.pipeline.checkpoint import Checkpoint
-from monitor.pipeline.update import HealthState, Update
-from monitor.station import folder_state
+from monitor.pipeline.update import Update
 from monitor.station.checkpointer import Checkpointer
-from monitor.station.folder_ledger import Ledger, Opened, SharedEvents
-from monitor.station.folder_state import TrackState
+from monitor.station.folder.ledger import Ledger, Opened, SharedEvents
+from monitor.station.folder.state import TrackState, checkpoint_extra
 from monitor.station.parts import WorkerParts
-from monitor.station.source_worker import Deliver, SourceWorker
-from monitor.station.station import BLOCKED_S, TICK_S
+from monitor.station.source_worker import SourceWorker
 from monitor.store import bookmarks
 
 SAVE_EVERY_S = 10.0  # where there is no record to save the bookmark with
 IDLE_CHECKPOINT_S = 20.0  # of new audio earns a checkpoint between files, which the recorder may soon delete
 WARM_UP_S = 70.0  # at least, are heard again after a restart, for the windows and for the open minute's levels
-MIN_BUDGET_S = 60.0  # of audio, that the live edge takes at once. It is about a second's work
-MAX_BUDGET_S = 3600.0
-
-log = logging.getLogger(__name__)
-
-
-def folder_workers(parts: WorkerParts) -> list[SourceWorker]:
-    """The workers of one folder. The first follows its live audio."""
-    folder, states = folder_state.load(parts)
-    backlog = Backlog(folder)
-    budget_s = min(max(parts.task.speed, MIN_BUDGET_S), MAX_BUDGET_S)
-    edge = LiveEdge(folder, backlog, parts.spec.timeout_s, budget_s)
-    events = SharedEvents()
-    return [LiveEdgeWorker(parts, edge, states[LIVE], events), BacklogWorker(parts, backlog, states[BACKLOG], events)]
 
 
 class TrackWorker(SourceWorker):
@@ -212,7 +192,7 @@ class TrackWorker(SourceWorker):
         return update
 
     def _checkpoint_extra(self) -> dict[str, Any]:
-        return folder_state.checkpoint_extra(self._ledger.mark, self._track.recent(WARM_UP_S))
+        return checkpoint_extra(self._ledger.mark, self._track.recent(WARM_UP_S))
 
     def _stamped(self, records: Iterable[Record]) -> list[Record]:
         return [self.pipeline.stamp(record) for record in records]
@@ -224,106 +204,3 @@ class TrackWorker(SourceWorker):
     def _with_health(self, update: Update) -> list[Update]:
         """The update, with whatever the track knows of the source's present state."""
         return [update]
-
-
-class BacklogWorker(TrackWorker):
-    """It says nothing of the source's health."""
-
-    _has_warned = False
-
-    def interrupt(self, state: HealthState, reason: str, deliver: Deliver) -> None:
-        self.stalled_s = min(self.stalled_s, BLOCKED_S + TICK_S)  # which is not yet a hang of the whole station
-        if state == "blocked" and not self._has_warned:
-            self._has_warned = True
-            log.warning('Reading the older recordings of "%s" has hung. Check its disk.', self.pipeline.info.name)
-
-    def _updates_for(self, update: Update) -> Iterator[Update]:
-        if self._track.last is None and not self._track.has_changes:
-            return
-        for one in super()._updates_for(update):
-            if one.has_news or one.audio or one.last:
-                yield one
-
-
-class LiveEdgeWorker(TrackWorker):
-    """It alone tells of the source's health, which only the recorder's own new audio can show."""
-
-    def __init__(self, parts: WorkerParts, source: LiveEdge, state: TrackState, events: SharedEvents) -> None:
-        super().__init__(parts, source, state, events)
-        self._edge = source
-
-    def run(self, deliver: Deliver) -> None:
-        try:
-            super().run(deliver)
-        finally:
-            self._edge.backlog.stop()
-
-    def _tells_of_now(self) -> bool:
-        return self._ledger.mark.provenance == "live"
-
-    def _is_lagging(self) -> bool:
-        return self.source.lagging
-
-    def _with_health(self, update: Update) -> list[Update]:
-        self._ledger.mark.recorder = self._edge.memory()
-        assignment = self._track.assignment
-        is_current = assignment is not None and assignment.is_current
-        if isinstance(self._event, Block | Connected):
-            if update.provenance != "history":
-                fired = [record for rule in self._rules for record in rule.review(update)]
-                update = replace(update, records=[*update.records, *self._stamped(fired)])
-            if not is_current:
-                return [update]
-            if update.provenance == "live" and isinstance(self._event, Block):
-                update = self._confirming(update)
-            return [self._add_health(update, update.position_s)]
-
-        now_s = update.position_s
-        if not is_current:  # the timeline stands at some other time
-            now_s = update.made - update.clock.posix(0) - (self._edge.quiet_s if update.loss else 0)
-        if update.provenance == "live":
-            return [self._add_health(update, now_s)]
-        present = replace(update, provenance="live", records=[], repeats=[], readings=(), audio=(), open_event=None)
-        if not update.records and not update.repeats:
-            return [self._add_health(present, now_s)]
-        return [replace(update, last=False), self._add_health(present, now_s)]
-
-    def _add_health(self, update: Update, at_s: float) -> Update:
-        """`at_s` is the second that a change of health is dated by."""
-        processor = self.pipeline.processor
-        records = self._review_health(replace(update, position_s=at_s))
-        if not update.last:
-            records += processor.maintain(at_s + (update.loss.for_s if update.loss else 0))
-        records = [*update.records, *self._stamped(records)]
-        return replace(update, records=records, health=self._health.health, remark=processor.remark())
-
-    def _confirming(self, update: Update) -> Update:
-        """Live audio shows the recorder's clock for what it is, and may show an earlier alert to be live."""
-        mark = self._ledger.mark
-        now_s = update.position_s + update.age_s
-        confirmed = self._ledger.confirm(now_s, self._track.recorder_from_s, update.clock.posix(0))
-        undated = [{name: value for name, value in record.items() if name != "time"} for record in confirmed]
-        update = replace(update, repeats=[*update.repeats, *self._stamped(undated)])
-
-        error_s = mark.recorder.error_s
-        was_reported = mark.is_clock_reported
-        mark.is_clock_reported = error_s != 0
-        if was_reported or not error_s:
-            return update
-        record = {"type": "clock_wrong", "start_s": update.position_s, "error_s": error_s, "reason": _wrong(error_s)}
-        return replace(update, records=[*update.records, self.pipeline.stamp(record)])
-
-
-def _wrong(error_s: float) -> str:
-    """`error_s` is how far the recorder's clock is behind."""
-    minutes = abs(error_s) / 60
-    amount = f"{minutes:.0f} minutes"
-    if minutes >= 48 * 60:
-        amount = f"{minutes / (24 * 60):.0f} days"
-    elif minutes >= 100:
-        amount = f"{minutes / 60:.1f} hours"
-    direction = "behind" if error_s > 0 else "ahead of"
-    return (
-        f"The recorder's clock is {amount} {direction} this computer's, so its audio is timed by its arrival. "
-        "Set the recorder's clock, or site.timezone."
-    )

@@ -36,7 +36,7 @@ def checkpoint_extra(mark: Bookmark, recent: Sequence[Part]) -> dict[str, Any]:
     return {"bookmark": mark.model_dump(), "parts": [bookmarks.part_fields(part) for part in recent]}
 
 
-def load(parts: WorkerParts) -> tuple[Folder, dict[str, TrackState]]:
+def load_folder(parts: WorkerParts) -> tuple[Folder, dict[str, TrackState]]:
     """The folder, and the state of each of its tracks."""
     spec = parts.spec
     store = spec.config.store.path
