@@ -24,12 +24,7 @@ TONE_HZ = 440
 
 def example_alert(record_type: str, site: Site) -> Record:
     """With the fields that a real one of its type would have."""
-    row = type_of({"type": record_type})
-    fields: Record = {"reason": "This is a test of monitor's alerts"}
-    if row.urgent:
-        fields = {"alert_s": 0.0, "score": 0.99}
-    elif row.health:
-        fields = {"state": "disconnected", "reason": "The source is lost"}
+    fields = type_of({"type": record_type}).example or {"reason": "This is a test of monitor's alerts"}
     event = secrets.token_hex(6)
     return {
         "type": record_type,

@@ -72,6 +72,7 @@ class BoreSpec(TaskSpec):
             clip=True,
             event="bore",
             opens=True,
+            example={"alert_s": 0.0, "score": 0.99},
         ),
         RecordType("bore", _passed, clip=True, event="bore", label=lambda record: Label("bore", record["score"])),
         RecordType("bore_missed", lambda record: "A predicted bore was not heard", alert=True),

@@ -40,6 +40,7 @@ class RecordType(NamedTuple):
     identity: tuple[str, ...] = ("rule", "state")  # the fields that tell it from another of the same moment
     label: Callable[[Record], Label] | None = None
     nested: Mapping[str, str] = MappingProxyType({})  # fields that are tables, with their columns' prefix in CSV
+    example: Mapping[str, object] = MappingProxyType({})  # the fields of one that `monitor hooks test` can send
 
 
 _TABLE: dict[str, RecordType] = {}
@@ -113,7 +114,13 @@ register(
         alert=True,
         acts=True,
     ),
-    RecordType("source_lost", tone="failure", alert=True, health=True),
+    RecordType(
+        "source_lost",
+        tone="failure",
+        alert=True,
+        health=True,
+        example={"state": "disconnected", "reason": "The source is lost"},
+    ),
     RecordType("source_restored", lambda record: "Hearing again", tone="success", alert=True, health=True),
     RecordType("channel_lost", tone="failure", alert=True),
     RecordType("clock_wrong", tone="failure", alert=True),

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from monitor.audio.live.source import Connected, Disconnected, SourceEvent, Waiting
+from monitor.audio.live.source import Connected, Disconnected, SourceEvent, Waiting, events_of
 from monitor.audio.source import Block, Source
 from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError
@@ -62,7 +62,7 @@ class Pipeline:
         try:
             yield from map(self.take, events)
         except MonitorError as error:
-            update = self.finish()
+            update = self.finish(tail=tail)
             lost = {"type": "source_lost", "start_s": self.position_s, "state": "disconnected", "reason": str(error)}
             yield replace(update, records=[*update.records, self.stamp(lost)], loss=Disconnected(str(error), 0.0))
             raise
@@ -98,7 +98,7 @@ class Pipeline:
         if self.clock.origin is not None:
             stamped["time"] = self.clock.isoformat(self.clock.posix(moment_s(record)))
         for key, value in record.items():
-            stamped[key] = round(value, 3) if key.endswith("_s") else value
+            stamped[key] = round(value, 3) if key.endswith("_s") and value is not None else value
         return stamped
 
     def _connect(self, connected: Connected) -> Update:
@@ -165,12 +165,6 @@ class Pipeline:
             onset_s=self.processor.onset_s,
             open_event=self.processor.open_event,
         )
-
-
-def events_of(source: Source) -> Iterator[SourceEvent]:
-    """A source as one connection."""
-    yield Connected(source.rate_hz, source.channels, 0.0)
-    yield from source.blocks()
 
 
 def replay(source: Source, task: Task, *, channel: int = 0, metered: bool = False) -> Iterator[Update]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterator
 from monitor.audio.live.arrival import MAX_LAG_S, PACE_TOLERANCE
 from monitor.audio.live.capture import OPENING_S, STALL_S, Capture
 from monitor.audio.live.dropouts import steady_clock
-from monitor.audio.live.source import Connected, Disconnected, LossState, SourceEvent
+from monitor.audio.live.source import Connected, Disconnected, LossState, SourceEvent, events_of
 from monitor.audio.source import Block, Source
 
 FIRST_RETRY_S = 1.0
@@ -29,8 +29,7 @@ class FiniteSource:
         self.origin = source.started.timestamp() if source.started else None
 
     def events(self) -> Iterator[SourceEvent]:
-        yield Connected(self._source.rate_hz, self._source.channels, 0.0)
-        yield from self._source.blocks()
+        return events_of(self._source)
 
     def start(self) -> None:
         """Its audio is there already."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, Protocol
 
-from monitor.audio.source import Block
+from monitor.audio.source import Block, Source
 
 LossState = Literal["disconnected", "lagging", "blocked", "ended"]
 
@@ -58,3 +58,9 @@ class LiveSource(Protocol):
 
     def stop(self) -> None:
         """End `events`. Any thread may call it."""
+
+
+def events_of(source: Source) -> Iterator[SourceEvent]:
+    """A source as one connection."""
+    yield Connected(source.rate_hz, source.channels, 0.0)
+    yield from source.blocks()

@@ -2,14 +2,13 @@
 
 import argparse
 
-from monitor import tasks
 from monitor.cli import common
 from monitor.core.errors import UsageError, suggest
+from monitor.core.records import all_types
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    urgent = [row.name for spec in tasks.all_specs() for row in spec.record_types if row.urgent]
-    types = ("test", *urgent, "source_lost")
+    types = ["test", *(row.name for row in all_types() if row.example)]
     parser.add_argument("action", type=str.lower, choices=("test",), help="send a test alert through each hook")
     parser.add_argument("names", nargs="*", metavar="NAME", help="only the hooks of these names")
     parser.add_argument("--type", type=str.lower, choices=types, default="test", help="default: test")
