@@ -10,6 +10,7 @@ import numpy as np
 
 from monitor.core.arrays import Doubles, Flags, Floats
 from monitor.dsp.channels import FIFTHS, ChannelGuard
+from monitor.dsp.interference import FAINT_DB
 from monitor.dsp.jit import summing_kernel
 
 SLICE_S = 0.01
@@ -18,12 +19,16 @@ DC_SLICES = 50  # the DC estimate's memory: a high-pass filter at 0.3 Hz
 MIX_SLICES = 1000  # the memory of each channel's power and polarity
 DEAD = 1e-4  # a channel's power against the loudest one's, to drop it
 ALIVE = 1e-3  # the same, to take it back
+FAINT = 10 ** (FAINT_DB / 10)  # a channel has cut out if its power is under this and has fallen by CUT_OUT
+CUT_OUT = 1e-2  # a slice's power against both the channel's usual power and the loudest channel's slice
+CUT_OUT_SLICES = 10  # in a row
+CUT_IN = 0.1  # a slice's power against the loudest channel's slice, to take it back
 OPPOSED = 0.2  # the correlation with the loudest channel that sets a channel's sign
 OVERFLOW = 1e20  # a mean square above this is garbage, not sound
 CLIPPED = 0.99  # the top of 8-bit audio is 0.992
 SILENT_DB = -110.0  # below any microphone's own noise
 
-_SEEN, _DC, _POWER, _COVARIANCE, _SIGN, _USED, _NOISY = range(7)  # rows of the state, one column per channel
+_SEEN, _DC, _POWER, _COVARIANCE, _SIGN, _USED, _NOISY, _CUT = range(8)  # rows of the state, a column per channel
 POWER, TREBLE, NOISY = range(3)  # of `Mono.channels`
 
 
@@ -46,7 +51,7 @@ class Downmix:
 
     def __init__(self, rate_hz: int, channels: int) -> None:
         self.slice_length = round(rate_hz * SLICE_S)
-        self._state = np.zeros((7, channels))
+        self._state = np.zeros((8, channels))
         self._state[[_SIGN, _USED]] = 1
         self._tail = np.empty((0, channels), np.float32)  # less than a slice, which waits for the next block
         self._screening = _Screening(rate_hz, self.slice_length, channels) if channels > 1 else None
@@ -147,6 +152,7 @@ def _mix(
         block = samples[number * length * channels : (number + 1) * length * channels]
         n = len(block) // channels
         loudest = -1
+        strongest = 0.0  # this slice's power, in the channel of the mix that has most
 
         # Take each channel's DC away, and measure it.
         for c in range(channels):
@@ -191,6 +197,8 @@ def _mix(
             state[_POWER, c] += (squares / n - state[_POWER, c]) / min(state[_SEEN, c], MIX_SLICES)
             if loudest < 0 or state[_POWER, c] > state[_POWER, loudest]:
                 loudest = c
+            if state[_USED, c]:
+                strongest = max(strongest, squares / n)
 
         # Choose the channels and their signs.
         used = 0.0
@@ -208,7 +216,16 @@ def _mix(
             if c != loudest and state[_COVARIANCE, c] ** 2 > OPPOSED**2 * power * most:
                 state[_SIGN, c] = 1 if state[_COVARIANCE, c] > 0 else -1
             state[_USED, c] = power >= most * (DEAD if state[_USED, c] else ALIVE)
-            if state[_USED, c]:
+
+            # The average takes minutes to show that a channel has cut out, and the mix would be too quiet meanwhile.
+            present = measures[index, POWER, c]
+            if state[_CUT, c] < CUT_OUT_SLICES:
+                has_fallen = present < min(FAINT, CUT_OUT * power, CUT_OUT * strongest)
+                state[_CUT, c] = state[_CUT, c] + 1 if has_fallen else 0
+            elif present > CUT_IN * strongest or present > FAINT / CUT_IN:
+                state[_CUT, c] = 0
+            sound[c] = state[_CUT, c] < CUT_OUT_SLICES
+            if sound[c] and state[_USED, c]:
                 used += 1
                 highest = max(highest, tops[c])
         peaks[index] = np.int32(highest).view(np.float32)

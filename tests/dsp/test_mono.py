@@ -94,6 +94,23 @@ def test_a_noisy_channel_does_not_hide_a_bore(kind, start_s):
     assert alert["alert_s"] < 85
 
 
+@pytest.mark.parametrize("rest", [0, 1e-4], ids=["silence", "faint hiss"])
+def test_a_channel_that_cuts_out_and_comes_back_never_changes_the_level(rest):
+    river = noise(150, level=0.003)
+    failing = river.copy()
+    failing[10 * RATE_HZ : 130 * RATE_HZ] = rest * np.random.default_rng(1).standard_normal(120 * RATE_HZ)
+    heard = mix(failing, river).samples.reshape(150, -1).std(axis=1)
+    np.testing.assert_allclose(heard, river.reshape(150, -1).std(axis=1), rtol=0.05)
+
+
+def test_speakers_who_take_turns_on_two_channels_lose_no_sound():
+    turns = np.arange(8 * RATE_HZ) // RATE_HZ % 2
+    first = np.where(turns == 0, noise(8), 0)
+    second = np.where(turns == 1, noise(8, 1), 0)
+    heard = mix(first, second).samples.reshape(8 * SLICES, -1).std(axis=1)
+    assert heard.min() > 0.25 * noise(8).std()
+
+
 def test_a_bore_that_is_louder_on_one_channel_stays_in():
     river = np.resize(bore(1)[: 20 * RATE_HZ], len(bore()))
     assert not mix(bore() * 3, river).channels[:, NOISY].any()
