@@ -31,6 +31,7 @@ MAX_CLIP_S = 600  # of a file that is read whole
 RUN_UP_S = 0.5  # decoded ahead of a seek's target, for codecs whose frames depend on earlier ones
 OPTIONS = QUICK_PROBE | {"protocol_whitelist": "file"}  # no playlist may open the network
 WAVE_PACKET_BYTES = 1 << 18
+GROWING_PACKET_BYTES = 1 << 14  # such a file is opened often, and FFmpeg searches all of the first packet each time
 
 log = logging.getLogger(__name__)
 
@@ -85,12 +86,11 @@ class FileSource(Recording):
                 'Warning: "%s" is truncated, and was read as far as it goes: %.1f s.', self.name, end / self.rate_hz
             )
 
-    @staticmethod
-    def _options(header: wave.Wave) -> dict[str, str]:
+    def _options(self, header: wave.Wave) -> dict[str, str]:
         """PyAV warns of every option that the file's own format does not know."""
         options = dict(OPTIONS)
         if header.is_wave:
-            options["max_size"] = str(WAVE_PACKET_BYTES)
+            options["max_size"] = str(GROWING_PACKET_BYTES if self._growing else WAVE_PACKET_BYTES)
         if header.state == "longer":
             options["ignore_length"] = "1"
         return options
