@@ -104,6 +104,15 @@ def test_a_clock_that_is_set_while_it_records(rig, behind_s, file_s):
     assert len({alert.id for alert in rig.alerts()}) == 1
 
 
+@pytest.mark.parametrize("file_s", [2, 5, 8])
+def test_short_files_go_on_unbroken_when_the_clock_is_reset(rig, file_s):
+    rig.finished(noise(file_s))
+    with rig.following():
+        rig.record(noise(2 * file_s, 1), file_s)
+        rig.record(noise(4 * file_s, 2), file_s, behind_s=MONTH_S)
+    assert [record["type"] for record in rig.records()] == ["clock_wrong"]
+
+
 @pytest.mark.parametrize(("began", "every_s"), [(START - MONTH_S, 0), (START - MONTH_S, 2), (None, 1)])
 def test_files_that_are_copied_in_are_only_stored(rig, began, every_s):
     with rig.following():
@@ -142,6 +151,42 @@ def test_a_copy_does_not_disturb_the_live_recorder(rig, is_dated):
     assert alert.provenance == "live"
     assert alert.time == pytest.approx(START - 30 + alert_s(), abs=1.5)
     assert len(rig.records("bore_alert")) == 2
+    assert states(rig) == []
+
+
+@pytest.mark.parametrize("file_s", [5, 300])
+def test_people_are_told_of_a_lone_old_file_beside_a_live_recorder(rig, file_s):
+    rig.finished(noise(file_s))
+    with rig.following():
+        rig.put(name_at(START - MONTH_S), cut(bore(), 0, 110))
+        rig.record(noise(40 // file_s * file_s, 1), file_s)
+        rig.wait(START + 42 - rig.now, step_s=2)
+        assert rig.provenances() == ["unconfirmed"]
+    assert states(rig) == []
+
+
+def test_the_first_file_after_a_reboot_that_resets_the_clock_does_not_wait(rig):
+    rig.finished(noise(110, level=0.01))
+    with rig.following():
+        rig.wait(135, step_s=45)
+        rig.finished(cut(bore(), 0, 110), behind_s=MONTH_S)
+        rig.wait(2)
+        assert rig.provenances() == ["unconfirmed"]
+        rig.wait(108, step_s=36)
+        rig.finished(noise(110, 1, level=0.01), behind_s=MONTH_S)
+        rig.wait(0.5)
+    assert rig.provenances() == ["unconfirmed", "live"]
+
+
+def test_a_wrong_clocks_preallocated_file_is_not_taken_for_silence_after_a_restart(rig):
+    with rig.following():
+        rig.record(noise(30, level=0.01), 5, behind_s=7200)
+    name = name_at(rig.now - 7200)
+    rig.now += 20
+    rig.put(name, np.pad(cut(bore(), 0, 20), (0, 100 * RATE_HZ)), rig.now - 7200)
+    with rig.following():
+        rig.wait(6)
+        assert rig.updates[-1].position_s < 51
     assert states(rig) == []
 
 
@@ -248,12 +293,14 @@ def test_a_recorder_that_sleeps_between_files(rig, behind_s, is_dated):
     assert rig.provenances() == ["live"]
 
 
-@pytest.mark.parametrize("behind_s", [60, -60])
-def test_a_clock_that_is_off_by_a_minute_is_no_fault(rig, behind_s):
+@pytest.mark.parametrize(("behind_s", "reported_s"), [(60, [60]), (-60, [-60]), (15, [])])
+def test_a_steady_delay_of_over_20_s_is_reported_once_and_is_no_outage(rig, behind_s, reported_s):
     rig.finished(noise(10, 1), behind_s=behind_s)
-    with rig.following():
-        rig.record(noise(100), 10, behind_s=behind_s)
-    assert rig.records() == []
+    for seed in (2, 3):
+        with rig.following():
+            rig.record(noise(50, seed), 10, behind_s=behind_s)
+    assert rig.records() == rig.records("clock_wrong")
+    assert [record["error_s"] for record in rig.records()] == pytest.approx(reported_s, abs=1)
 
 
 def test_a_link_at_half_speed_is_lagging_until_it_catches_up(rig):

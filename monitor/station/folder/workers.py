@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from dataclasses import replace
 
+from monitor.audio.live.arrival import MAX_LAG_S
 from monitor.audio.live.folder.backlog import Backlog
 from monitor.audio.live.folder.catalog import BACKLOG, LIVE
 from monitor.audio.live.folder.edge import LiveEdge
@@ -82,7 +83,7 @@ class LiveEdgeWorker(TrackWorker):
             if not is_current:
                 return [update]
             if update.provenance == "live" and isinstance(self._event, Block):
-                update = self._confirming(update)
+                update = self._with_clock_report(self._confirming(update))
             return [self._add_health(update, update.position_s)]
 
         now_s = update.position_s
@@ -105,20 +106,40 @@ class LiveEdgeWorker(TrackWorker):
         return replace(update, records=records, health=self._health.health, remark=processor.remark())
 
     def _confirming(self, update: Update) -> Update:
-        """Live audio shows the recorder's clock for what it is, and may show an earlier alert to be live."""
-        mark = self._ledger.mark
+        """Live audio may show an earlier alert to be live."""
         now_s = update.position_s + update.age_s
         confirmed = self._ledger.confirm(now_s, self._track.recorder_from_s, update.clock.posix(0))
         undated = [{name: value for name, value in record.items() if name != "time"} for record in confirmed]
-        update = replace(update, repeats=[*update.repeats, *self._stamped(undated)])
+        return replace(update, repeats=[*update.repeats, *self._stamped(undated)])
 
+    def _with_clock_report(self, update: Update) -> Update:
+        """One `clock_wrong` for as long as the recorder's dates and this computer's clock disagree."""
+        mark = self._ledger.mark
         error_s = mark.recorder.error_s
-        was_reported = mark.is_clock_reported
-        mark.is_clock_reported = error_s != 0
-        if was_reported or not error_s:
+        if not error_s and abs(mark.recorder.usual_delay_s) < MAX_LAG_S / 2:
+            mark.is_clock_reported = False
+        if mark.is_clock_reported:
             return update
-        record = {"type": "clock_wrong", "start_s": update.position_s, "error_s": error_s, "reason": _wrong(error_s)}
+        if error_s:
+            reason = _wrong(error_s)
+        elif abs(self._edge.offset_s) > MAX_LAG_S:
+            error_s = self._edge.offset_s
+            reason = _slightly_wrong(error_s)
+        else:
+            return update
+        mark.is_clock_reported = True
+        record = {"type": "clock_wrong", "start_s": update.position_s, "error_s": error_s, "reason": reason}
         return replace(update, records=[*update.records, self.pipeline.stamp(record)])
+
+
+def _slightly_wrong(offset_s: float) -> str:
+    """`offset_s` is how long after its date the audio arrives."""
+    if offset_s < 0:
+        return f"The recorder's clock is {-offset_s:.0f} s ahead of this computer's. Set it."
+    return (
+        f"The audio arrives {offset_s:.0f} s after its date, so the recorder's clock is slow or alerts come that late. "
+        "Set the recorder's clock, or speed up its upload."
+    )
 
 
 def _wrong(error_s: float) -> str:

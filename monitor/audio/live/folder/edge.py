@@ -43,6 +43,11 @@ class LiveEdge(TrackSource):
         """For how long the recorder has given nothing."""
         return time.monotonic() - self._current_at
 
+    @property
+    def offset_s(self) -> float:
+        """By how much the audio's dates are steadily behind its arrival. Its times are not corrected for that."""
+        return self._folder.recorder.lag.offset_s
+
     def memory(self) -> RecorderMemory:
         """As of the latest event."""
         assignment = self.track.assignment

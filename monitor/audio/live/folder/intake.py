@@ -13,6 +13,7 @@ from monitor.audio.live.folder.catalog import Catalog
 from monitor.audio.live.folder.listing import Listing
 from monitor.audio.live.folder.ordering import Arrival
 from monitor.audio.live.folder.probe import DIGEST_LENGTH, Probe, SpecialFileError
+from monitor.audio.live.folder.recorder import Recorder
 from monitor.audio.live.folder.timed import HungError, TimedCalls
 from monitor.core.errors import MonitorError
 
@@ -43,12 +44,19 @@ class Intake:
     """Looks into files for one thread."""
 
     def __init__(
-        self, folder: Path, zone: tzinfo | None, listing: Listing, catalog: Catalog, calls: TimedCalls
+        self,
+        folder: Path,
+        zone: tzinfo | None,
+        listing: Listing,
+        catalog: Catalog,
+        recorder: Recorder,
+        calls: TimedCalls,
     ) -> None:
         self._folder = folder
         self._zone = zone
         self._listing = listing
         self._catalog = catalog
+        self._recorder = recorder
         self._calls = calls
         self._watched: dict[str, _Watched] = {}
 
@@ -57,10 +65,15 @@ class Intake:
         now = time.monotonic()
         for name in names:
             stamp = self._listing.stamps.get(name)
-            stated_s = abs(time.time() - stamp.changed) if stamp else 0.0
+            stated_s = self._seconds_since(stamp.changed) if stamp else 0.0
             watched = self._watched.setdefault(name, _Watched(now))
             watched.changed = now - (stated_s if still_s is None else still_s)
             watched.due = now
+
+    def _seconds_since(self, changed: float) -> float:
+        """A time of change may be by this computer's clock or by the recorder's."""
+        elapsed_s = time.time() - changed
+        return min(abs(elapsed_s), abs(elapsed_s - self._recorder.error_s))
 
     def unfinished(self) -> dict[str, float]:
         """The files that seem to have more to come, and for how long each has been still."""
@@ -88,7 +101,7 @@ class Intake:
     def _claim(self, name: str, watched: _Watched) -> Arrival | None:
         probe = Probe(self._folder, name, watched.length)
         dates = probe.dates(self._zone)
-        end = _readable_end(probe, watched, dates)
+        end = _readable_end(probe, watched, dates[0] + self._recorder.error_s if dates else None)
         watched.due = math.inf if end == probe.length or watched.is_filled_in else 0.0
         watched.is_unfinished = end < probe.length or not probe.is_whole
         watched.retry_s = 0.0
@@ -116,8 +129,11 @@ class Intake:
         watched.due = now + watched.retry_s
 
 
-def _readable_end(probe: Probe, watched: _Watched, dates: list[float]) -> int:
-    """The sample up to which the file will not change any more. It also notes what the look has shown."""
+def _readable_end(probe: Probe, watched: _Watched, began: float | None) -> int:
+    """The sample up to which the file will not change any more. It also notes what the look has shown.
+
+    `began` is the true POSIX time of the file's first sample, if it is dated.
+    """
     still_s = time.monotonic() - watched.changed
     before = replace(watched)
     watched.length = probe.length
@@ -131,7 +147,8 @@ def _readable_end(probe: Probe, watched: _Watched, dates: list[float]) -> int:
         is_too_short = probe.firm_end < DIGEST_LENGTH and not probe.is_whole
         return 0 if is_too_short else probe.firm_end
 
-    is_under_way = bool(dates) and 0 <= time.time() - dates[0] < probe.length / probe.rate_hz - SILENCE_SETTLED_S
+    length_s = probe.length / probe.rate_hz
+    is_under_way = began is not None and 0 <= time.time() - began < length_s - SILENCE_SETTLED_S
     if watched.is_filled_in or is_under_way:
         return probe.sound_end if probe.sound_end >= DIGEST_LENGTH else 0
     if still_s >= SILENCE_SETTLED_S:

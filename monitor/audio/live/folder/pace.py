@@ -13,6 +13,8 @@ CLOCK_SLACK_S = 90.0  # a clock that is off by less is left alone. Some recorder
 DRIFT = 2e-4  # seconds a second, by which a recorder's clock may fall behind
 LATE_ARRIVALS = 3  # in a row, that make a folder lagging
 LAG_LASTS_S = 6.0  # and over at least this long, in which a wrong clock shows itself
+STEADY_S = 30.0  # a delay that has hardly changed for so long is not a backlog that is catching up
+STEADY_WITHIN_S = 5.0
 MAX_INTERVAL_S = 3600.0
 
 
@@ -92,7 +94,8 @@ class Cadence:
 class Lag:
     """Whether the newest audio keeps arriving later than it used to.
 
-    A steady delay from the start cannot be told from a clock that is slightly off, so only its growth counts.
+    A steady delay from the start cannot be told from a clock that is slightly off, so only its growth is lag.
+    A steady one is the `offset_s`.
     """
 
     def __init__(self, usual_s: float = CLOCK_SLACK_S) -> None:
@@ -101,11 +104,21 @@ class Lag:
         self._seen: float | None = None
         self._timely: float | None = None  # when audio last came in time, or first came
         self._lateness: deque[float] = deque(maxlen=LATE_ARRIVALS)
+        self._steady_s = 0.0  # for how long the delay has been the usual one
+
+    @property
+    def offset_s(self) -> float:
+        """The usual delay, once it has proved steady, and until then 0. It is negative for a fast clock."""
+        return self.usual_s if self._steady_s >= STEADY_S else 0.0
 
     def add(self, seen: float, delay_s: float, *, after_outage: bool) -> None:
         """Take an arrival, and how long ago its audio ended. After an outage, one late arrival is enough."""
         elapsed_s = 0.0 if self._seen is None else max(seen - self._seen, 0)
         self._seen = seen
+        if abs(delay_s - self.usual_s) <= STEADY_WITHIN_S:
+            self._steady_s += elapsed_s
+        else:
+            self._steady_s = 0.0
         self.usual_s = min(self.usual_s + DRIFT * elapsed_s, delay_s)
         late_s = delay_s - self.usual_s
         self._lateness.append(late_s)

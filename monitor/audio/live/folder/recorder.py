@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from monitor.audio.live.folder.ordering import Arrival, runs_of
-from monitor.audio.live.folder.pace import CLOCK_SLACK_S, Cadence, Lag, Pace, Point, slack_s
+from monitor.audio.live.folder.pace import CLOCK_SLACK_S, JITTER_S, Cadence, Lag, Pace, Point, slack_s
 from monitor.audio.live.folder.part import JOIN_S, UNDATED_JOIN_S, Part
 
 RECENT_S = 600.0  # audio that is dated within this of now needs no other proof
@@ -56,6 +56,11 @@ class Recorder:
     def is_due(self, part: Part, seen: float) -> bool:
         """Whether the part is just as long as the time since the last live audio, as the next file would be."""
         return self._live_seen is not None and abs(seen - self._live_seen - part.length_s) <= slack_s(part.length_s)
+
+    def is_awaited(self, part: Part, seen: float) -> bool:
+        """Whether the part has the usual length of its files, and came when the next of them was already late."""
+        is_usual = abs(part.length_s - self.cadence.interval_s) <= slack_s(part.length_s)
+        return is_usual and self._live_seen is not None and seen - self._live_seen > part.length_s
 
     def is_late(self, part: Part, now: float) -> bool:
         """Whether its date shows it to have been held up, as by an outage, and not to be from an archive."""
@@ -117,11 +122,14 @@ class Recorder:
         if before and abs(before.seen - before.reached_s - delay_s) > CLOCK_SLACK_S:
             self._has_jumped = True
         has_slipped = self.lag.is_lagging and not self._has_jumped  # it is the link that is slow, and not the clock
-        is_other_recorder = not live and self.is_active(now)
+        is_other_recorder = not live and not self._has_missed_a_file(now)
         if self._dated_pace.kept_since() and not has_slipped and not is_other_recorder:
             self._set_clock(delay_s)
             live = self._recent(waiting, now)
         return self._corrected(live)
+
+    def _has_missed_a_file(self, now: float) -> bool:
+        return self._live_seen is None or abs(now - self._live_seen) >= JITTER_S + 1.5 * self.cadence.interval_s
 
     def _set_clock(self, delay_s: float) -> None:
         self.error_s = delay_s if abs(delay_s) > CLOCK_SLACK_S else 0.0

@@ -56,7 +56,7 @@ class TrackSource:
         self._folder = folder
         self._calls = TimedCalls()
         self._heard = time.monotonic()  # when the track last had audio
-        self._intake = Intake(folder.path, folder.zone, folder.listing, folder.catalog, self._calls)
+        self._intake = Intake(folder.path, folder.zone, folder.listing, folder.catalog, folder.recorder, self._calls)
         self.track = Track(track, folder.path, folder.catalog, self._calls, folder.parts_on(track))
 
     @property

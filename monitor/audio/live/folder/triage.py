@@ -17,6 +17,7 @@ from monitor.audio.live.source import Provenance
 
 COPY_OVER_S = 1.5  # audio that is not known to be live waits until no more has come for this long
 MAX_HELD_S = 10.0  # or for this long
+MAX_DOUBT_S = 30.0  # beside a live recorder it waits for that one's next audio, but no longer than this
 ALONE_S = 600.0  # a file is alone if no other such audio has come for this long
 MIN_DUE_S = 10.0  # a shorter file may be as long as the time since the last by chance
 
@@ -130,38 +131,51 @@ class Triage:
 
     def _take_strangers(self, strangers: list[Arrival], now: float, unfinished: Mapping[str, float]) -> Decision:
         """Audio that is not known to be live. It may be a copy, a backlog, or a recorder whose clock has been set."""
-        recorder = self._recorder
-        overtaken = [arrival for arrival in strangers if arrival.is_overtaken]
-        is_next = False
-        if not overtaken and recorder.is_active(now):
-            is_next = self._is_next_file(strangers)
-            if not is_next:
-                # A recent file has only come out of order. Of the rest, the recorder's next audio will tell.
-                overtaken = [arrival for arrival in strangers if recorder.is_recent(arrival.part, now)]
-                if not overtaken:
-                    return Decision([], [])
-        strangers = overtaken or strangers
+        if overtaken := [arrival for arrival in strangers if arrival.is_overtaken]:
+            return self._set_aside(overtaken, now)
+        if self._recorder.is_active(now) and not self._may_be_next_file(strangers):
+            return self._set_aside([arrival for arrival in strangers if not self._is_in_doubt(arrival, now)], now)
 
-        is_possible = self._may_be_live(strangers) and not (overtaken and strangers[0].part.is_dated)
-        for_live = []
-        if not overtaken:
-            for_live = [arrival for arrival in strangers if is_possible or self._is_onward(arrival.part)]
+        is_next = len(strangers) == 1 and self._recorder.is_due(strangers[0].part, strangers[0].seen)
+        may_be_live = self._may_be_live(strangers)
+        for_live = [arrival for arrival in strangers if may_be_live or self._is_onward(arrival.part)]
         for_backlog = _without(strangers, for_live)
         for_live = self._ready(for_live, now, unfinished)
         if for_live or for_backlog:
             self._remove(for_live + for_backlog)
-            self._stranger = Point(max(arrival.seen for arrival in strangers), strangers[-1].part.stated_ended)
-        if for_live and is_possible:
-            recorder.cadence.add(now, for_live[-1].part.length_s)
-        live = [self._assign(arrival, is_possible, now)._replace(is_next=is_next) for arrival in for_live]
-        backlog = [self._assign(arrival, is_possible, now)._replace(is_current=False) for arrival in for_backlog]
-        return Decision(live, backlog)
+            self._note_strangers(strangers)
+        if for_live and may_be_live:
+            self._recorder.cadence.add(now, for_live[-1].part.length_s)
+        live = [self._assign(arrival, may_be_live, now)._replace(is_next=is_next) for arrival in for_live]
+        return Decision(live, [assign_old(arrival, self._recorder, now) for arrival in for_backlog])
 
-    def _is_next_file(self, strangers: list[Arrival]) -> bool:
-        """Whether it is one file, just when the recorder's next was due and of its length."""
-        first = strangers[0]
-        is_long_enough = first.part.length_s >= MIN_DUE_S
-        return len(strangers) == 1 and is_long_enough and self._recorder.is_due(first.part, first.seen)
+    def _set_aside(self, strangers: list[Arrival], now: float) -> Decision:
+        """Give the backlog what is not the recorder's latest. People are still told of a file that came alone."""
+        if not strangers:
+            return Decision([], [])
+        is_alone = self._may_be_live(strangers)
+        self._remove(strangers)
+        self._note_strangers(strangers)
+        backlog = []
+        for arrival in strangers:
+            may_be_live = is_alone and not self._recorder.is_late(arrival.part, now)
+            backlog.append(self._assign(arrival, may_be_live, now)._replace(is_current=False))
+        return Decision([], backlog)
+
+    def _note_strangers(self, strangers: list[Arrival]) -> None:
+        self._stranger = Point(max(arrival.seen for arrival in strangers), strangers[-1].part.stated_ended)
+
+    def _is_in_doubt(self, arrival: Arrival, now: float) -> bool:
+        """Whether to let the recorder's next audio show whose it is. A recent file has only come out of order."""
+        return abs(now - arrival.seen) < MAX_DOUBT_S and not self._recorder.is_recent(arrival.part, now)
+
+    def _may_be_next_file(self, strangers: list[Arrival]) -> bool:
+        """Whether it is one file of the recorder's length, which came when its next was due or after a reboot."""
+        part = strangers[0].part
+        seen = strangers[0].seen
+        if len(strangers) > 1 or part.length_s < MIN_DUE_S:
+            return False
+        return self._recorder.is_due(part, seen) or self._recorder.is_awaited(part, seen)
 
     def _may_be_live(self, strangers: list[Arrival]) -> bool:
         """Whether it is one file that has come alone, or no more than a recorder could have made meanwhile."""
