@@ -97,10 +97,15 @@ class EventMachine:
 
     def close(self, end_s: float) -> list[Record]:
         """End the open event, if there is one."""
+        records = self.closing_records(end_s)
+        self.event = None
+        return records
+
+    def closing_records(self, end_s: float) -> list[Record]:
+        """What `close` would return. The event stays open."""
         event = self.event
         if event is None:
             return []
-        self.event = None
         record = {
             "type": "bore",
             "start_s": event.start_s,

@@ -87,6 +87,7 @@ class BoreProcessor(Processor):
         self._tides = tides
         self._events = task.classifier.rule.event_machine(task.sensitivity)
         self._last_end_s = -math.inf  # of the last window
+        self._is_suspended = False  # a long outage has closed the event, but its audio may only be held up
         self._background = np.empty(0, np.float32)  # dB in each band
         self._audible_s = 0.0
         self._checks_bass = task.classifier.method is APPROACH
@@ -94,17 +95,18 @@ class BoreProcessor(Processor):
 
     @property
     def onset_s(self) -> float | None:
-        return self._events.onset_s
+        return None if self._is_suspended else self._events.onset_s
 
     @property
     def open_event(self) -> str | None:
-        return "bore" if self._events.event else None
+        return "bore" if self._events.event and not self._is_suspended else None
 
     def process(self, windows: Windows) -> Result:
         result = Result([], [])
         if windows.times_s[0, 0] - self._last_end_s > STALE_S and self._last_end_s > -math.inf:
-            result.records.extend(self._with_tides(self._events.close(self._last_end_s), self._last_end_s))
+            result.records.extend(self.finish(self._last_end_s))
             self._start_afresh()
+        self._is_suspended = False
         self._last_end_s = float(windows.times_s[-1, 1])
 
         # Score the windows that are not digital silence. The follower compares each with the background.
@@ -131,16 +133,23 @@ class BoreProcessor(Processor):
         return result
 
     def idle(self, position_s: float, for_s: float) -> list[Record]:
-        """Close the open event only after an outage of STALE_S, so that one bore is not announced twice."""
+        """Close the open event only after an outage of STALE_S, so that one bore is not announced twice.
+
+        It still goes on if its audio was only held up, and then comes with no such gap.
+        """
         records = []
-        if for_s > STALE_S and self._last_end_s > -math.inf:
-            records = self._events.close(position_s)
+        if for_s > STALE_S and self._events.event:
+            if not self._is_suspended:
+                records = self._events.closing_records(position_s)
+            self._is_suspended = True
+        elif for_s > STALE_S and self._last_end_s > -math.inf:
             self._last_end_s = -math.inf
             self._start_afresh()
         return self._with_tides(records, position_s + for_s)
 
     def finish(self, end_s: float) -> list[Record]:
-        return self._with_tides(self._events.close(end_s), end_s)
+        records = self._events.close(end_s)
+        return self._with_tides([] if self._is_suspended else records, end_s)
 
     def fingerprint(self) -> list[float]:
         arrival = self._tides.next_arrival(self.clock) if self._tides else None
@@ -171,12 +180,14 @@ class BoreProcessor(Processor):
             "follower": self._follower.snapshot(),
             "margin": self._scorer.smoother.smoothed,
             "events": self._events.snapshot(),
+            "is_suspended": self._is_suspended,
             "tides": self._tides and self._tides.snapshot(),
         }
 
     def restore(self, snapshot: Snapshot, shift_s: float) -> None:
         """An open event is kept even if the model has been replaced."""
         self._events.restore(snapshot["events"], shift_s)
+        self._is_suspended = snapshot.get("is_suspended", False)
         if self._tides and snapshot["tides"]:
             self._tides.restore(snapshot["tides"])
         if snapshot["last_end_s"] is not None:

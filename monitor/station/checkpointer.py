@@ -109,10 +109,10 @@ class Checkpointer:
         return self.with_checkpoint(self.without_repeats(update))
 
     def without_repeats(self, update: Update) -> Update:
-        """An event that a stop has closed once is closed again among the repeats."""
+        """An event that a stop or a long outage has closed once is closed again among the repeats."""
         if self._closed_early:
             update = self._separate_repeats(update)
-        if update.last:
+        if update.last or update.loss:
             self._closed_early += [alert_id(update.timeline, record) for record in _closing(update.records)]
         return update
 
@@ -185,7 +185,7 @@ class Checkpointer:
                 repeats.append(record)
             else:
                 records.append(record)
-        if update.onset_s is None and not update.last:
+        if update.readings and update.onset_s is None and not update.last:
             self._closed_early = []
         return replace(update, records=records, repeats=repeats)
 

@@ -38,6 +38,16 @@ def test_an_outage_neither_hides_nor_repeats_a_bore(cut_s, outage_s):
     assert restored["lost_s"] == pytest.approx(outage_s)
 
 
+def test_a_bore_whose_audio_was_only_held_up_is_not_announced_again():
+    connected, *blocks = blocks_of(bore())
+    stall = [Disconnected("Stalled.", for_s) for for_s in (7, 601, 700)]
+    updates = updates_of(worker_for([connected, *blocks[:75], *stall, *blocks[75:]]))
+    assert types_of(updates) == ["bore_alert", "source_lost", "bore", "source_restored"]
+    assert [update.open_event for update in updates if update.loss] == ["bore", None, None]
+    (completed,) = [record for update in updates for record in update.repeats]
+    assert completed["passage_s"] == pytest.approx(125, abs=5)
+
+
 def test_a_long_outage_closes_the_event():
     outage = [Disconnected("Unplugged.", for_s) for for_s in (9, 700, 701)]
     updates = updates_of(worker_for([*blocks_of(seconds(bore(), 0, 110)), *outage]))
