@@ -15,6 +15,7 @@ MAX_WAIT_S = 32  # between examinations of a steady channel. The wait doubles fr
 HARMLESS_DB = 10.0  # noise this far below the other channels is left in
 LOUDER_DB = 10.0  # of two channels with hiss, one must be this much louder to be left out
 SAME_SOUND = 0.8  # the correlation of two channels that hear one sound
+ALIKE_DB = 4.0  # two spectra this near together are of one place, though one of them may pass for hiss
 QUIETEST_DB = -100.0  # a channel below this hears nothing
 
 
@@ -85,7 +86,9 @@ class ChannelGuard:
             return
         for other in others:
             witness = self._spectrum(other, before, latest)
-            if witness is not None and _has_sound(witness, _level_db(latest[:, other]), _level_db(latest[:, index])):
+            if witness is None or _is_alike(witness, suspect):
+                continue
+            if _has_sound(witness, _level_db(latest[:, other]), _level_db(latest[:, index])):
                 self._channels[index].noise_db = suspect.bands_db
                 self.noisy[index] = True
                 return
@@ -141,6 +144,11 @@ def _is_noise(spectrum: Spectrum) -> bool:
     if spectrum.is_tone and spectrum.lines_over_floor_db > 0:
         return False
     return spectrum.change_db < 1.0 and spectrum.floor_misfit.is_hiss
+
+
+def _is_alike(witness: Spectrum, suspect: Spectrum) -> bool:
+    """Whether the suspect's hiss is no more than what the witness hears, as with two microphones at a weir."""
+    return not _is_buzz(suspect) and distance_db(witness.bands_db, suspect.bands_db) < ALIKE_DB
 
 
 def _has_sound(spectrum: Spectrum, level_db: float, suspect_db: float) -> bool:

@@ -116,6 +116,16 @@ def test_a_bore_that_is_louder_on_one_channel_stays_in():
     assert not mix(bore() * 3, river).channels[:, NOISY].any()
 
 
+def test_two_microphones_at_one_steady_river_both_stay_in():
+    """Its noise is nearly pink, and surges a little at one of them."""
+    rng = np.random.default_rng(0)
+    times_s = np.arange(40 * RATE_HZ) / RATE_HZ
+    surge = 1 + 0.25 * np.sin(2 * np.pi * times_s / 4)
+    steady = faults.hiss(rng, len(times_s), RATE_HZ, -46, exponent=1)
+    surging = surge * faults.hiss(rng, len(times_s), RATE_HZ, -46, exponent=1)
+    assert not mix(steady, surging).channels[:, NOISY].any()
+
+
 def test_the_only_channel_with_a_signal_stays_in():
     spare = faults.converter_noise(np.random.default_rng(0), 10 * RATE_HZ, 8)
     assert not mix(noise(10, level=0.002), spare).channels[:, NOISY].any()
