@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from monitor.audio.live.folder import sources
+from monitor.audio.live.folder import edge, sources
 from monitor.audio.live.folder.timed import Stopped, TimedCalls
 from monitor.config import loading
 from monitor.core.records import alert_id, settled_s
@@ -38,6 +38,7 @@ class Rig(Output):
 
     def __init__(self, monkeypatch):
         self.now = START
+        self.clock_error_s = 0.0  # of the station's computer
         self.updates = []
         self._changed = threading.Condition()
         self._sleepers = 0
@@ -45,8 +46,9 @@ class Rig(Output):
         self._run = None
         self._monkeypatch = monkeypatch
         store = StoreOutput.write
-        monkeypatch.setattr(time, "time", lambda: self.now)
+        monkeypatch.setattr(time, "time", lambda: self.now + self.clock_error_s)
         monkeypatch.setattr(time, "monotonic", lambda: self.now - START + 1000)
+        monkeypatch.setattr(edge, "steady_clock", time.monotonic)
         monkeypatch.setattr(TimedCalls, "sleep", lambda calls, _: self._sleep(calls))
         monkeypatch.setattr(StoreOutput, "write", lambda output, one: self._is_alive(one) and store(output, one))
         Path("card").mkdir(exist_ok=True)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 
+from monitor.audio.live.dropouts import steady_clock
 from monitor.audio.live.folder.backlog import Backlog
 from monitor.audio.live.folder.catalog import LIVE
 from monitor.audio.live.folder.ordering import Arrival
@@ -18,6 +19,7 @@ from monitor.audio.live.source import Disconnected, SourceEvent, Waiting
 TIMEOUT_S = 7.0  # beyond one and a half of the recorder's usual intervals
 MAX_LOOKS = MAX_FILES + LEAD_IN_FILES  # of the files that changed last, and as many of those whose names sort last
 FORGET_EVERY_S = 3600.0
+MIN_STEP_S = 5.0  # a smaller step of the clock is no more than jitter to the recorder
 
 
 class LiveEdge(TrackSource):
@@ -36,6 +38,7 @@ class LiveEdge(TrackSource):
         self._has_doubt = False  # unconfirmed audio has come since
         self._gets_old_audio = False
         self._forgot = time.monotonic()
+        self._clock_setting_s = time.time() - steady_clock()
         self._live_until: float | None = folder.recorder.live_until
 
     @property
@@ -72,6 +75,7 @@ class LiveEdge(TrackSource):
         if was_found:
             arrivals = self._without_backlog(arrivals)
             self._expected_from = time.monotonic()
+        self._follow_clock()
         decision = self._triage.step(arrivals, time.time(), self._intake.unfinished(), was_found=was_found)
         self._note_arrivals(arrivals, decision.live)
         self.backlog.add(assignments=decision.backlog)
@@ -83,6 +87,14 @@ class LiveEdge(TrackSource):
         self.backlog.may_run.set()
         self._forget_if_due()
         yield self._idle_event()
+
+    def _follow_clock(self) -> None:
+        setting_s = time.time() - steady_clock()
+        step_s = setting_s - self._clock_setting_s
+        self._clock_setting_s = setting_s
+        if abs(step_s) >= MIN_STEP_S:
+            self._triage.note_step(step_s)
+            self._live_until = self._folder.recorder.live_until
 
     def _look(self) -> Generator[SourceEvent, None, list[Arrival]]:
         """The new audio of the newest files that have changed."""

@@ -43,6 +43,11 @@ class Pace:
     def add(self, point: Point) -> None:
         self._points.append(point)
 
+    def shift(self, step_s: float) -> None:
+        """Follow a step of this computer's clock."""
+        for index, point in enumerate(list(self._points)):
+            self._points[index] = point._replace(seen=point.seen + step_s)
+
     def kept_since(self) -> Point | None:
         """The earliest arrival that the latest has kept pace with. One that is part of a rush keeps none."""
         if len(self._points) < 2 or _is_ahead(self._points[-2], self._points[-1]):

@@ -81,6 +81,23 @@ class Recorder:
         elapsed_s = now - self.live_until
         return length_s <= min(elapsed_s + slack_s(elapsed_s), BEFORE_FOLLOWING_S)
 
+    def note_step(self, step_s: float) -> None:
+        """This computer's clock has been stepped. The recorder is as live as it was, and only its error has changed."""
+        stated_until = None if self.live_until is None else self.live_until - self.error_s
+        if self._live_seen is not None and self._dated_pace.latest:
+            self._set_clock(self.error_s + self.lag.usual_s + step_s)
+        elif self.error_s:
+            self._set_clock(self.error_s + step_s)
+        elif stated_until is not None and self._live_seen is not None:  # undated audio goes by this clock alone
+            stated_until += step_s
+        if stated_until is not None:
+            self.live_until = stated_until + self.error_s
+        if self._live_seen is not None:
+            self._live_seen += step_s
+        self._since += step_s
+        self._dated_pace.shift(step_s)
+        self._undated_pace.shift(step_s)
+
     def review(self, new: Sequence[Arrival], waiting: Sequence[Arrival], now: float, *, was_found: bool) -> None:
         """Mark what `new` shows to be live, among all that is `waiting`, in order.
 

@@ -83,6 +83,14 @@ class Triage:
             self._progressed = now
         return Decision(live, backlog + overflow)
 
+    def note_step(self, step_s: float) -> None:
+        """This computer's clock has been stepped."""
+        self._recorder.note_step(step_s)
+        for arrival in self._waiting:
+            arrival.seen += step_s
+            if arrival.is_live and arrival.part.is_dated:
+                arrival.part = arrival.part.corrected(self._recorder.error_s)
+
     def note_rush(self, now: float) -> None:
         """More files have come than were looked into, so none of them is alone."""
         self._stranger = Point(now, -math.inf)
