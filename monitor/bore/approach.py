@@ -84,8 +84,9 @@ class ApproachFeatures:
         return Approach(features, rise[:, ZONE_LEVELS].max(axis=1), age_s, background)
 
     def discard(self, last_s: float) -> None:
-        """Forget the recent windows, and the last so many seconds of the background."""
-        self._history = self._history[:0]
+        """Forget the last so many seconds."""
+        kept = max(len(self._history) - last_s / self._hop_s, 0)
+        self._history = self._history[: math.floor(kept)]
         self._background.discard(last_s)
         if self._background.level is None:
             self._seen = 0

@@ -20,6 +20,9 @@ from monitor.station.health import HealthMonitor, LagDetector
 from monitor.station.rules import RuleWatcher
 
 DEAFNESS_SHOWS_S = 120.0  # a microphone may have been dead for this long when it is called deaf
+MIN_GLITCH_S = 3.0  # of noise in place of sound, for the processor to forget it
+NOISE_SHOWS_S = 4.0  # and it has begun this much earlier than it was noticed
+MAX_GLITCH_BLOCK_S = 5.0  # a longer block has been scored whole before a glitch in it is known
 
 Deliver = Callable[[Update], None]
 
@@ -54,6 +57,7 @@ class SourceWorker:
         self._start_s = 0.0  # where this run's audio begins on the timeline
         self._event: SourceEvent | None = None  # the one that the pipeline has just taken
         self._deaf_since_s: float | None = None
+        self._glitch_s = 0.0  # of noise so far, which has not yet lasted long enough to be deafness
         self._lock = threading.Lock()  # keeps the health, and the order in which it is told, the same for all
 
     def run(self, deliver: Deliver) -> None:
@@ -178,6 +182,7 @@ class SourceWorker:
             return []
         records = health.hear(update, lagging=self._is_lagging())
         self._discard_deaf_spell(update.position_s)
+        self._discard_glitch(sum(second.end_s - second.start_s for second in update.seconds))
         return records
 
     def _is_lagging(self) -> bool:
@@ -191,3 +196,15 @@ class SourceWorker:
         elif self._deaf_since_s is not None:
             self.pipeline.processor.discard(position_s - self._deaf_since_s + DEAFNESS_SHOWS_S)
             self._deaf_since_s = None
+
+    def _discard_glitch(self, heard_s: float) -> None:
+        """The same for a few seconds of noise. Left among the recent windows, they would hide a bore's steady rise."""
+        deafness = self._health.deafness
+        if deafness.fault or heard_s > MAX_GLITCH_BLOCK_S:
+            self._glitch_s = 0.0
+        elif deafness.suspects_noise:
+            self._glitch_s += heard_s
+        elif heard_s:
+            if self._glitch_s >= MIN_GLITCH_S:
+                self.pipeline.processor.discard(NOISE_SHOWS_S + self._glitch_s + heard_s)
+            self._glitch_s = 0.0

@@ -38,6 +38,15 @@ def test_an_outage_neither_hides_nor_repeats_a_bore(cut_s, outage_s):
     assert restored["lost_s"] == pytest.approx(outage_s)
 
 
+@pytest.mark.parametrize(("make_noise", "level_db"), [(faults.hum, -45), (faults.hiss, -80)], ids=["hum", "hiss"])
+def test_a_few_seconds_of_noise_in_the_approach_cost_little_warning(make_noise, level_db):
+    """The bore passes at 125 s, and gives its alert at about 70 s."""
+    samples = seconds(bore(), 0, 130).copy()
+    seconds(samples, 55, 65)[:] = make_noise(np.random.default_rng(0), 10 * RATE_HZ, RATE_HZ, level_db)
+    (alert,) = of_type(records_of(updates_of(worker_for(blocks_of(samples)))), "bore_alert")
+    assert alert["alert_s"] < 90
+
+
 def test_a_bore_whose_audio_was_only_held_up_is_not_announced_again():
     connected, *blocks = blocks_of(bore())
     stall = [Disconnected("Stalled.", for_s) for for_s in (7, 601, 700)]

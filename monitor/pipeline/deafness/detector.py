@@ -24,6 +24,7 @@ MAX_BURST_S = 15.0  # a longer spell of sound between two faulty ones was a true
 BURST_MEMORY_S = 90.0
 
 _QUIET = (Fault.SILENCE, Fault.DROPOUTS, Fault.FAINT_HISS, Fault.HISS, Fault.HUM)
+_ELECTRICAL = (Fault.FAINT_HISS, Fault.HUM, Fault.BUZZ, Fault.REPEAT)  # which no weather gives, and a task would score
 
 
 class Hearing(NamedTuple):
@@ -74,6 +75,11 @@ class DeafnessDetector:
     def suspicion(self) -> str | None:
         """What the last second looks like, whether or not it has lasted. Most faults show after 3 s of audio."""
         return self._suspicion.value if self._suspicion else None
+
+    @property
+    def suspects_noise(self) -> bool:
+        """Whether the last second was the recorder's own noise, in place of sound."""
+        return self._suspicion in _ELECTRICAL
 
     @property
     def left_out(self) -> tuple[int, ...]:
