@@ -121,8 +121,10 @@ class HealthMonitor:
         lost = self._channels.newly_lost(left_out, heard_s)
         if not lost:
             return []
-        numbers = " and ".join(map(str, lost))
-        reason = f"Channel {numbers} is dead or noisy, and is left out of the mix. Check its microphone and cable."
+        reason = f"Channel {lost[0]} is dead or noisy, and is left out of the mix. Check its microphone and cable."
+        if len(lost) > 1:
+            numbers = " and ".join(map(str, lost))
+            reason = f"Channels {numbers} are dead or noisy, and are left out of the mix. Check their microphones."
         return [{"type": "channel_lost", "start_s": update.position_s, "channels": lost, "reason": reason}]
 
 
