@@ -123,9 +123,10 @@ class TrackWorker(SourceWorker):
         self._ledger.advance(self.pipeline.processed_s, levels)
         updates[-1] = replace(updates[-1], records=[*updates[-1].records, *levels])
 
-        *earlier, final = [*updates[:-1], *self._with_health(updates[-1])]
-        yield from earlier
-        yield self._with_progress(final, earlier)
+        updates += self._with_health(updates.pop())
+        final = updates.pop()
+        yield from updates
+        yield self._with_progress(final, earlier=updates)
 
     def _sort_out(self, update: Update, records: list[Record], is_lead_in: bool) -> list[Update]:
         """The update with the records that are its own, last. An event is closed as what it was when it was opened."""
@@ -133,20 +134,28 @@ class TrackWorker(SourceWorker):
         others = []
         repeats: list[Record] = []
         for record in (*records, *update.repeats):
-            is_repeat = any(record is repeat for repeat in update.repeats)
             record_type = type_of(record)
             if record_type.opens:
                 if self._open(record, update, is_lead_in):
                     own.append(record)
-            elif not record_type.event:
+                continue
+            if not record_type.event:
                 is_out_of_date = record_type.alert and not self._tells_of_now()
                 if not is_lead_in and not is_out_of_date:
                     own.append(record)
-            elif (opened := self._ledger.close(record)) is None or opened.provenance == update.provenance:
-                (repeats if is_repeat else own).append(record)
-            elif opened.provenance:
-                others.append(self._closing_update(update, record, opened.provenance, opened.origin, is_repeat))
-        open_event = update.open_event if self._ledger.is_open_event_live() or update.provenance != "live" else None
+                continue
+
+            is_repeat = any(record is repeat for repeat in update.repeats)
+            opened = self._ledger.close(record)
+            if opened and opened.provenance != update.provenance:
+                if opened.provenance:  # otherwise the event is the other track's
+                    others.append(self._closing_update(update, record, opened.provenance, opened.origin, is_repeat))
+            elif is_repeat:
+                repeats.append(record)
+            else:
+                own.append(record)
+        is_open_event_shown = update.provenance != "live" or self._ledger.is_open_event_live()
+        open_event = update.open_event if is_open_event_shown else None
         return [*others, replace(update, records=own, repeats=repeats, open_event=open_event)]
 
     def _open(self, record: Record, update: Update, is_lead_in: bool) -> bool:
@@ -173,7 +182,7 @@ class TrackWorker(SourceWorker):
 
     def _levels(self, update: Update) -> list[Record]:
         measured_s = self._ledger.mark.levels_s or 0.0
-        seconds = [second for second in update.seconds if second.start_s + second.end_s > 2 * measured_s]
+        seconds = [second for second in update.seconds if (second.start_s + second.end_s) / 2 > measured_s]
         is_deaf = self._health.health.state == "deaf"
         is_pause = update.last or update.loss is not None
         return self._stamped(self._minutes.push(seconds, update.clock, deaf=is_deaf, flush=is_pause))

@@ -7,6 +7,7 @@ import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 from monitor.audio.file import natural
 from monitor.audio.live.folder.catalog import BACKLOG
@@ -23,6 +24,16 @@ BACKLOG_FILES = 200  # that are looked into at a time
 BACKLOG_S = 3600.0  # or their length
 
 
+class _Queued(NamedTuple):
+    """An entry of the backlog's heap. The order of its fields is the order of hearing."""
+
+    is_history: bool  # late audio goes first
+    began: float  # POSIX
+    natural_name: str
+    serial: int
+    entry: Assignment | str  # a part, or the name of a file that has not been looked into
+
+
 class Backlog(TrackSource):
     """The audio that the live track has no time for, oldest first. It pauses while that track is busy."""
 
@@ -34,7 +45,7 @@ class Backlog(TrackSource):
         self._new_assignments: list[Assignment] = []
         self._first_added = 0.0  # by the monotonic clock, as is the next
         self._last_added = 0.0
-        self._queue: list[tuple[bool, float, str, int, Assignment | str]] = []  # a heap: what is late, and then history
+        self._queue: list[_Queued] = []
         self._queued = 0
 
     def add(self, names: Sequence[str] = (), assignments: Sequence[Assignment] = ()) -> None:
@@ -89,7 +100,7 @@ class Backlog(TrackSource):
     def _push(self, began: float, name: str, entry: Assignment | str) -> None:
         self._queued += 1
         is_history = not self._folder.recorder.is_late_date(began, time.time())
-        heapq.heappush(self._queue, (is_history, began, natural(name), self._queued, entry))
+        heapq.heappush(self._queue, _Queued(is_history, began, natural(name), self._queued, entry))
 
     def _times_of(self, names: Sequence[str]) -> list[float]:
         """Undated files that changed within a minute may be one copy, and go by their names."""
@@ -116,7 +127,7 @@ class Backlog(TrackSource):
             is_enough = taken >= BACKLOG_FILES or sum(arrival.part.length_s for arrival in arrivals) >= BACKLOG_S
             if not self._queue or (is_enough and not is_in_repeated_hour):
                 break
-            *_, entry = heapq.heappop(self._queue)
+            entry = heapq.heappop(self._queue).entry
             taken += 1
             if isinstance(entry, str):
                 self._intake.watch([entry], still_s=math.inf)

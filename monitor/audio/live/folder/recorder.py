@@ -165,9 +165,8 @@ class Recorder:
                 continue
             for arrival in run:
                 part = arrival.part
-                is_onward = part.stated_ended > heard_until or (
-                    part.skip > 0 and part.stated_ended > heard_until - JOIN_S
-                )
+                overlap_s = JOIN_S if part.skip > 0 else 0.0  # the rest of a file may end within what was heard
+                is_onward = part.stated_ended > heard_until - overlap_s
                 if is_onward and _is_recent(now - part.stated_ended, self.error_s):
                     recent.append(arrival)
         return recent
