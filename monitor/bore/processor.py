@@ -135,16 +135,12 @@ class BoreProcessor(Processor):
     def idle(self, position_s: float, for_s: float) -> list[Record]:
         """Close the open event only after an outage of STALE_S, so that one bore is not announced twice.
 
-        It still goes on if its audio was only held up, and then comes with no such gap.
+        Nothing is forgotten yet: the audio may only be held up, and then comes with no such gap.
         """
         records = []
-        if for_s > STALE_S and self._events.event:
-            if not self._is_suspended:
-                records = self._events.closing_records(position_s)
+        if for_s > STALE_S and self._events.event and not self._is_suspended:
+            records = self._events.closing_records(position_s)
             self._is_suspended = True
-        elif for_s > STALE_S and self._last_end_s > -math.inf:
-            self._last_end_s = -math.inf
-            self._start_afresh()
         return self._with_tides(records, position_s + for_s)
 
     def finish(self, end_s: float) -> list[Record]:

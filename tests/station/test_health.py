@@ -57,6 +57,13 @@ def test_a_bore_whose_audio_was_only_held_up_is_not_announced_again():
     assert completed["passage_s"] == pytest.approx(125, abs=5)
 
 
+def test_audio_that_was_only_held_up_keeps_its_background():
+    connected, *blocks = blocks_of(bore())
+    held_up = updates_of(worker_for([connected, *blocks[:58], Disconnected("Stalled.", 700), *blocks[58:]]))
+    unbroken = updates_of(worker_for([connected, *blocks]))
+    assert of_type(records_of(held_up), "bore_alert") == of_type(records_of(unbroken), "bore_alert")
+
+
 def test_a_long_outage_closes_the_event():
     outage = [Disconnected("Unplugged.", for_s) for for_s in (9, 700, 701)]
     updates = updates_of(worker_for([*blocks_of(seconds(bore(), 0, 110)), *outage]))
