@@ -158,6 +158,21 @@ def test_a_failing_database_repeats_no_alert(rig, monkeypatch, fault):
     assert rig.provenances() == ["live"]
 
 
+def test_a_bore_that_was_open_when_the_database_was_lost_is_stored_once(rig):
+    for start_s in range(0, 180, 30):
+        rig.put(name_at(START - MONTH_S + start_s), cut(bore(), start_s, start_s + 30))
+    with rig.following(crash=True):
+        rig.wait(30)
+    database_path().unlink()
+    for _ in range(2):
+        with rig.following():
+            rig.wait(10)
+    with closing(sqlite3.connect(database_path())) as connection:
+        times = connection.execute("SELECT time FROM events WHERE type LIKE 'bore%'").fetchall()
+    alert_s = detect("bore", bore())[0]["alert_s"]
+    assert times == [(pytest.approx(START - MONTH_S + alert_s, abs=2),)]
+
+
 @pytest.mark.parametrize("moved", [False, True])
 def test_the_first_releases_bookmark_goes_on_and_repeats_nothing(rig, monkeypatch, moved):
     frozen.unpack(monkeypatch, moved=moved)

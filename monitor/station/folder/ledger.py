@@ -32,6 +32,23 @@ class SharedEvents:
         self._lock = threading.Lock()
         self._opened: list[Opened] = []
 
+    def remember(self, mark: Bookmark) -> None:
+        """Take the events that this track had open when its database was lost.
+
+        The new database gets their closing records. Their files are heard again as history, which must not repeat them.
+        """
+        if mark.untracked_until is None:
+            return
+        for announcement in mark.announcements:
+            zero = announcement.origin
+            if announcement.provenance == "live":
+                zero -= mark.recorder.error_s
+            closing = announcement.closing
+            was_open = closing is None or zero + settled_s(closing) > mark.untracked_until - SLACK_S
+            if announcement.provenance and was_open:
+                opening = announcement.opening
+                self._opened.append(Opened("earlier", opening["type"], zero + moment_s(opening), "history"))
+
     def is_first(self, event: Opened) -> bool:
         """Take an event. A live one counts as the first unless the other was live too."""
         with self._lock:

@@ -14,7 +14,7 @@ from monitor.core.records import Record, moment_s, type_of
 from monitor.pipeline.checkpoint import Checkpoint
 from monitor.pipeline.update import Update
 from monitor.station.checkpointer import Checkpointer
-from monitor.station.folder.ledger import Ledger, Opened, SharedEvents
+from monitor.station.folder.ledger import SLACK_S, Ledger, Opened, SharedEvents
 from monitor.station.folder.state import TrackState, checkpoint_extra
 from monitor.station.parts import WorkerParts
 from monitor.station.source_worker import SourceWorker
@@ -147,7 +147,7 @@ class TrackWorker(SourceWorker):
 
             is_repeat = any(record is repeat for repeat in update.repeats)
             opened = self._ledger.close(record)
-            if opened and opened.provenance != update.provenance:
+            if opened and not _is_as_opened(opened, update):
                 if opened.provenance:  # otherwise the event is the other track's
                     others.append(self._closing_update(update, record, opened.provenance, opened.origin, is_repeat))
             elif is_repeat:
@@ -213,3 +213,8 @@ class TrackWorker(SourceWorker):
     def _with_health(self, update: Update) -> list[Update]:
         """The update, with whatever the track knows of the source's present state."""
         return [update]
+
+
+def _is_as_opened(opened: bookmarks.Announcement, update: Update) -> bool:
+    """Whether the update can close this event. Files of another date may have followed it on the timeline."""
+    return opened.provenance == update.provenance and abs(opened.origin - update.clock.posix(0)) < SLACK_S

@@ -31,6 +31,8 @@ def folder_workers(parts: WorkerParts) -> list[SourceWorker]:
     budget_s = min(max(parts.task.speed, MIN_BUDGET_S), MAX_BUDGET_S)
     edge = LiveEdge(folder, backlog, parts.spec.timeout_s, budget_s)
     events = SharedEvents()
+    for state in states.values():
+        events.remember(state.mark)
     return [LiveEdgeWorker(parts, edge, states[LIVE], events), BacklogWorker(parts, backlog, states[BACKLOG], events)]
 
 
