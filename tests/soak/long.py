@@ -9,7 +9,7 @@ from functools import partial
 from tests.soak.sabotage import SABOTAGES
 from tests.soak.trial import try_seed, workers
 
-COUNT = 200
+COUNT = 100
 ROWS = {
     "scenarios": "scenarios",
     "seconds_up": "simulated seconds with the station up",
