@@ -4,14 +4,18 @@ BIN := .venv/bin
 # Without cached bytecode, each process that a test starts would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-whisper lint bench models constraints
+.PHONY: demo test test-slow test-whisper lint bench models constraints
 
 demo: .venv/has-core
 	@$(BIN)/monitor demo
 
 # Four workers suit two cores, since many tests wait for a server.
 test: .venv/has-dev
-	$(BIN)/pytest -n 4 --dist worksteal --durations 10
+	$(BIN)/pytest -n 4 --dist worksteal --durations 5 -m "not slow"
+
+# The rest: training, the kernels for other CPUs, and long recordings. CI runs both.
+test-slow: .venv/has-dev
+	$(BIN)/pytest -n 2 --dist worksteal --durations 5 -m slow
 
 # The tests of Whisper's real weights. It fetches them once (1.1 GB).
 test-whisper: .venv/has-dev

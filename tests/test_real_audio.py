@@ -4,6 +4,7 @@ The held-out figures come from the recipes, and are in the models' cards.
 """
 
 import numpy as np
+import pytest
 
 from models.recipes.data import read_labels
 from monitor.audio.file import read_mono
@@ -11,6 +12,7 @@ from monitor.simulate.riverbank import Simulator
 from tests.support import RATE_HZ, detect, mean_pad, of_type
 
 
+@pytest.mark.slow
 def test_outdoor_sound_is_neither_bore_nor_speech(data):
     windows = 0
     speech_windows = 0
@@ -33,6 +35,7 @@ def test_arousal_follows_the_listeners_ratings(data):
     assert np.corrcoef(estimates, ratings)[0, 1] > 0.85
 
 
+@pytest.mark.slow
 def test_new_simulated_bores_over_real_backgrounds(data):
     library = {}
     for row in read_labels(data / "outdoor"):

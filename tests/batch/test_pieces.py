@@ -39,6 +39,7 @@ def in_order(records):
     return sorted(records, key=lambda record: (record["type"], record["start_s"]))
 
 
+@pytest.mark.slow
 def test_a_long_recording_in_pieces(cli, monkeypatch):
     whole = monitor.analyze(write("a.wav", river(), LOW_RATE_HZ, subtype="FLOAT"), "bore")
     assert [record["type"] for record in whole].count("bore") >= 4
@@ -103,6 +104,7 @@ def with_sources(records):
     return list(zip(sources, untimed(records), strict=True))
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_resumes_and_a_changed_file_is_done_again(cli, processes):
     expected = archive(30)
     arguments = ["analyze", "d", "--task", "emotion", "--resume"]
@@ -120,6 +122,7 @@ def test_an_interrupted_run_resumes_and_a_changed_file_is_done_again(cli, proces
     assert with_sources(result.records()) == [(source, record) for source, record in expected if source != "d/0.wav"]
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_that_loses_a_worker(cli, processes):
     pytest.importorskip("distributed")
     expected = archive(24)

@@ -85,6 +85,7 @@ def lay_out(layout):
         ("clips", "paper"),
     ],
 )
+@pytest.mark.slow
 def test_a_site_model_learns_its_own_bore(cli, layout, preset):
     lay_out(layout)
     trained = cli("train", "site", "--task", "bore", "--out", "m", "--preset", preset, "--json")
@@ -118,6 +119,7 @@ def test_evaluate_agrees_with_analyze_whose_labels_it_reads(cli, form):
         assert Path(f"evaluation/{name}.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_the_papers_comparisons(cli, monkeypatch):
     monkeypatch.setattr(paper_samples, "MAX_SAMPLES", 40)
     lay_out("arrivals")
@@ -127,6 +129,7 @@ def test_the_papers_comparisons(cli, monkeypatch):
         assert min(table[name]["RBF"].values()) > 0.85
 
 
+@pytest.mark.slow
 def test_only_the_split_by_recording_sees_through_a_leak():
     rng = np.random.default_rng(0)
     groups = np.arange(120) // 5

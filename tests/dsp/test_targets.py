@@ -33,6 +33,7 @@ def probe(tmp_path, *arguments, **settings):
 
 
 @pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.slow
 def test_right_on_each_target_and_then_cached(target, tmp_path):
     name, features, lanes = TARGETS[target]
     main_feature = features.split(",")[0].removeprefix("+")
@@ -45,9 +46,11 @@ def test_right_on_each_target_and_then_cached(target, tmp_path):
     assert second["cached"]
 
 
+@pytest.mark.slow
 def test_no_access_is_out_of_bounds(tmp_path):
     assert probe(tmp_path, "bounds", BOUNDSCHECK="1")["checked"]
 
 
+@pytest.mark.slow
 def test_works_with_nowhere_to_cache(tmp_path):
     assert not probe(tmp_path, CACHE_LOCATOR_CLASSES="ZipCacheLocator")["cached"]

@@ -46,6 +46,7 @@ def test_the_command_offers_every_method():
 
 
 @pytest.mark.parametrize("method", METHODS[: METHODS.index("whisper")])
+@pytest.mark.slow
 def test_each_method_trains_saves_and_runs(cli, method):
     trained = cli("train", *corpus(), "--method", method, "--folds", 2, "--out", "m", "--json")
     assert trained.status == 0, trained.err
@@ -108,6 +109,7 @@ def test_training_learns_from_the_windows_that_evaluation_scores():
     assert augmented.speech_s.max() > 1
 
 
+@pytest.mark.slow
 def test_the_papers_comparisons(cli, monkeypatch):
     monkeypatch.setattr("monitor.learn.grey.TRIALS", 2)
     tables = json.loads(cli("evaluate", *corpus(), "--paper", "--json").out)

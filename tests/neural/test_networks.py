@@ -60,6 +60,7 @@ def fit(kind, dataset, schedule):
 
 
 @pytest.mark.parametrize("kind", CLASSIFIERS + REGRESSORS)
+@pytest.mark.slow
 def test_each_network_learns(kind):
     rows = tone_rows(kind)
     epochs = 8 if kind == "blstm" else 5
@@ -178,6 +179,7 @@ def test_the_convlstm_carries_its_state_until_a_break():
 
 
 @pytest.mark.parametrize("method", ["crnn", "convlstm"])
+@pytest.mark.slow
 def test_a_network_through_every_command(cli, method):
     trained = cli("train", *corpus(), "--model", method, "--epochs", 2, "--out", "m", "--json")
     assert trained.status == 0, trained.err

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import pytest
+
 from tests.soak.sabotage import SABOTAGES
 from tests.soak.scenario import SIREN, Bore, Fault, Kind, Scenario, Source, Stop
 from tests.soak.trial import try_scenario, try_seed, workers
@@ -35,6 +37,7 @@ def test_the_station_keeps_its_promises_through_random_faults():
         assert totals[name] >= least, f"the seeds have too few {name}, so choose others"
 
 
+@pytest.mark.slow
 def test_the_checks_notice_a_broken_station():
     with workers(1) as pool:
         for sabotage, scenario in SHOWN_BY.items():
