@@ -104,12 +104,12 @@ def test_a_clock_that_is_set_while_it_records(rig, behind_s, file_s):
     assert len({alert.id for alert in rig.alerts()}) == 1
 
 
-@pytest.mark.parametrize("file_s", [2, 5, 8])
-def test_short_files_go_on_unbroken_when_the_clock_is_reset(rig, file_s):
+@pytest.mark.parametrize(("file_s", "behind_s"), [(2, MONTH_S), (5, MONTH_S), (8, MONTH_S), (5, IN_1970_S)])
+def test_short_files_go_on_unbroken_when_the_clock_is_reset(rig, file_s, behind_s):
     rig.finished(noise(file_s))
     with rig.following():
         rig.record(noise(2 * file_s, 1), file_s)
-        rig.record(noise(4 * file_s, 2), file_s, behind_s=MONTH_S)
+        rig.record(noise(4 * file_s, 2), file_s, behind_s=behind_s)
     assert [record["type"] for record in rig.records()] == ["clock_wrong"]
 
 

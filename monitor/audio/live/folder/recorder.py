@@ -215,6 +215,8 @@ class Recorder:
         unseen_s = fitting[-1].part.length_s if was_found else 0.0  # the next file may be nearly finished
         if now - ended > UNDATED_JOIN_S + unseen_s:
             return []
+        if abs(ended - fitting[-1].changed - self.error_s) > CLOCK_SLACK_S and not was_found:
+            self._set_clock(ended - fitting[-1].changed)
         changed = fitting[-1].changed + self.error_s
         if ended < changed <= now:  # the recorder pauses a little between files
             ended = changed
