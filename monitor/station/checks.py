@@ -2,10 +2,13 @@
 
 import math
 import shutil
+import time
 from collections.abc import Iterator
+from pathlib import Path
 
 from monitor import assemble
 from monitor.alerts.senders import check_hook
+from monitor.audio.file import find_audio
 from monitor.audio.live import portaudio
 from monitor.audio.live.source import Connected
 from monitor.config.hooks import Hook
@@ -21,6 +24,7 @@ from monitor.store import checkpoints, database, locks
 
 LISTEN_LIVE_S = 6.0
 LISTEN_RECORDED_S = 3600.0  # which is read at full speed
+MAX_FOLDER_PAUSE_S = 5400.0  # one and a half of the longest interval that a station learns
 MAX_CLIPPED = 0.02  # of the time
 
 
@@ -86,7 +90,17 @@ def signal(parts: WorkerParts) -> str:
         raise MonitorError(f"Deaf: {fault}.")
     if warnings:
         raise MonitorError(warnings[-1])
+    if parts.spec.kind == "folder":
+        _check_folder_is_fed(parts.spec)
     return _describe_level(seconds)
+
+
+def _check_folder_is_fed(spec: SourceSpec) -> None:
+    """An upload may keep a wrong clock's time of change, so the time of the last change of status counts too."""
+    statuses = [path.stat() for path in find_audio(Path(spec.source)) if path.exists()]
+    arrived = max((max(status.st_mtime, status.st_ctime) for status in statuses), default=0.0)
+    if time.time() - arrived > (spec.timeout_s or MAX_FOLDER_PAUSE_S):
+        raise MonitorError(f'The folder "{spec.name}" gets no new audio. Check the recorder and its disk.')
 
 
 def _listen(parts: WorkerParts, for_s: float) -> Iterator[Update]:

@@ -1,5 +1,6 @@
 """Which of a folder's audio raises alerts, how old they are, and what the folder's health is meanwhile."""
 
+import time
 from collections import Counter
 from functools import cache
 
@@ -337,3 +338,11 @@ def test_old_recordings_are_stored_and_sound_no_siren_but_a_stopped_recorder_is_
     stop(station)
     assert lines("alerts", "bore_alert") == []
     assert len(cli("events", "--type", "bore").records()) == 1
+
+
+def test_doctor_does_not_call_a_folder_listening_that_nothing_has_come_to_for_hours(cli, monkeypatch):
+    write("card/a.wav", noise(10))
+    assert "listening" in cli("doctor", "card", "--task", "bore").out
+    later = time.time() + 7200
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert "gets no new audio" in cli("doctor", "card", "--task", "bore").out
