@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from monitor.cli import common, task_options
-from monitor.terminal.messages import say, show_messages
+from monitor.terminal.messages import say
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -45,7 +45,6 @@ def main(options: argparse.Namespace) -> int:
     from monitor.core.parallel import Workers
     from monitor.terminal.progress import progress
 
-    show_messages()
     recipe = assemble.Recipe.of(config, options.model)
     task_options.refuse_others(recipe.spec, options)
     workers = Workers(options.jobs, options.cluster, options.resume)
