@@ -224,12 +224,14 @@ class Checks:
                     yield f"{name} ends {'lost' if is_lost else 'well'}, and the last that {hook} got is {words[-1:]}"
 
     def flapping_is_one_message(self):
+        """A microphone that dies or recovers meanwhile may add one more each time."""
         for name in self._truths:
             for fault in self._scenario.faults_of(name, [Kind.FLAPPING]):
                 uptime = self._outcome.uptime_at(fault.start_s)
                 calls = self._outcome.calls_of(OFFICE, *HEALTH, source=name)
                 during = [call.type for call in calls if fault.start_s <= call.at_s < min(fault.end_s, uptime.end_s)]
-                if len(during) > 1 and not self._scenario.faults_of(name, DEAD_MICROPHONES):
+                dead = self._scenario.faults_of(name, DEAD_MICROPHONES)
+                if len(during) > 1 + 2 * sum(one.overlaps(fault.start_s, fault.end_s) for one in dead):
                     yield f"while {name} flaps from {fault.start_s}, {OFFICE} gets {during}"
 
     def noisy_channel_is_told_once(self):

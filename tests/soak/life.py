@@ -56,9 +56,10 @@ class Observer(Output):
     wants_audio = True
     tick_s = 1.0
 
-    def __init__(self, world, station):
+    def __init__(self, world, station, notes_status):
         self._world = world
         self._station = station
+        self._notes_status = notes_status
         self._states = {}
         self._chunks = defaultdict(partial(deque, maxlen=16))  # the latest, by timeline
 
@@ -73,7 +74,7 @@ class Observer(Output):
                 self._world.notice_alert()
 
     def tick(self):
-        if self._station.was_stopped:
+        if self._station.was_stopped or not self._notes_status:
             return
         for name, status in self._station.status().items():
             if status.health.state != self._states.get(name):
@@ -149,17 +150,16 @@ class World:
             self._spawn(self._keep_recording)
         self._spawn(self._end_on_time)
         try:
-            self._run_station(is_observed=True)
+            self._run_station(is_first=True)
         except BaseException:
             self._note_crash(*sys.exc_info())
         self._stop.wait()  # a station whose only pipe has ended stays down until it is started again
         self._exit()
 
-    def _run_station(self, is_observed):
+    def _run_station(self, is_first):
         config = settings(self.scenario, self._life.home)
         with open_station(specs.source_specs(config), config, shown=False, stored=True) as station:
-            if is_observed:
-                station.subscribe(Observer(self, station))
+            station.subscribe(Observer(self, station, notes_status=is_first))
             station.run(self._stop)
 
     def _spawn(self, function, *arguments):
@@ -251,6 +251,6 @@ class World:
         """It shares this process, but not its open files, and those hold the locks."""
         self.scheduler.sleep_until(fault.start_s)
         try:
-            self._run_station(is_observed=False)
+            self._run_station(is_first=False)
         except MonitorError as error:
             self.note("log", text=f"The second station is refused: {error}")
