@@ -73,12 +73,12 @@ def noise(seconds, seed=0, rate_hz=RATE_HZ, level=0.05):
 
 
 @cache
-def detector(task):
+def loaded_task(task):
     return assemble.load_task(from_table({"task": task}))
 
 
 def detect(task, samples, rate_hz=RATE_HZ, **options):
-    updates = replay(ArraySource("test", samples, rate_hz, **options), detector(task))
+    updates = replay(ArraySource("test", samples, rate_hz, **options), loaded_task(task))
     return [record for update in updates for record in update.records]
 
 

@@ -6,7 +6,7 @@ from monitor.config.fields import FilePath, TaskSettings
 
 
 class BoreSettings(TaskSettings):
-    """How ready the detector is to alert, and the site's tide table."""
+    """How readily it alerts, and the site's tide table."""
 
     section = "bore"
 

@@ -11,7 +11,7 @@ from monitor.bore.tides import TideTable
 from monitor.learn import modelfile
 from monitor.outputs.dashboard import Dashboard
 from tests.station.scripted import ORIGIN, blocks_of, updates_of, worker_for
-from tests.support import bore, detector, noise, speech
+from tests.support import bore, loaded_task, noise, speech
 
 
 def render(dashboard, console):
@@ -38,7 +38,7 @@ def screens(updates, size=(80, 24), every=1):
 
 def playing(task, samples, name="test"):
     """An update for each second, and a last one."""
-    return updates_of(worker_for(blocks_of(samples), detector(task), name=name))[1:]
+    return updates_of(worker_for(blocks_of(samples), loaded_task(task), name=name))[1:]
 
 
 def test_the_banner_follows_the_bore():

@@ -17,7 +17,7 @@ from monitor.outputs.output import Output
 from monitor.station import building
 from monitor.station.specs import source_specs
 from monitor.station.store_output import StoreOutput
-from tests.support import RATE_HZ, detector, of_type, pcm, wav_header
+from tests.support import RATE_HZ, loaded_task, of_type, pcm, wav_header
 
 START = datetime(2027, 3, 21, 14, tzinfo=UTC).timestamp()
 WORKERS = 2
@@ -56,7 +56,7 @@ class Rig(Output):
     @contextmanager
     def following(self, task="bore", *, crash=False, folder="card/", zone="UTC"):
         """With `crash`, nothing that the station does on its way out is stored or published."""
-        loaded = detector(task) if isinstance(task, str) else task
+        loaded = loaded_task(task) if isinstance(task, str) else task
         overrides = {"task": ("--task", loaded.name), "site.timezone": ("--timezone", zone)}
         config = loading.load(None, overrides)
         self._monkeypatch.setattr(building, "_load_tasks", lambda specs: [loaded])

@@ -10,7 +10,7 @@ from monitor.pipeline.pipeline import Pipeline
 from monitor.station.checkpointer import Checkpointer
 from monitor.station.parts import health_monitor
 from monitor.station.source_worker import SourceWorker
-from tests.support import RATE_HZ, detector
+from tests.support import RATE_HZ, loaded_task
 
 ORIGIN = datetime(2027, 3, 21, tzinfo=UTC).timestamp()
 
@@ -45,7 +45,7 @@ def blocks_of(samples, at_s=0.0):
 
 def worker_for(events, task=None, *, name="test", previous=None, setup="same", **options):
     """`previous` is the checkpoint of an earlier run."""
-    task = task or detector("bore")
+    task = task or loaded_task("bore")
     pipeline = Pipeline(name, task, Clock(ORIGIN, UTC), metered=True)
     health = health_monitor(task.name)
     checkpointer = Checkpointer(pipeline, health, setup, previous)
