@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from monitor import tasks
 from monitor.core.options import whole_number
-from monitor.terminal.messages import show_messages
+from monitor.terminal.messages import explain_compiling
 
 if TYPE_CHECKING:
     from monitor.config.schema import Config
@@ -90,7 +90,7 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
 
 
 def start_lean() -> None:
-    """Show messages, for the commands that only listen, before NumPy is imported. It saves 0.15 s and 17 MB.
+    """Load Numba for the commands that only listen, before NumPy is imported. It saves 0.15 s and 17 MB.
 
     A stream needs no pool of BLAS or PyTorch threads. And with its first kernel, Numba imports BLAS, cffi and YAML only
     to see whether they are there; no kernel uses them.
@@ -102,7 +102,7 @@ def start_lean() -> None:
     try:
         from monitor.dsp.simd import new_rows
 
-        show_messages()
+        explain_compiling()
         new_rows(1)
     finally:
         for name in hidden:

@@ -53,6 +53,7 @@ class _Collector(logging.Handler):
 def captured_warnings() -> Iterator[list[str]]:
     """The warnings that this thread logs meanwhile."""
     collector = _Collector()
+    collector.setLevel(logging.WARNING)
     log.addHandler(collector)
     try:
         yield collector.messages

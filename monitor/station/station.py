@@ -10,10 +10,11 @@ from datetime import tzinfo
 from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError
 from monitor.core.records import Record
+from monitor.core.relay import relayed
 from monitor.outputs.output import Output
 from monitor.outputs.status import SourceStatus, Statuses
 from monitor.pipeline.update import SourceInfo, Update
-from monitor.station import messages, systemd
+from monitor.station import systemd
 from monitor.station.output_worker import OutputWorker
 from monitor.station.source_worker import SourceWorker
 
@@ -101,7 +102,7 @@ class Station:
 
         Returns the failures that ended a source. Any other error ends the station, and is raised after the last update.
         """
-        with messages.relayed() as message_thread, ExitStack() as services:
+        with relayed() as message_thread, ExitStack() as services:
             for service in self._services:
                 services.enter_context(service)
             self._start()

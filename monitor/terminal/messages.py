@@ -7,6 +7,8 @@ from contextlib import contextmanager, suppress
 
 from monitor.core.printable import printable
 
+log = logging.getLogger(__name__)
+
 
 def say(message: str) -> None:
     """Print one line, in one write, so that threads do not tear each other's."""
@@ -37,11 +39,21 @@ def messages_to(show: Callable[[str], None]) -> Iterator[None]:
         logger.handlers = before
 
 
-def show_messages() -> None:
-    """Put the library's warnings on stderr, and explain the wait if kernels must be compiled."""
-    from monitor.dsp.jit import on_first_compile
-
+def log_to_stderr() -> None:
+    """Put the library's messages on stderr."""
     logger = logging.getLogger("monitor")
     logger.handlers = [_MessageHandler(say)]
     logger.setLevel(logging.INFO)
-    on_first_compile(lambda: say("Compiling the signal processing. This takes a few seconds, and only once."))
+
+
+def explain_compiling() -> None:
+    """Explain the wait, if kernels turn out to need compiling. This imports Numba."""
+    from monitor.dsp.jit import on_first_compile
+
+    on_first_compile(lambda: log.info("Compiling the signal processing. This takes a few seconds, and only once."))
+
+
+def show_messages() -> None:
+    """Both of those, as most commands begin."""
+    log_to_stderr()
+    explain_compiling()

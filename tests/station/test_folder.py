@@ -247,9 +247,11 @@ def test_two_files_uploading_at_once_give_no_gap(rig, is_dated, later_goes_first
     names = [name_at(START - 40), name_at(START - 20)] if is_dated else ["1.wav", "2.wav"]
     contents = [wav_header(40 * RATE_HZ) + pcm(cut(SPEECH, start_s, start_s + 20)) for start_s in (0, 20)]
     uploads = list(zip(names, contents, strict=True))
+    if later_goes_first:
+        uploads.reverse()
     with rig.following("emotion"):
         for start in range(0, len(contents[0]), 50_000):
-            for name, content in reversed(uploads) if later_goes_first else uploads:
+            for name, content in uploads:
                 rig.append(name, content[start : start + 50_000])
                 rig.wait(0.5)
         rig.wait(5)

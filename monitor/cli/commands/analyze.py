@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from monitor.cli import common, task_options
-from monitor.terminal.messages import say
+from monitor.terminal.messages import log_to_stderr, say
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -35,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     config = common.read_settings(options)
+    log_to_stderr()
     common.start_lean()
 
     from monitor import assemble

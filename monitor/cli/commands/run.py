@@ -7,9 +7,15 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from monitor.cli import common
-from monitor.terminal.messages import say
+from monitor.core.errors import MonitorError
+from monitor.core.relay import relayed
+from monitor.terminal.messages import log_to_stderr, say
+
+if TYPE_CHECKING:
+    from monitor.config.schema import Config
 
 _HUNG_UP = "The station's terminal was closed, and it has stopped listening. Start it again, best as a service."
 
@@ -32,6 +38,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     config = common.read_settings(options)
+    log_to_stderr()
+    with relayed() as message_thread:  # from the first message on, since stderr may be a full pipe already
+        failures, is_stuck = _listen(options, config)
+    status = max((failure.exit_status for failure in failures), default=0)
+    if is_stuck or (message_thread and message_thread.is_alive()):
+        os._exit(status)  # nobody is reading stdout or stderr, and an orderly exit would wait for them
+    for failure in failures:
+        say(str(failure))
+    return status
+
+
+def _listen(options: argparse.Namespace, config: "Config") -> tuple[list[MonitorError], bool]:
+    """The failures that ended sources, and whether the station left a thread stuck."""
     common.start_lean()
 
     from monitor.cli import live
@@ -54,12 +73,7 @@ def main(options: argparse.Namespace) -> int:
         if headless:
             station.add_service(_announcement([f"{source.name} for {source.task}" for source in station.sources]))
         failures = station.run(stop)
-    status = max((failure.exit_status for failure in failures), default=0)
-    if station.is_stuck:
-        os._exit(status)  # nobody is reading stdout or stderr, and an orderly exit would wait for them
-    for failure in failures:
-        say(str(failure))
-    return status
+    return failures, station.is_stuck
 
 
 @contextmanager

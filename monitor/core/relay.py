@@ -37,7 +37,7 @@ class _Relay(logging.Handler):
 def relayed() -> Iterator[threading.Thread | None]:
     """Meanwhile, no thread waits for a message to be written, as it would on a full pipe.
 
-    Yields the thread that does, unless another station in this process has one already.
+    Yields the thread that does, unless they are being relayed already.
     """
     if any(isinstance(handler, _Relay) for handler in _logger.handlers):
         yield None
