@@ -3,7 +3,8 @@
 import math
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
+from contextlib import closing
 from pathlib import Path
 
 from monitor import assemble
@@ -11,6 +12,7 @@ from monitor.alerts.senders import check_hook
 from monitor.audio.file import find_audio
 from monitor.audio.live import portaudio
 from monitor.audio.live.source import Connected
+from monitor.audio.source import Block
 from monitor.config.hooks import Hook
 from monitor.config.schema import Config
 from monitor.core.clock import Clock
@@ -25,6 +27,7 @@ from monitor.store import checkpoints, database, locks
 LISTEN_LIVE_S = 6.0
 LISTEN_RECORDED_S = 3600.0  # which is read at full speed
 MAX_FOLDER_PAUSE_S = 5400.0  # one and a half of the longest interval that a station learns
+DOUBT_LASTS_S = 5.0  # a shorter stretch of hiss or silence may be a pause
 MAX_CLIPPED = 0.02  # of the time
 
 
@@ -80,12 +83,22 @@ def signal(parts: WorkerParts) -> str:
 
     seconds: list[Second] = []
     warnings = []
-    is_recorded = parts.spec.kind in ("file", "folder")
-    for update in _listen(parts, LISTEN_RECORDED_S if is_recorded else LISTEN_LIVE_S):
-        records = health.hear(update, lagging=False)
-        warnings += [record["reason"] for record in records if record["type"] == "channel_lost"]
-        seconds = [*seconds, *update.seconds][-round(LISTEN_LIVE_S) :]
-    fault = health.deafness.fault or health.deafness.suspicion
+    doubted_s = 0.0  # for how long the signal has looked like a fault
+    heard_s = 0.0
+    least_s = LISTEN_RECORDED_S if parts.spec.kind in ("file", "folder") else LISTEN_LIVE_S
+    with closing(_listen(parts)) as updates:
+        for update in updates:
+            records = health.hear(update, lagging=False)
+            warnings += [record["reason"] for record in records if record["type"] == "channel_lost"]
+            seconds = [*seconds, *update.seconds][-round(LISTEN_LIVE_S) :]
+            doubted_s = doubted_s + update.position_s - heard_s if health.deafness.suspicion else 0.0
+            heard_s = update.position_s
+            is_undecided = 0 < doubted_s < DOUBT_LASTS_S
+            if heard_s >= least_s and not is_undecided:
+                break
+    fault = health.deafness.fault
+    if doubted_s >= min(DOUBT_LASTS_S, heard_s / 2):
+        fault = fault or health.deafness.suspicion
     if fault:
         raise MonitorError(f"Deaf: {fault}.")
     if warnings:
@@ -103,18 +116,18 @@ def _check_folder_is_fed(spec: SourceSpec) -> None:
         raise MonitorError(f'The folder "{spec.name}" gets no new audio. Check the recorder and its disk.')
 
 
-def _listen(parts: WorkerParts, for_s: float) -> Iterator[Update]:
+def _listen(parts: WorkerParts) -> Generator[Update, None, None]:
+    """An update for each second at least, until the source ends or this is closed."""
     source = parts.spec.sample()
     pipeline = parts.pipeline(Clock(0.0))
     try:
         pipeline.take(Connected(source.rate_hz, source.channels, 0.0))
-        for block in source.blocks():
-            yield pipeline.take(block)
-            if pipeline.position_s >= for_s:
-                break
+        for start, samples in source.blocks():
+            for at in range(0, len(samples), source.rate_hz):
+                yield pipeline.take(Block(start + at, samples[at : at + source.rate_hz]))
+        yield pipeline.finish()
     finally:
         source.stop()
-    yield pipeline.finish()
 
 
 def _describe_level(seconds: list[Second]) -> str:

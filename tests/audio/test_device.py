@@ -10,6 +10,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from monitor.audio.live import device, pulse
@@ -177,7 +178,7 @@ def test_devices_and_doctor(server):
     assert silent.status == 1
     assert "mute" in silent.out.splitlines()[-1]
     for gain, status, words in ((1, 0, "dBFS"), (300, 1, "gain down")):
-        player = play((speech()[20_000:] * gain).clip(-1, 1))
+        player = play(np.tile(speech()[20_000:] * gain, 6).clip(-1, 1))  # it outlasts a slow start
         result = run("doctor", "pulse")
         player.kill()
         player.wait()
