@@ -23,6 +23,7 @@ FAST_S = 0.125
 _POLES_HZ = (20.598997, 107.65265, 737.86223, 12194.217)
 _WIRE = [1.0, 0, 0, 1, 0, 0]  # a section that changes nothing
 _FAST, _FAST_MOST, _LENGTH = range(N_FILTERS, N_FILTERS + 3)  # the columns of a slice's row, after the energies
+_CACHE_LINE_DOUBLES = 8
 _NEGLIGIBLE = 1e-60  # in silence, smaller values would fade into the slow subnormal numbers
 
 
@@ -178,7 +179,9 @@ def _filter(samples: Floats, step: int, bank: Doubles, fast: Doubles, decay: flo
     energies = 8 * n * N_SECTIONS  # where they begin in `work`, after the bank
     outputs = energies + n
     weighted = np.empty(step)
-    work = np.zeros(len(bank) + 2 * n)
+    memory = np.zeros(len(bank) + 2 * n + _CACHE_LINE_DOUBLES)
+    skip = -np.int64(memory.ctypes.data // 8) % _CACHE_LINE_DOUBLES
+    work = memory[skip:]  # vectors that straddle two cache lines take twice as long
     for i in range(len(bank)):
         work[i] = bank[i]
     for index in range(len(out)):
