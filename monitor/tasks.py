@@ -39,7 +39,7 @@ class TaskSpec:
     flags: Mapping[str, Mapping[str, Any]] = {}  # the settings that are also flags, with argparse's keywords
     private = False  # its records and its sound are stored only if the settings ask for them
     silence_is_fault = True  # or else digital silence may be a noise gate at work
-    calibration_help: str | None = None  # what `monitor calibrate NAME` learns, if anything
+    calibrates = False  # whether it carries out `monitor calibrate NAME`
     data_help: str | None = None  # the DATA of `monitor train` and `evaluate`. Without it, both refuse the task
     training_flags: Sequence[str] = ()  # those of `flags` that these two commands take too
 

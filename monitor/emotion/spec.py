@@ -47,7 +47,7 @@ class EmotionSpec(TaskSpec):
     models = ("emotion", "whisper")
     private = True
     silence_is_fault = False
-    calibration_help = "a speaker's profile, from 20 s of neutral speech"
+    calibrates = True
     data_help = "a folder of labelled clips, or a CSV of files"
     record_types = (
         RecordType(

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from monitor.audio.live.source import Connected, Disconnected, SourceEvent, Waiting, events_of
-from monitor.audio.source import Block, Source
+from monitor.audio.source import Block, Format, Source
 from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError
 from monitor.core.records import Record, moment_s
@@ -101,9 +101,11 @@ class Pipeline:
             stamped[key] = round(value, 3) if key.endswith("_s") and value is not None else value
         return stamped
 
+    def format_of(self, connected: Connected) -> Format:
+        return _Format(self.info.name, connected.rate_hz, connected.channels)
+
     def _connect(self, connected: Connected) -> Update:
-        source = _Format(self.info.name, connected.rate_hz, connected.channels)
-        windower = self.task.windower(source, self.channel, connected.at_s)
+        windower = self.task.windower(self.format_of(connected), self.channel, connected.at_s)
         update = self._flush()
         records = list(update.records)
         if self._windower and connected.at_s > self.position_s + MIN_GAP_S:

@@ -48,7 +48,8 @@ def open_station(specs: Sequence[SourceSpec], config: Config, *, shown: bool, st
     With `stored` it has its store, hooks and metrics.
     """
     loaded = _load_tasks(specs)
-    conditions = [_conditions(spec, specs, config, loaded) for spec in specs]
+    _check_rule_sources(specs, config)
+    conditions = [_conditions(spec, config, loaded) for spec in specs]
     with ExitStack() as stack:
         stored = stored and _claim_store(specs, config, stack)
         # Nobody need be told that recordings have ended, if the run ends with them and no hook waits for word.
@@ -85,19 +86,18 @@ def _load_tasks(specs: Sequence[SourceSpec]) -> list[Task]:
     return loaded
 
 
-def _conditions(
-    spec: SourceSpec, specs: Sequence[SourceSpec], config: Config, loaded: Sequence[Task]
-) -> list[tuple[Rule, Condition]]:
-    """The rules that apply to this source. A rule that can never fire is a mistake."""
-    names = [one.name for one in specs] + [entry.name for entry in config.sources if entry.name]
-    conditions = []
+def _check_rule_sources(specs: Sequence[SourceSpec], config: Config) -> None:
+    """A rule that can never fire is a mistake."""
+    names = [spec.name for spec in specs] + [entry.name for entry in config.sources if entry.name]
     for rule in config.rules:
         for name in rule.sources:
             if name.casefold() not in map(str.casefold, names):
                 raise UsageError(f'The rule "{rule.name}" names no source "{name}". {suggest(name, names)}')
-        if rule.applies_to(spec.name):
-            conditions.append((rule, _condition(rule, spec, loaded)))
-    return conditions
+
+
+def _conditions(spec: SourceSpec, config: Config, loaded: Sequence[Task]) -> list[tuple[Rule, Condition]]:
+    """The rules that apply to this source."""
+    return [(rule, _condition(rule, spec, loaded)) for rule in config.rules if rule.applies_to(spec.name)]
 
 
 def _condition(rule: Rule, spec: SourceSpec, loaded: Sequence[Task]) -> Condition:

@@ -5,13 +5,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from types import SimpleNamespace
 
 from monitor.audio.live.source import Connected, Disconnected, LiveSource, SourceEvent
 from monitor.audio.source import Block, select_channels
 from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError
 from monitor.core.records import Record
+from monitor.dsp.levels import Second
 from monitor.pipeline.levels import Minutes, Scale
 from monitor.pipeline.pipeline import Pipeline
 from monitor.pipeline.update import HealthState, Update
@@ -139,9 +139,8 @@ class SourceWorker:
 
     def _check_channel(self, connected: Connected) -> MonitorError | None:
         """Another recorder may have been plugged in, with fewer channels."""
-        found = SimpleNamespace(name=self.pipeline.info.name, rate_hz=connected.rate_hz, channels=connected.channels)
         try:
-            select_channels(found, self.pipeline.channel)
+            select_channels(self.pipeline.format_of(connected), self.pipeline.channel)
         except MonitorError as error:
             return error
         return None
@@ -150,9 +149,7 @@ class SourceWorker:
         """Add all that a live station knows beyond the task's records."""
         processor = self.pipeline.processor
         records = self._review_health(update)
-        is_deaf = self._health.health.state == "deaf"
-        is_pause = update.last or update.loss is not None
-        records += self._minutes.push(update.seconds, update.clock, deaf=is_deaf, flush=is_pause)
+        records += self._review_levels(update, update.seconds)
         for rule in self._rules:
             records += rule.review(update)
         if not update.last:
@@ -166,6 +163,12 @@ class SourceWorker:
             remark=processor.remark(),
         )
         return self._checkpointer.review(update) if self._checkpointer else update
+
+    def _review_levels(self, update: Update, seconds: Sequence[Second]) -> list[Record]:
+        """The `level` records that these seconds of the update complete."""
+        is_deaf = self._health.health.state == "deaf"
+        is_pause = update.last or update.loss is not None
+        return self._minutes.push(seconds, update.clock, deaf=is_deaf, flush=is_pause)
 
     def _review_health(self, update: Update) -> list[Record]:
         health = self._health

@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _profiled_tasks() -> list[str]:
-    return [spec.name for spec in tasks.all_specs() if spec.calibration_help]
+    return [spec.name for spec in tasks.all_specs() if spec.calibrates]
 
 
 def main(options: argparse.Namespace) -> int:

@@ -183,9 +183,7 @@ class TrackWorker(SourceWorker):
     def _levels(self, update: Update) -> list[Record]:
         measured_s = self._ledger.mark.levels_s or 0.0
         seconds = [second for second in update.seconds if (second.start_s + second.end_s) / 2 > measured_s]
-        is_deaf = self._health.health.state == "deaf"
-        is_pause = update.last or update.loss is not None
-        return self._stamped(self._minutes.push(seconds, update.clock, deaf=is_deaf, flush=is_pause))
+        return self._stamped(self._review_levels(update, seconds))
 
     def _with_progress(self, update: Update, earlier: list[Update]) -> Update:
         """Add the bookmark and the checkpoint, where they are due. `earlier` updates came from the same audio."""
