@@ -5,7 +5,7 @@ import ast
 from tests.support import ROOT
 
 # Each may import only those before it.
-LAYERS = """core tasks config dsp terminal audio pipeline learn simulate assemble store outputs alerts batch river
+LAYERS = """core tasks config dsp terminal audio video pipeline learn simulate assemble store outputs alerts batch river
 station web bore emotion estimators demo api cli __init__ __main__""".split()  # noqa: SIM905
 
 

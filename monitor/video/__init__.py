@@ -1,0 +1,1 @@
+"""Video files, streams and cameras, as five grey pictures a second."""
