@@ -6,7 +6,7 @@ from tests.support import ROOT
 
 # Each may import only those before it.
 LAYERS = """core tasks config dsp terminal audio video pipeline learn simulate assemble store outputs alerts batch river
-station web bore emotion estimators demo api cli __init__ __main__""".split()  # noqa: SIM905
+station web bore emotion face estimators demo api cli __init__ __main__""".split()  # noqa: SIM905
 
 
 def imported_layers(node):

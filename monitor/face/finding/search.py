@@ -1,0 +1,181 @@
+"""The search of whole pictures, spread over time so that its cost is bounded.
+
+A sweep is one tile of the picture at one size of face and one tilt. A sweep grows due as its part of the picture
+changes, so a still scene costs next to nothing. Each picture earns some pixels to scan, and the sweeps that are most
+due for their cost go first. So large upright faces are looked for at once, and the smallest within a few seconds.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from monitor.core.arrays import Doubles, Ints
+from monitor.core.pictures import Pixels
+from monitor.face.finding.cascades import WINDOW_PX, scan
+from monitor.face.finding.geometry import Box, Pyramid
+
+MIN_FACE_PX = 24
+MIN_FACE_SHARE = 1 / 27  # of the picture's shorter side: 40 px in 1080p
+
+_SIZE_STEP = 1.18
+_TILTS = {0: 1.0, -22: 0.3, 22: 0.3, -44: 0.1, 44: 0.1}  # degrees, and how much each is worth
+_TILE_PX = 160
+_CELLS = 32  # changes are noted on a grid of this many cells a side
+_CHANGE = 0.04  # of the picture's range of greys
+_AGEING = 0.02  # how due a sweep grows with each picture in which nothing changes
+_MAX_EARNED_PX = 150_000  # by one picture, which otherwise earns its own area
+_MAX_SAVED_PICTURES = 20
+_CALL_PX = 1_500  # what a sweep costs beyond its pixels
+
+
+class Sweep(NamedTuple):
+    """One tile to scan. `box` is the face that would fill a cascade's window in the middle of it."""
+
+    box: Box
+    width: int
+    height: int
+
+
+class Plan(NamedTuple):
+    """All the sweeps of pictures of one shape. Each array has a row for each sweep."""
+
+    sweeps: list[Sweep]
+    sizes_px: Doubles  # of the faces that it finds
+    costs_px: Doubles
+    worths: Doubles
+    cells: Ints  # (sweeps, 4): the left, top, right and bottom of the cells that it covers
+
+
+class Search:
+    """Proposes places at which a face may be, in the pictures of one stream, which all have one shape."""
+
+    def __init__(self, height: int, width: int) -> None:
+        self._shape = (height, width)
+        self._plan = _plan(height, width)
+        self._changed = np.zeros((_CELLS, _CELLS), bool)
+        self._earned_px = min(max(height * width, 160 * 160), _MAX_EARNED_PX)
+        self._saved_px = float(self._earned_px * _MAX_SAVED_PICTURES)
+        self._due = np.ones(len(self._plan.sweeps))
+        self._rounds = np.zeros(len(self._plan.sweeps), np.int64)
+        self._cells: Doubles | None = None
+        self.smallest_px = 0.0  # smaller faces are not looked for. It may be raised while proposals are being read.
+
+    def proposals(self, pyramid: Pyramid, effort: float = 1.0) -> Iterator[Box]:
+        """The places in the next picture, likeliest first. `effort` is the share of the usual cost to spend."""
+        self._note_changes(pyramid)
+        plan = self._plan
+        self._saved_px = min(self._saved_px + self._earned_px * effort, self._earned_px * _MAX_SAVED_PICTURES)
+        ready = np.flatnonzero((self._due >= 1) & (plan.sizes_px >= self.smallest_px))
+        urgency = self._due[ready] * plan.worths[ready] / plan.costs_px[ready]
+        for index in ready[np.argsort(-urgency, kind="stable")]:
+            if self._saved_px <= 0:
+                return
+            if plan.sizes_px[index] < self.smallest_px:
+                continue
+            self._saved_px -= plan.costs_px[index]
+            self._due[index] = 0
+            self._rounds[index] += 1
+            yield from _sweep(pyramid, plan.sweeps[index], self._rounds[index])
+
+    def charge(self, px: float) -> None:
+        """Count work on a proposal as that many pixels, so that a scene full of them costs no more than another."""
+        self._saved_px -= px
+
+    def restart(self) -> None:
+        """Make every sweep due, as when a face has just been lost."""
+        self._due = np.maximum(self._due, 1)
+
+    def has_changed(self, box: Box) -> bool:
+        """Whether most of a box differs from the picture before."""
+        left, top, right, bottom = _covered_cells(Sweep(box, WINDOW_PX, WINDOW_PX), *self._shape)
+        return bool(self._changed[top:bottom, left:right].mean() > 0.5)
+
+    def _note_changes(self, pyramid: Pyramid) -> None:
+        cells = np.asarray(pyramid.thumbnail(_CELLS), np.float64)
+        if self._cells is None:
+            self._cells = cells
+        changed = np.abs(cells - self._cells) > max(_CHANGE * np.ptp(cells), 1)
+        self._changed = changed
+        self._cells = np.where(changed, cells, self._cells)
+        sums = cv2.integral(changed.astype(np.uint8))
+        left, top, right, bottom = self._plan.cells.T
+        counts = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
+        self._due += np.where(counts > 0, 1, _AGEING)
+
+
+def _sweep(pyramid: Pyramid, sweep: Sweep, round_number: int) -> Iterator[Box]:
+    # The cascade tries every second position. Each round tries others, so a face that one misses the next may find.
+    box = sweep.box.moved(round_number % 2 / WINDOW_PX, round_number // 2 % 2 / WINDOW_PX)
+    tile = _equalise(pyramid.cut(box, WINDOW_PX, sweep.width, sweep.height))
+    for right, down, _ in scan("frontal", tile, WINDOW_PX, WINDOW_PX).tolist():
+        proposal = box.moved(right / WINDOW_PX, down / WINDOW_PX)
+        if pyramid.holds(proposal):
+            yield proposal
+
+
+def _equalise(tile: Pixels) -> Pixels:
+    """Raise the contrast of each part of a tile, so that a dark face against a window counts as much as a lit one."""
+    stretched = cv2.normalize(tile, tile, 0, 255, cv2.NORM_MINMAX)
+    grid = (math.ceil(tile.shape[1] / 40), math.ceil(tile.shape[0] / 40))
+    return np.asarray(cv2.createCLAHE(3.0, grid).apply(stretched), np.uint8)
+
+
+@lru_cache(maxsize=8)
+def _plan(height: int, width: int) -> Plan:
+    shorter = min(height, width)
+    smallest_px = max(MIN_FACE_PX, shorter * MIN_FACE_SHARE)
+    sweeps = []
+    size_px = shorter * 1.15
+    while size_px >= smallest_px / _SIZE_STEP**0.5:
+        for tilt_deg in _TILTS:
+            sweeps.extend(_tiles(Box(width / 2, height / 2, size_px, tilt_deg), height, width))
+        size_px /= _SIZE_STEP
+    cells = [_covered_cells(sweep, height, width) for sweep in sweeps]
+    return Plan(
+        sweeps,
+        sizes_px=np.array([sweep.box.size for sweep in sweeps]),
+        costs_px=np.array([sweep.width * sweep.height + _CALL_PX for sweep in sweeps], np.float64),
+        worths=np.array([_TILTS[round(sweep.box.tilt_deg)] * sweep.box.size for sweep in sweeps]),
+        cells=np.array(cells, np.int64).reshape(-1, 4),
+    )
+
+
+def _tiles(middle: Box, height: int, width: int) -> Iterator[Sweep]:
+    """Tiles that cover a picture at the size and tilt of `middle`. They overlap by a window."""
+    across, along = _extent(width, height, middle.tilt_deg)
+    span_x = across / middle.size * WINDOW_PX - WINDOW_PX / 2  # of the windows' centres, in a tile's pixels
+    span_y = along / middle.size * WINDOW_PX - WINDOW_PX / 2
+    columns = math.ceil(span_x / _TILE_PX)
+    rows = math.ceil(span_y / _TILE_PX)
+    for row, column in np.ndindex(rows, columns):
+        right = ((column + 0.5) / columns - 0.5) * span_x / WINDOW_PX
+        down = ((row + 0.5) / rows - 0.5) * span_y / WINDOW_PX
+        tile_width = math.ceil(span_x / columns) + WINDOW_PX
+        tile_height = math.ceil(span_y / rows) + WINDOW_PX
+        sweep = Sweep(middle.moved(right, down), tile_width, tile_height)
+        left_cell, top_cell, right_cell, bottom_cell = _covered_cells(sweep, height, width)
+        if left_cell < right_cell and top_cell < bottom_cell:
+            yield sweep
+
+
+def _covered_cells(sweep: Sweep, height: int, width: int) -> list[int]:
+    box = sweep.box
+    across, along = _extent(sweep.width * box.size / WINDOW_PX, sweep.height * box.size / WINDOW_PX, box.tilt_deg)
+    edges = [
+        math.floor((box.x - across / 2) / width * _CELLS),
+        math.floor((box.y - along / 2) / height * _CELLS),
+        math.ceil((box.x + across / 2) / width * _CELLS),
+        math.ceil((box.y + along / 2) / height * _CELLS),
+    ]
+    return [min(max(edge, 0), _CELLS) for edge in edges]
+
+
+def _extent(width: float, height: float, tilt_deg: float) -> tuple[float, float]:
+    """The width and height of the upright rectangle round a tilted one."""
+    cos = abs(math.cos(math.radians(tilt_deg)))
+    sin = abs(math.sin(math.radians(tilt_deg)))
+    return width * cos + height * sin, width * sin + height * cos
