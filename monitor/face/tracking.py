@@ -5,8 +5,6 @@ from typing import NamedTuple
 from monitor.core.pictures import Pixels
 from monitor.face.finding import cascade_folder
 
-CROP_SHARE = 0.92  # of the cascade's box, which frames a face as FER2013's stills do
-
 
 class Face(NamedTuple):
     """The followed face in one picture."""
@@ -33,7 +31,8 @@ class FaceTracker:
         track = self._follower.follow(pyramid)
         if track is None:
             return None
-        return Face(pyramid.crop(track.box.scaled(CROP_SHARE), self._crop_px), track.is_new)
+        # On FER2013's stills the cascade's median box is the whole still, so the box needs no margin.
+        return Face(pyramid.crop(track.box, self._crop_px), track.is_new)
 
     def reset(self) -> None:
         """Forget the stream so far."""
