@@ -16,6 +16,14 @@ PASSAGE_S = 125.0
 DURATION_S = 190.0
 PAUSE_S = 2.5
 OPUS_RATE_HZ = 48_000
+LOW_VOICE = 0.75  # the speed at which the one voice passes for a second person
+# Each turn of the conversation: the voice's speed, and its clips.
+TURNS = (
+    (1.0, ("1-plain", "1-plain")),
+    (LOW_VOICE, ("1-plain", "3-subdued")),
+    (1.0, ("4-forceful", "4-forceful")),
+    (LOW_VOICE, ("1-plain",)),
+)
 
 
 def bore(seed: int = 0) -> ArraySource:
@@ -30,13 +38,38 @@ def bore(seed: int = 0) -> ArraySource:
     return ArraySource("simulated bore", mixer.samples, RATE_HZ)
 
 
+def sluice(seed: int = 0) -> ArraySource:
+    """A quiet river, then a sluice that opens slowly and closes again. Its hissing roar grows as a bore's does."""
+    rng = np.random.default_rng([seed, 1])
+    mixer = Mixer(DURATION_S, loops.high_pass(20, 2))
+    mixer.add(loops.white_water(rng), np.full((len(mixer.times_s), 1), -46.0))
+    roar = loops.filtered(loops.white_water(rng), loops.high_pass(400, 2))
+    path = motion.Path(PASSAGE_S, speed_m_s=5, distance_m=50, spreading_db=22, absorption=1)
+    mixer.add(roar, motion.passing(mixer.times_s, path) - 24)
+    return ArraySource("simulated sluice", mixer.samples, RATE_HZ)
+
+
+def conversation() -> ArraySource:
+    """Two people who take turns, over a room's hiss. Both are the clips' one voice, at two speeds."""
+    pause = round(PAUSE_S * RATE_HZ)
+    turns = []
+    for speed, names in TURNS:
+        words = np.concatenate([_read_clip(Path(__file__).with_name(f"{name}.opus")) for name in names])
+        turns.append(np.pad(loops.at_speed(words / 2, speed), (0, pause)))
+    return ArraySource("synthetic conversation", _over_hiss(np.concatenate(turns)), RATE_HZ)
+
+
 def speech() -> ArraySource:
     """The clips in order, with pauses, over a room's hiss."""
     paths = sorted(Path(__file__).parent.glob("*.opus"))
     half_pause = round(PAUSE_S * RATE_HZ / 2)
     samples = np.concatenate([np.pad(_read_clip(path) / 2, half_pause) for path in paths])
-    samples += 1e-4 * np.random.default_rng(0).standard_normal(len(samples), np.float32)
-    return ArraySource("synthetic speech", samples, RATE_HZ)
+    return ArraySource("synthetic speech", _over_hiss(samples), RATE_HZ)
+
+
+def _over_hiss(samples: Floats) -> Floats:
+    """(samples,) with a quiet room's hiss added."""
+    return samples + 1e-4 * np.random.default_rng(0).standard_normal(len(samples), np.float32)
 
 
 def _read_clip(path: Path) -> Floats:

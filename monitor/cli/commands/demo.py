@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 
 from monitor import tasks
 from monitor.cli import common, web
+from monitor.core.errors import UsageError
 from monitor.demo.acts import ACTS, Act
 from monitor.terminal.messages import say, show_messages
 
@@ -31,9 +32,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--task", type=str.lower, choices=list(ACTS), help="show only this part")
     parser.add_argument("--headless", action="store_true", help="print JSON lines at full speed, as without a terminal")
     web.add_argument(parser, needs_port=False)
+    parser.add_argument("--save", type=Path, metavar="FOLDER", help="only write the walk-throughs' recordings there")
 
 
 def main(options: argparse.Namespace) -> int:
+    if options.save:
+        _save_examples(options)
+        return 0
+
     from monitor.cli import live
 
     show_messages()
@@ -62,6 +68,16 @@ def main(options: argparse.Namespace) -> int:
     command = f"{_program()} run --task {list(ACTS)[-1]}"
     print(f"\nAll of that was synthetic. Now try your own microphone:\n\n    {command}\n", file=sys.stderr)
     return 0
+
+
+def _save_examples(options: argparse.Namespace) -> None:
+    if options.task or options.web:
+        raise UsageError("--save writes all the recordings and shows nothing. Give it without --task and --web.")
+
+    from monitor.demo import examples
+
+    examples.save(options.save)
+    say(f'Saved synthetic recordings in "{options.save}": a river, a conversation, and two labelled weeks.')
 
 
 def _going_round(chosen: list[str], config: Config) -> Iterator[tuple[str, Station]]:
