@@ -83,11 +83,15 @@ class Model:
         """Those of `known` that the model learnt on. Anything less than an exact match is refused."""
         found = [candidate for candidate in known if candidate.record() in self.features]
         if not found or len(found) != len(self.features):
-            raise MonitorError(
-                f'"{self.origin}" learnt on features that this version of monitor does not compute. '
-                "Upgrade monitor, or train the model again."
-            )
+            raise self.unknown_features()
         return found
+
+    def unknown_features(self) -> MonitorError:
+        """The error for a model that learnt on other features than its task computes."""
+        return MonitorError(
+            f'"{self.origin}" learnt on features that this version of monitor does not compute. '
+            "Upgrade monitor, or train the model again."
+        )
 
     def check_wiring(self, inputs: Mapping[str, int], outputs: Mapping[str, int]) -> None:
         """Refuse the model unless every stage fits what feeds it, and the outputs exist.
@@ -132,7 +136,8 @@ def save(model: Model, path: Path) -> None:
     for name, stage in model.network.items():
         stages.append(_StageHeader(name=name, kind=stage.machine.stored_kind(), inputs=stage.inputs))
         for part, array in stage.machine.to_arrays().items():
-            arrays[f"{name}.{part}"] = np.ascontiguousarray(array, np.float32)
+            is_half = np.asarray(array).dtype == np.float16
+            arrays[f"{name}.{part}"] = np.ascontiguousarray(array, np.float16 if is_half else np.float32)
     header = _Header(
         task=model.task,
         features=model.features,
@@ -172,7 +177,7 @@ def _read(path: Path) -> tuple[_Header, dict[str, Floats]]:
         names = file.keys()
         arrays = {name: file.get_tensor(name) for name in names}
     for array in arrays.values():
-        if array.dtype != np.float32 or not np.isfinite(array).all():
+        if array.dtype not in (np.float16, np.float32) or not np.isfinite(array).all():
             raise _damaged(path)
     if _checksum(arrays) != header.checksum:
         raise _damaged(path)

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-import monitor.learn.machine  # noqa: F401  (it registers the kind "rbf")
+import monitor.learn.machine  # it registers the kind "rbf"
+import monitor.learn.pictures  # noqa: F401  (and this, the networks for pictures)
 from monitor.core.arrays import Doubles, Floats
 from monitor.dsp import settling
 from monitor.dsp.rbf import affine

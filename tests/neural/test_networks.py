@@ -148,7 +148,7 @@ def test_weights_keep_the_order_that_saved_models_have(kind, checksum):
 def test_the_convlstm_sees_five_patches_a_second(hop_s, tolerance):
     import torch
 
-    from monitor.learn.neural.convlstm import PatchCutter
+    from monitor.learn.neural.logmel import PatchCutter
 
     cutter = PatchCutter()
     count = 0

@@ -18,6 +18,11 @@ LOGMEL_WIDTH = 2 + FRAMES * BANDS  # a log-mel row: the position, the number of 
 CLASSIFIERS = ("crnn", "crnn-plain", "cnn", "blstm")  # waveform rows to class logits
 REGRESSORS = ("convlstm", "cnn-lstm", "cnn-gru")  # log-mel rows, in order, to values from −1 to 1
 
+# A network for pictures is a trunk and a head.
+CROP_PX = 48  # the side of the grey square that it reads
+TRUNKS = ("resnet18", "vgg19")
+HEADS = (*REGRESSORS, "moving-average")
+
 
 class Schedule(NamedTuple):
     """How long a network trains, from which seed, and whether it resumes from a checkpoint."""

@@ -1,4 +1,4 @@
-"""The ConvLSTM of Mi, Zhao and Gao, and its baselines. They read log-mel patches where the original read faces."""
+"""The ConvLSTM of Mi, Zhao and Gao, and its baselines, behind any trunk: for pictures and for sound alike."""
 
 import math
 
@@ -6,47 +6,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from monitor.learn.neural import BANDS, FRAMES, POSITION_MODULUS
-
-PATCH = 32  # frames in a patch
-STRIDE = 20  # frames from one patch to the next: five patches a second
-TRUNK = (16, 32, 32)  # filters of each block, which then halves the patch
-MAP_SHAPE = (PATCH // 2 ** len(TRUNK), BANDS // 2 ** len(TRUNK))  # of the feature maps that leave the trunk
 FILTERS = (32, 16, 8)  # of each ConvLSTM layer
 KERNEL_SIZE = 7
 POOL = 4
 UNITS = 64  # of the baselines' layers
+AVERAGED_STEPS = 5  # of the moving average: one second
 
-State = list[Tensor]  # of the recurrent layers. The first axis of each tensor is the stream
-
-
-class PatchCutter:
-    """Cuts the overlapping windows of one stream into patches, each patch once.
-
-    Patches end at the stream's frames whose number is `phase`, modulo STRIDE.
-    """
-
-    def __init__(self, phase: int = FRAMES % STRIDE) -> None:
-        self._phase = phase
-        self._previous_end = -POSITION_MODULUS // 2  # in frames; at first, far from the start of a stream
-
-    def cut(self, row: Tensor) -> tuple[Tensor, bool]:
-        """A log-mel row's new patches, (patches, PATCH, BANDS), and whether they follow the last without a break."""
-        position = int(row[0])
-        length = int(row[1])
-        overlap = (self._previous_end - position) % POSITION_MODULUS
-        continuous = overlap <= FRAMES
-        self._previous_end = position + length
-
-        earliest_end = overlap + 1 if continuous else PATCH
-        first_end = earliest_end + (self._phase - position - earliest_end) % STRIDE
-        ends = list(range(first_end, length + 1, STRIDE))
-        if not ends and not continuous:  # a short window after a break still needs an output
-            ends = [length]
-        logmel = row[2:].view(FRAMES, BANDS)
-        padded = functional.pad(logmel, (0, 0, PATCH, 0))  # so that patch i ends just before frame i
-        patches = padded.unfold(0, PATCH, 1)
-        return patches[ends].mT, continuous
+State = list[Tensor]  # of the head. The first axis of each tensor is the stream
 
 
 class _ConvLstmLayer(nn.Module):
@@ -58,9 +24,9 @@ class _ConvLstmLayer(nn.Module):
         self.from_state = nn.Conv2d(filters, 4 * filters, KERNEL_SIZE, padding="same", bias=False)
 
     def forward(self, x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        """(streams, steps, channels, *MAP_SHAPE) to (streams, steps, filters, *MAP_SHAPE), and the next state.
+        """(streams, steps, channels, height, width) to (streams, steps, filters, height, width), and the next state.
 
-        A state is (streams, 2 × filters, *MAP_SHAPE): the hidden state, then the cell state.
+        A state is (streams, 2 × filters, height, width): the hidden state, then the cell state.
         """
         hidden, cell = state.chunk(2, dim=1)
         input_terms = self.from_input(x.flatten(0, 1)).unflatten(0, x.shape[:2])
@@ -74,36 +40,32 @@ class _ConvLstmLayer(nn.Module):
         return torch.stack(outputs, dim=1), torch.cat([hidden, cell], dim=1)
 
 
-class LogMelNet(nn.Module):
-    """A VGG-like trunk, then three recurrent layers of the named kind, a dense layer and tanh.
+class RecurrentNet(nn.Module):
+    """A trunk and then a head: three recurrent layers of the named kind or a moving average, a dense layer and tanh.
 
     Model files order the weights by the names of the layers, so those names must not change.
     """
 
-    def __init__(self, kind: str, n_outputs: int) -> None:
+    def __init__(self, trunk: nn.Module, map_shape: tuple[int, int, int], kind: str, n_outputs: int) -> None:
+        """`trunk` takes (images, 1, rows, columns) to (images, *map_shape), which is channels, height and width."""
         super().__init__()
-        self.trunk = nn.Sequential()
-        channels = 1
-        for filters in TRUNK:
-            self.trunk.append(nn.Conv2d(channels, filters, 3, padding=1, bias=False))
-            self.trunk.append(nn.MaxPool2d(2))
-            self.trunk.append(nn.BatchNorm2d(filters))
-            self.trunk.append(nn.ReLU())
-            channels = filters
-
+        self.trunk = trunk
         self.cells = nn.ModuleList()  # the ConvLSTM's layers
         self.flat: nn.LSTM | nn.GRU | None = None  # or a baseline's, which read the maps flattened
         self._state_shapes: list[tuple[int, ...]] = []  # for one stream
-        map_height, map_width = MAP_SHAPE
+        channels, height, width = map_shape
         if kind == "convlstm":
             for filters in FILTERS:
                 self.cells.append(_ConvLstmLayer(channels, filters))
-                self._state_shapes.append((2 * filters, *MAP_SHAPE))
+                self._state_shapes.append((2 * filters, height, width))
                 channels = filters
-            n_features = channels * math.ceil(map_height / POOL) * math.ceil(map_width / POOL)
+            n_features = channels * math.ceil(height / POOL) * math.ceil(width / POOL)
+        elif kind == "moving-average":
+            self._state_shapes.append((AVERAGED_STEPS - 1, channels + 1))
+            n_features = channels
         else:
             recurrent_type = nn.LSTM if kind == "cnn-lstm" else nn.GRU
-            self.flat = recurrent_type(channels * map_height * map_width, UNITS, len(FILTERS), batch_first=True)
+            self.flat = recurrent_type(channels * height * width, UNITS, len(FILTERS), batch_first=True)
             self._state_shapes.append((len(FILTERS), UNITS))  # the hidden state
             if kind == "cnn-lstm":
                 self._state_shapes.append((len(FILTERS), UNITS))  # the cell state
@@ -114,19 +76,24 @@ class LogMelNet(nn.Module):
     def initial_state(self, streams: int) -> State:
         return [self.dense.bias.new_zeros(streams, *shape) for shape in self._state_shapes]
 
-    def forward(self, patches: Tensor, state: State) -> tuple[Tensor, State]:
-        """(streams, steps, PATCH, BANDS) to (streams, steps, outputs), and the state to go on from."""
-        images = patches.flatten(0, 1)[:, None]
-        maps = self.trunk(images).unflatten(0, patches.shape[:2])
-        if self.flat is None:
+    def forward(self, images: Tensor, state: State) -> tuple[Tensor, State]:
+        """(streams, steps, rows, columns) to (streams, steps, outputs), and the state to go on from."""
+        maps = self.trunk(images.flatten(0, 1)[:, None])
+        return self.run_head(maps.unflatten(0, images.shape[:2]), state)
+
+    def run_head(self, maps: Tensor, state: State) -> tuple[Tensor, State]:
+        """The same from the trunk's maps, (streams, steps, channels, height, width)."""
+        if self.cells:
             features, next_state = self._run_convlstm(maps, state)
-        else:
+        elif self.flat is not None:
             features, next_state = _run_baseline(self.flat, maps, state)
+        else:
+            features, next_state = _run_average(maps, state)
         with torch.autocast(features.device.type, enabled=False):
             return self.dense(features).tanh(), next_state
 
     def _run_convlstm(self, maps: Tensor, state: State) -> tuple[Tensor, State]:
-        """(streams, steps, channels, *MAP_SHAPE) to (streams, steps, features), and the next state."""
+        """(streams, steps, channels, height, width) to (streams, steps, features), and the next state."""
         next_state = []
         for layer, layer_state in zip(self.cells, state, strict=True):
             maps, layer_state = layer(maps, layer_state)
@@ -136,7 +103,7 @@ class LogMelNet(nn.Module):
 
 
 def _run_baseline(layers: nn.LSTM | nn.GRU, maps: Tensor, state: State) -> tuple[Tensor, State]:
-    """(streams, steps, channels, *MAP_SHAPE) to (streams, steps, UNITS), and the next state. It runs in float32."""
+    """(streams, steps, channels, height, width) to (streams, steps, UNITS), and the next state. It runs in float32."""
     inputs = maps.flatten(2).float()
     by_layer = [part.transpose(0, 1).contiguous() for part in state]  # PyTorch puts the stream second
     with torch.autocast(maps.device.type, enabled=False):
@@ -146,3 +113,14 @@ def _run_baseline(layers: nn.LSTM | nn.GRU, maps: Tensor, state: State) -> tuple
             features, hidden = layers(inputs, by_layer[0])
             next_by_layer = [hidden]
     return features, [part.transpose(0, 1) for part in next_by_layer]
+
+
+def _run_average(maps: Tensor, state: State) -> tuple[Tensor, State]:
+    """(streams, steps, channels, height, width) to each channel's mean over the latest steps, and the next state.
+
+    The state holds the earlier steps' means, each followed by a 1 that counts it. So a new stream's zeros add nothing.
+    """
+    counted = functional.pad(maps.float().mean(dim=(3, 4)), (0, 1), value=1)
+    history = torch.cat([state[0], counted], dim=1)
+    sums = history.unfold(1, AVERAGED_STEPS, 1).sum(dim=3)
+    return sums[..., :-1] / sums[..., -1:], [history[:, 1 - AVERAGED_STEPS :]]

@@ -11,7 +11,8 @@ from torch.nn import functional
 
 from monitor.core.arrays import Doubles, Floats, Ints
 from monitor.learn.neural import BANDS, FRAMES, HOP
-from monitor.learn.neural.convlstm import STRIDE, PatchCutter, State
+from monitor.learn.neural.convlstm import State
+from monitor.learn.neural.logmel import STRIDE, PatchCutter
 
 SHORTEST_CROP = 0.7  # of a window
 MAX_STEPS = 30  # of a clip in one batch

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from monitor.core.arrays import Floats
-from monitor.learn.neural import CLASSIFIERS
-from monitor.learn.neural.convlstm import LogMelNet, PatchCutter
+from monitor.learn.neural import CLASSIFIERS, logmel
+from monitor.learn.neural.convlstm import RecurrentNet
 from monitor.learn.neural.crnn import WaveformNet
 
 AVERAGED_STEPS = 5  # a window's output is the mean over its last second
@@ -20,11 +20,11 @@ def has_bfloat16() -> bool:
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-def build(kind: str, n_outputs: int) -> WaveformNet | LogMelNet:
+def build(kind: str, n_outputs: int) -> WaveformNet | RecurrentNet:
     """An untrained network."""
     if kind in CLASSIFIERS:
         return WaveformNet(kind, n_outputs)
-    return LogMelNet(kind, n_outputs)
+    return logmel.build(kind, n_outputs)
 
 
 def _stored_tensors(net: nn.Module) -> list[Tensor]:
@@ -47,14 +47,14 @@ def load_weights(net: nn.Module, weights: Floats) -> None:
         tensor.copy_(part.view(tensor.shape))
 
 
-def restore(kind: str, n_outputs: int, weights: Floats) -> WaveformNet | LogMelNet:
+def restore(kind: str, n_outputs: int, weights: Floats) -> WaveformNet | RecurrentNet:
     """A trained network, in evaluation mode."""
     net = build(kind, n_outputs).eval()
     load_weights(net, weights)
     return net
 
 
-def stream_scorer(net: WaveformNet | LogMelNet) -> Callable[[Floats], Floats]:
+def stream_scorer(net: WaveformNet | RecurrentNet) -> Callable[[Floats], Floats]:
     """A function from each window's row of one stream, in order, to its outputs, (outputs,).
 
     It takes one window at a time, so that block size changes no result.
@@ -73,9 +73,9 @@ def _score_waveform(net: WaveformNet, row: Floats) -> Floats:
 class _LogMelScorer:
     """Runs a recurrent network along one stream. A break in the stream resets its state."""
 
-    def __init__(self, net: LogMelNet) -> None:
+    def __init__(self, net: RecurrentNet) -> None:
         self._net = net
-        self._cutter = PatchCutter()
+        self._cutter = logmel.PatchCutter()
         self._state = net.initial_state(1)
         self._latest_outputs: deque[Tensor] = deque(maxlen=AVERAGED_STEPS)
 

@@ -1,0 +1,104 @@
+"""Fit a face model to tracks of crops: first the head on the trunk's maps, and then the whole network, gently."""
+
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from monitor.core.arrays import Floats, Ints
+from monitor.core.errors import MonitorError
+from monitor.face import scorer
+from monitor.face.training import descent
+from monitor.face.training.augmentation import augment_sequences
+from monitor.face.training.descent import Descent, Frames
+from monitor.learn import modelfile
+from monitor.learn.modelfile import Model
+from monitor.learn.neural import imagenet, picture_nets, trunks
+from monitor.learn.neural.convlstm import RecurrentNet, State
+from monitor.learn.pictures import PictureNetwork
+
+RUN_FRAMES = 25  # the most frames in a row that a stream takes from one track
+NECK_CROPS = 256  # on which a new trunk's neck is fitted
+HEAD_STREAMS = 16
+HEAD_PASSES = 10  # over the labelled frames
+HEAD_BATCHES = (200, 4000)  # the fewest and the most
+HEAD_LEARNING_RATE = 2e-3
+WHOLE_STREAMS = 8
+WHOLE_LEARNING_RATES = {"resnet18": 2e-4, "vgg19": 1e-4}  # the second is the paper's
+
+
+class Track(NamedTuple):
+    """One face's crops in order, five a second, with their labels."""
+
+    crops: NDArray[np.uint8]  # (frames, CROP_PX, CROP_PX)
+    targets: Floats  # (frames, 2): pleasure and arousal from −1 to 1, and NaN where there is no label
+
+
+class Plan(NamedTuple):
+    """What to train."""
+
+    head: str | None = None  # one of HEADS. None is the shipped model's
+    trunk: str = "resnet18"  # which starts as the shipped model's, or "vgg19", which starts from ImageNet
+    epochs: int = 3  # passes of the whole network over the labelled frames. With 0, only the head learns
+    seed: int = 0
+    weights: Path | None = None  # the folder of VGG19's weights. None fetches them
+
+
+def fit(tracks: Sequence[Track], plan: Plan, about: str) -> Model:
+    """A model that has learnt the tracks. The same tracks and plan give the same model."""
+    if all(np.isnan(track.targets).all() for track in tracks):
+        raise MonitorError("No frame has both a face and a label. Check that the labels belong to these videos.")
+    torch.manual_seed(plan.seed)
+    crops = torch.from_numpy(np.concatenate([track.crops for track in tracks]))
+    targets = torch.from_numpy(np.concatenate([track.targets for track in tracks])).float()
+    labelled = np.flatnonzero(~targets.isnan().all(dim=1).numpy())
+    draw_run = _run_drawer([len(track.crops) for track in tracks], labelled, plan.seed)
+    shipped = scorer.FaceModel(modelfile.load(modelfile.shipped_path(scorer.TASK))).network
+    head = plan.head or shipped.head
+    net = _starting_net(shipped, head, plan, crops)
+
+    head_batches = np.clip(HEAD_PASSES * len(labelled) // (HEAD_STREAMS * descent.STEPS), *HEAD_BATCHES)
+    head_descent = Descent("The head", int(head_batches), HEAD_STREAMS, HEAD_LEARNING_RATE)
+    descent.fit_head(net, Frames(descent.trunk_maps(net.trunk, crops), targets, draw_run), head_descent)
+
+    def run_augmented(sequences: Tensor, state: State) -> tuple[Tensor, State]:
+        with torch.autocast("cpu", enabled=False):
+            augmented = augment_sequences(sequences)
+        return net.forward(augmented, state)
+
+    whole_batches = math.ceil(plan.epochs * len(labelled) / (WHOLE_STREAMS * descent.STEPS))
+    whole_descent = Descent("The whole network", whole_batches, WHOLE_STREAMS, WHOLE_LEARNING_RATES[plan.trunk])
+    descent.descend(net, run_augmented, net.parameters(), Frames(crops, targets, draw_run), whole_descent)
+    return scorer.to_model(PictureNetwork(plan.trunk, head, picture_nets.to_arrays(net)), about)
+
+
+def _starting_net(shipped: PictureNetwork, head: str, plan: Plan, crops: Tensor) -> RecurrentNet:
+    """The network before it learns, with as much of the shipped one as fits it."""
+    if plan.trunk != shipped.trunk:
+        trunk = trunks.Trunk(plan.trunk).eval()
+        imagenet.load(trunk.body, plan.trunk, plan.weights)
+        trunk.fit_neck(crops[torch.randperm(len(crops))[:NECK_CROPS], None])
+        return RecurrentNet(trunk, trunks.MAP_SHAPE, head, len(scorer.DIMENSIONS)).eval()
+    net = picture_nets.restore(shipped.trunk, shipped.head, shipped.arrays)
+    if head == shipped.head:
+        return net
+    return RecurrentNet(net.trunk, trunks.MAP_SHAPE, head, len(scorer.DIMENSIONS)).eval()
+
+
+def _run_drawer(lengths: list[int], labelled: Ints, seed: int) -> Callable[[], Ints]:
+    """A function that draws a labelled frame, and gives the indices of a run of its track that holds it."""
+    rng = np.random.default_rng(seed)
+    bounds = np.cumsum([0, *lengths])
+
+    def draw_run() -> Ints:
+        frame = rng.choice(labelled)
+        track = np.searchsorted(bounds, frame, side="right") - 1
+        start = frame - rng.integers(RUN_FRAMES)
+        return np.arange(max(start, bounds[track]), min(start + RUN_FRAMES, bounds[track + 1]))
+
+    return draw_run
