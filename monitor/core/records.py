@@ -18,6 +18,8 @@ WITHDRAWN = "bore_withdrawn"
 PREDICTED = "bore_predicted"
 UNWATCHED = "bore_unwatched"
 
+_CAMERA_STATES = {"listening": "watching", "deaf": "no picture"}
+
 
 class Label(NamedTuple):
     """What a record says of its stretch of audio, for a label track."""
@@ -47,6 +49,8 @@ class RecordType(NamedTuple):
     clip: bool = False  # its sound is kept
     printed: bool = True  # `monitor run` shows it without being asked
     frequent: bool = False  # it comes with every window or minute
+    rapid: bool = False  # it comes several times a second, so whatever people read is given fewer
+    measures: tuple[str, ...] = ()  # its scores from -1 to 1, which the report and Home Assistant follow over time
     event: str | None = None  # the kind of event, where one record opens it and another closes it
     opens: bool = False  # it opens that event
     identity: tuple[str, ...] = ("rule", "state")  # the fields that tell it from another of the same moment
@@ -103,11 +107,23 @@ def alert_id(timeline: str, record: Record) -> str:
 
 
 def _gap(record: Record) -> str:
-    return f"Gap: {record['end_s'] - record['start_s']:.2f} s of audio lost"
+    medium = "video" if record.get("camera") else "audio"
+    return f"Gap: {record['end_s'] - record['start_s']:.2f} s of {medium} lost"
+
+
+def _restored(record: Record) -> str:
+    return "Watching again" if record.get("camera") else "Hearing again"
+
+
+def health_word(state: str, *, has_pictures: bool) -> str:
+    """A state of health for people. Programs get the same states from a camera as from a microphone."""
+    return _CAMERA_STATES.get(state, state) if has_pictures else state
 
 
 def _heartbeat(record: Record) -> str:
-    states = [f"{name}: {source['health']}" for name, source in record["sources"].items()]
+    states = []
+    for name, source in record["sources"].items():
+        states.append(f"{name}: {health_word(source['health'], has_pictures=source.get('camera', False))}")
     return "Running. " + "; ".join(states)
 
 
@@ -153,7 +169,7 @@ register(
         health=True,
         example={"state": "disconnected", "reason": "The source is lost"},
     ),
-    RecordType("source_restored", lambda record: "Hearing again", tone="success", alert=True, health=True),
+    RecordType("source_restored", _restored, tone="success", alert=True, health=True),
     RecordType("channel_lost", tone="failure", alert=True),
     RecordType("clock_wrong", tone="failure", alert=True, housekeeping=True),
     RecordType("heartbeat", _heartbeat, alert=True, housekeeping=True, printed=False),

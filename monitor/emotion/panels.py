@@ -2,14 +2,13 @@
 
 from functools import partial
 from itertools import takewhile
-from typing import NamedTuple
 
-from rich.cells import cell_len
 from rich.layout import Layout
 from rich.panel import Panel
 
 from monitor.core.printable import printable
 from monitor.core.records import Record
+from monitor.emotion.drawing import LOOKS, PLANE_TITLE, Look, Plane, draw_gauges
 from monitor.emotion.norms import DIMENSIONS
 from monitor.outputs.dashboard.canvas import FAINT, Canvas, framed
 from monitor.outputs.dashboard.panels import Panels
@@ -17,7 +16,6 @@ from monitor.outputs.view import SourceView
 
 TRAIL_S = 20
 PRESENT_S = 120  # a speaker stays on the plane for this long after their last word
-_DIMENSION_COLOURS = {"pleasure": "#3ddc97", "arousal": "#ff9f43", "dominance": "#54a0ff"}
 _CLASS_COLOURS = {
     "angry": "#ff5252",
     "happy": "#ffd32a",
@@ -29,32 +27,13 @@ _CLASS_COLOURS = {
 }
 
 
-class _Look(NamedTuple):
-    """How one speaker is drawn. The shapes tell speakers apart where colour cannot."""
-
-    colour: str
-    mark: str  # where they are now
-    trail: str
-
-
-# After Okabe and Ito's colours, which most colour-blind people can tell apart.
-_LOOKS = (
-    _Look("#56b4e9", "●", "•"),
-    _Look("#e69f00", "▲", "▵"),
-    _Look("#00b386", "◆", "◇"),
-    _Look("#cc79a7", "▼", "▿"),
-    _Look("#f0e442", "◼", "▫"),
-    _Look("#f2f2f2", "✚", "+"),
-)
-
-
 class EmotionPanels(Panels):
     """Gauges, the plane and the classes side by side, over the spectrogram."""
 
     column_s = 0.1
 
     def __init__(self) -> None:
-        self._looks: dict[str, dict[str, _Look]] = {}  # by source and speaker
+        self._looks: dict[str, dict[str, Look]] = {}  # by source and speaker
 
     def layouts(self, view: SourceView, spectrogram: Panel, height: int, elsewhere: str) -> list[Layout]:
         pad = _latest_pad(view)
@@ -63,7 +42,7 @@ class EmotionPanels(Panels):
         row = Layout(ratio=11)
         row.split_row(
             Layout(framed("gauges and history", partial(_draw_gauges, view, pad)), ratio=6),
-            Layout(framed("pleasure→ arousal↑", partial(_draw_plane, view, looks)), ratio=5),
+            Layout(framed(PLANE_TITLE, partial(_draw_plane, view, looks)), ratio=5),
             Layout(framed("emotion", partial(_draw_classes, pad, looks, is_laughter)), ratio=5),
         )
         return [row, Layout(spectrogram, ratio=6)]
@@ -74,15 +53,15 @@ class EmotionPanels(Panels):
             return "no speech", FAINT
         return printable(pad["emotion"])[:12], _colour(pad["emotion"])
 
-    def _present(self, view: SourceView) -> dict[str, _Look]:
+    def _present(self, view: SourceView) -> dict[str, Look]:
         """The look of each recent speaker, who keeps it for as long as they are shown."""
         latest_first = (pad["speaker"] for pad in _recent_pads(view, PRESENT_S))
-        names = list(dict.fromkeys(latest_first))[: len(_LOOKS)]
+        names = list(dict.fromkeys(latest_first))[: len(LOOKS)]
         before = self._looks.get(view.source.name, {})
         looks = {name: look for name, look in before.items() if name in names}
         for name in reversed(names):
             if name not in looks:
-                looks[name] = next(look for look in _LOOKS if look not in looks.values())
+                looks[name] = next(look for look in LOOKS if look not in looks.values())
         self._looks[view.source.name] = looks
         return looks
 
@@ -108,72 +87,26 @@ def _colour(emotion: str) -> str:
     return _CLASS_COLOURS.get(emotion, "magenta")
 
 
-def _place(value: float, cells: int) -> int:
-    """The cell of a value from −1 to 1."""
-    return round((value + 1) / 2 * (cells - 1))
-
-
 def _draw_gauges(view: SourceView, pad: Record | None, canvas: Canvas) -> None:
-    rows = max(canvas.height // len(DIMENSIONS), 1)
-    width = (canvas.width - 18) // 2 * 2 + 1  # odd, so that zero has a cell
-    history = [reading.pads for reading in list(view.readings)[-max(canvas.width - 2, 1) :]]
-    for index, name in enumerate(DIMENSIONS):
-        y = index * rows
-        colour = _DIMENSION_COLOURS[name]
-        canvas.put(1, y, name, f"bold {colour}" if pad else FAINT)
-        canvas.put(11, y, f"{pad[name]:+.2f}" if pad else "  –", "bold" if pad else FAINT)
-        low, high = sorted((width // 2, _place(pad[name] if pad else 0, width)))
-        canvas.bar(17, y, [colour] * width, range(low, high + 1))
-        canvas.put(17 + width // 2, y, "┃", "none" if pad else FAINT)
-        for x, past in enumerate(history, canvas.width - 1 - len(history)):
-            if past:
-                canvas.column(x, range(y + 1, y + rows), (past[0][name] + 1) / 2, f"dim {colour}")
+    history = [next(iter(reading.pads), None) for reading in list(view.readings)[-canvas.width :]]
+    draw_gauges(DIMENSIONS, pad, history, canvas)
 
 
-def _draw_key(looks: dict[str, _Look], canvas: Canvas) -> int:
-    """Each speaker's mark and name along the bottom, unless there is only one. It returns the rows that it took."""
-    if len(looks) < 2:
-        return 0
-    entries = [(f"{look.mark} {printable(name)[:12]}", look.colour) for name, look in looks.items()]
-    column_width = max(cell_len(text) for text, _ in entries) + 1
-    if len(entries) > 2 * ((canvas.width + 1) // column_width):
-        entries = [(text.replace(" speaker ", ""), colour) for text, colour in entries]
-        column_width = max(cell_len(text) for text, _ in entries) + 1
-    columns = max((canvas.width + 1) // column_width, 1)
-    rows = -(-len(entries) // columns)
-    for index, (text, colour) in enumerate(entries):
-        row, column = divmod(index, columns)
-        canvas.put(column * column_width, canvas.height - rows + row, text, colour)
-    return rows
-
-
-def _draw_plane(view: SourceView, looks: dict[str, _Look], canvas: Canvas) -> None:
-    free_rows = max(canvas.height - _draw_key(looks, canvas), 1)
-    width = canvas.width - 1 + canvas.width % 2  # odd, so that the axes have cells
-    height = free_rows - 1 + free_rows % 2
-    for y in range(height):
-        canvas.put(width // 2, y, "│", "grey35")
-    canvas.put(0, height // 2, "─" * (width // 2) + "┼" + "─" * (width // 2), "grey35")
-    for y, left, right in ((0, "tense", "excited"), (height - 1, "gloomy", "calm")):
-        canvas.put(0, y, left, FAINT)
-        canvas.put(width - len(right), y, right, FAINT)
-
-    def mark(point: Record, character: str, style: str) -> None:
-        canvas.put(_place(point["pleasure"], width), _place(-point["arousal"], height), character, style)
-
+def _draw_plane(view: SourceView, looks: dict[str, Look], canvas: Canvas) -> None:
+    plane = Plane(canvas, looks)
     recent = [pad for pad in reversed(_recent_pads(view, PRESENT_S)) if pad["speaker"] in looks]
     for pad in recent:
         if view.position_s - pad["end_s"] < TRAIL_S:
             look = looks[pad["speaker"]]
-            mark(pad, look.trail, f"dim {look.colour}")
+            plane.mark(pad, look.trail, f"dim {look.colour}")
     talking = _present_pads(view)
     last_words = {pad["speaker"]: pad for pad in recent}
     for pad in sorted(last_words.values(), key=lambda pad: pad["end_s"]):
         look = looks[pad["speaker"]]
         if pad in talking:
-            mark(pad, look.mark, f"bold {look.colour}")
+            plane.mark(pad, look.mark, f"bold {look.colour}")
         elif len(looks) > 1:
-            mark(pad, look.mark, f"dim {look.colour}")
+            plane.mark(pad, look.mark, f"dim {look.colour}")
 
 
 def _headline(pad: Record) -> str:
@@ -183,7 +116,7 @@ def _headline(pad: Record) -> str:
     return f"unsure: {emotion}?" if pad["unsure"] else emotion.upper()
 
 
-def _draw_classes(pad: Record | None, looks: dict[str, _Look], is_laughter: bool, canvas: Canvas) -> None:
+def _draw_classes(pad: Record | None, looks: dict[str, Look], is_laughter: bool, canvas: Canvas) -> None:
     if pad is None:
         canvas.centre(canvas.height // 2, "laughter" if is_laughter else "no speech", f"italic {FAINT}")
         return

@@ -14,10 +14,25 @@ from monitor.pipeline.update import Update
 from monitor.station.rules import Condition, Observation
 
 
+def wanted_by(rule: Rule) -> EmotionRule | None:
+    """The rule's conditions on emotion, if it has any."""
+    wanted = EmotionRule.model_construct(**{name: getattr(rule, name) for name in EmotionRule.model_fields})
+    return wanted if wanted.model_dump(exclude_none=True) else None
+
+
+def is_in_ranges(wanted: EmotionRule, record: Record) -> bool:
+    """Whether the record's pleasure, arousal and dominance are in the ranges that the rule gives."""
+    for name in DIMENSIONS:
+        limits = getattr(wanted, name)
+        if limits and not limits[0] <= record[name] <= limits[1]:
+            return False
+    return True
+
+
 def condition_of(rule: Rule, tasks: Sequence[Task]) -> Condition | None:
     """None if the rule is not about emotion. An emotion that none of the tasks' models knows is a mistake."""
-    wanted = EmotionRule.model_construct(**{name: getattr(rule, name) for name in EmotionRule.model_fields})
-    if not wanted.model_dump(exclude_none=True):
+    wanted = wanted_by(rule)
+    if wanted is None:
         return None
     classes = [column.removeprefix("p_") for task in tasks for column in task.columns if column.startswith("p_")]
     if wanted.emotion and classes and canonical(wanted.emotion) not in classes:
@@ -44,8 +59,6 @@ def _held(wanted: EmotionRule, pad: Record) -> Record | None:
     """The fields of an `emotion_held` record, if the window meets every condition."""
     if wanted.emotion and canonical(wanted.emotion) != pad["emotion"]:
         return None
-    for name in DIMENSIONS:
-        low, high = getattr(wanted, name) or (-1, 1)
-        if not low <= pad[name] <= high:
-            return None
+    if not is_in_ranges(wanted, pad):
+        return None
     return {"type": "emotion_held", **{name: pad[name] for name in ("speaker", "emotion", *DIMENSIONS) if name in pad}}

@@ -14,6 +14,8 @@ class SourceStatus:
 
     task: str
     unit: str  # of its levels
+    has_sound: bool = True
+    has_pictures: bool = False
     health: Health = field(default_factory=Health)
     open_event: str | None = None  # its kind
     level: Record | None = None  # the latest minute's
@@ -41,6 +43,8 @@ class SourceStatus:
             summary[kind] = kind == self.open_event
         summary["laeq"] = self.level["laeq"] if self.level else None
         summary["unit"] = self.unit
+        if self.has_pictures:
+            summary["camera"] = True
         return summary
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from monitor.core.arrays import Floats
 from monitor.core.clock import Clock
+from monitor.core.records import health_word
 from monitor.dsp.frames import DB, FrontEnd
 from monitor.dsp.mono import CLIPPED, level_db
 from monitor.pipeline.update import Health, SourceInfo, Update
@@ -65,11 +66,12 @@ class SourceView:
         if self.clipping and not self.health.is_lost:
             notes.append("clipping")
         elif self.health.doubt:
-            notes.append("no sound?")
+            notes.append("no picture?" if self.source.has_pictures else "no sound?")
         is_doubtful = bool(notes) or self.position_s - self._gap_s < GAP_WARNING_S or self.health.state != "listening"
         if self._gaps:
             notes.append("1 gap" if self._gaps == 1 else f"{self._gaps} gaps")
-        words = ", ".join([self.health.state, *notes])
+        state = health_word(self.health.state, has_pictures=self.source.has_pictures)
+        words = ", ".join([state, *notes])
         if self.health.is_lost:
             return words, "bright_red"
         return words, "bright_yellow" if is_doubtful else "green"

@@ -34,6 +34,8 @@ class SourceInfo(NamedTuple):
     name: str
     task: str  # empty where the station itself is the source
     front: FrontEnd | None = None  # of its audio's frames
+    has_sound: bool = True
+    has_pictures: bool = False
 
 
 class FolderProgress(NamedTuple):

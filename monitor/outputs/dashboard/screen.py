@@ -29,6 +29,7 @@ from monitor.outputs.view import SourceView
 from monitor.pipeline.update import SourceInfo, Update
 
 FRAME_S = 0.2
+ABSENCE_S = 3.0
 EVENTS_LEFT_ON_SCREEN = 20
 SPECTROGRAM_HEIGHT = 24  # rows that the river must leave, or it takes the spectrogram's place
 _TITLE = "bold bright_white on #0f6f80"
@@ -46,7 +47,7 @@ class Dashboard(Output):
         self._live = Live(console=console, screen=True, auto_refresh=False)
         self._read_keys: ReadKeys = no_keys
         self._events: deque[Record] = deque(maxlen=200)
-        self._labels: dict[str, tuple[str, float]] = {}  # each source's last label, and where it ended
+        self._labels: dict[tuple[str, str], tuple[str, float]] = {}  # by source and type: the last label, and its end
         self._views: dict[str, SourceView] = {}
         self._panels: dict[str, Panels] = {}  # by task
         self._shown = ""  # the source's name
@@ -131,7 +132,7 @@ class Dashboard(Output):
             *river_layouts,
             Layout(Drawing(self._draw_sources), size=listed, visible=listed > 1),
             Layout(self._header(view), size=1),
-            Layout(Drawing(partial(sound.draw_meter, view)), size=1),
+            Layout(Drawing(partial(sound.draw_meter, view)), size=1, visible=view.source.has_sound),
             *layouts,
             Layout(framed("recent events", self._draw_events), size=2 + max(2, height // 10)),
             Layout(self._footer(), size=1),
@@ -175,18 +176,28 @@ class Dashboard(Output):
             self._shown = names[(names.index(self._shown) + 1) % len(names)]
 
     def _is_news(self, record: Record) -> bool:
-        """A record that comes with every window is news when its label changes, or after a pause."""
+        """A record that comes with every window is news when its label changes, or after a pause.
+
+        One that comes several times a second is news only after an absence.
+        """
         row = type_of(record)
         if not row.printed or not row.frequent:
             return row.printed
-        label = row.label(record).text if row.label else row.name
-        last_label, last_end_s = self._labels.get(record["source"], ("", 0.0))
-        self._labels[record["source"]] = (label, record["end_s"])
-        return bool(label != last_label or record["start_s"] > last_end_s)
+        label = row.label(record).text if row.label and not row.rapid else row.name
+        track = (record["source"], row.name)
+        last_label, last_end_s = self._labels.get(track, ("", 0.0))
+        self._labels[track] = (label, record["end_s"])
+        pause_s = ABSENCE_S if row.rapid else 0.0
+        return bool(label != last_label or record["start_s"] > last_end_s + pause_s)
 
     def _lost_sources(self) -> str:
         lost = [view for view in self._views.values() if view.health.is_lost]
-        return f"{len(lost)} of {len(self._views)} sources not hearing" if lost else ""
+        return f"{len(lost)} of {len(self._views)} sources not {self._verb()}" if lost else ""
+
+    def _verb(self) -> str:
+        """What the sources do while they are well."""
+        has_camera = any(view.source.has_pictures for view in self._views.values())
+        return "working" if has_camera else "hearing"
 
     def _header(self, view: SourceView) -> Table:
         health, colour = view.health_words()
@@ -210,7 +221,7 @@ class Dashboard(Output):
             hearing = [view.health.state for view in self._views.values()].count("listening")
             footer.append("tab", "bold")
             footer.append(" next source  ", FAINT)
-            footer.append(f"{hearing} of {total} hearing ", "green" if hearing == total else "bright_red")
+            footer.append(f"{hearing} of {total} {self._verb()} ", "green" if hearing == total else "bright_red")
         return footer.append(self._note, "bold yellow")
 
     def _draw_sources(self, canvas: Canvas) -> None:
@@ -222,7 +233,8 @@ class Dashboard(Output):
         for y, view in enumerate(views[: canvas.height]):
             marker = "▶" if view.source.name == self._shown else " "
             canvas.put(0, y, f"{marker} {printable(view.source.name)}", "bold")
-            canvas.put(x, y, f" {view.source.task:8}{max(view.level_db, -99):4.0f} dBFS".ljust(54), FAINT)
+            level = f"{max(view.level_db, -99):4.0f} dBFS" if view.source.has_sound else ""
+            canvas.put(x, y, f" {view.source.task:8}{level}".ljust(54), FAINT)
             if not view.health.is_lost:
                 canvas.put(x + 20, y, *self._panels[view.source.task].brief(view))
             health, colour = view.health_words()
