@@ -26,8 +26,11 @@ lint: .venv/has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# They listen to the real recordings in DATA, or to the demo's sound where there are none.
 bench: .venv/has-bench .venv/has-dev
-	for name in front_end parts tasks live web scaling river messages report; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in front_end parts tasks files live web scaling river messages report; do \
+		MONITOR_DATA="$(or $(MONITOR_DATA),$(DATA))" $(BIN)/python -m benchmarks.$$name || exit; \
+	done
 	$(BIN)/python -m tests.soak.long
 
 models: .venv/has-neural

@@ -1,5 +1,6 @@
 """Time `monitor.mfcc` beside its peers on one core, and print a Markdown table."""
 
+import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ import python_speech_features
 from threadpoolctl import threadpool_limits
 
 import monitor
+from benchmarks import sounds
 from benchmarks.support import best_times
 
 N_MFCC = 13
@@ -47,9 +49,10 @@ CASES = [
 
 
 def contenders(case: Case) -> dict[str, Callable[[], object]]:
-    """By library, a call that computes the MFCCs of the same noise."""
+    """By library, a call that computes the MFCCs of the same sound."""
     seconds, rate_hz, frame, hop, n_fft, dtype = case
-    samples = np.random.default_rng(0).normal(0, 3000, int(seconds * rate_hz)).astype(dtype)
+    scenes = sounds.outdoors().part(0, min(seconds, LONG_S)).floats(rate_hz).clip(-1, 1)
+    samples = np.resize(scenes * sounds.FULL_SCALE, int(seconds * rate_hz)).astype(dtype)
     settings: dict[str, Any] = {
         "sr": rate_hz, "n_mfcc": N_MFCC, "n_mels": N_MELS, "n_fft": n_fft, "win_length": frame, "hop_length": hop,
         "center": False,
@@ -70,7 +73,7 @@ def contenders(case: Case) -> dict[str, Callable[[], object]]:
 
 def row(case: Case) -> str:
     with threadpool_limits(1):
-        times_s = best_times(contenders(case), rounds=5 if case.seconds < LONG_S else 3)
+        times_s = best_times(contenders(case), rounds=5 if case.seconds < LONG_S else 2, clock=time.perf_counter)
     ours_s = times_s["monitor"]
     cells = [
         f"{case.seconds} s, {case.rate_hz / 1000:g} kHz, {case.dtype}",
@@ -83,7 +86,7 @@ def row(case: Case) -> str:
 
 def main() -> None:
     auvux.dsp.set_num_threads(1)
-    print(f"| input | frame / hop / FFT | monitor | {' | '.join(PEERS)} |")
+    print(f"| {sounds.outdoors().name} | frame / hop / FFT | monitor | {' | '.join(PEERS)} |")
     print("|---|---|---|---|---|---|")
     for case in CASES:
         print(row(case))

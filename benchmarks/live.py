@@ -18,8 +18,8 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.support import MONITOR, RATE_HZ, as_pcm, cpu_s, memory_mb, scratch, table, write_looped
-from monitor.demo import sounds
+from benchmarks import sounds
+from benchmarks.support import MONITOR, RATE_HZ, cpu_s, memory_mb, scratch, sized, table
 from monitor.station import memory
 
 PACKET = RATE_HZ // 50  # samples, 20 ms
@@ -48,7 +48,7 @@ def station(*arguments: object, **options: Any) -> Iterator[Process]:
             process.kill()
 
 
-def packets(sound: Any, seconds: float) -> Iterator[tuple[int, bytes]]:
+def packets(sound: sounds.Pcm, seconds: float) -> Iterator[tuple[int, bytes]]:
     """Each packet when it is due, with the sample at which it ends."""
     began = time.monotonic()
     for end in range(PACKET, round(seconds * RATE_HZ) + 1, PACKET):
@@ -73,7 +73,7 @@ def latency() -> str:
 
         reader = threading.Thread(target=read)
         reader.start()
-        for end, content in packets(as_pcm(sounds.speech()), 40):
+        for end, content in packets(sounds.conversation().pcm, 10 + sized(20)):
             sent[end] = time.perf_counter()
             process.stdin.write(content)
         process.kill()
@@ -81,7 +81,8 @@ def latency() -> str:
     return "median {:.1f} ms, 99th percentile {:.1f} ms".format(*np.percentile(delays_ms, [50, 99]))
 
 
-def load(process: Process, seconds: int = 20) -> str:
+def load(process: Process) -> str:
+    seconds = sized(15)
     time.sleep(4)
     before = cpu_s(process.pid)
     time.sleep(seconds)
@@ -102,9 +103,9 @@ def with_dashboard(path: Path) -> str:
         return load(process)
 
 
-def many_streams(count: int, seconds: int = 45) -> str:
+def many_streams(count: int, seconds: int) -> str:
     """The server never waits, so a station that falls behind loses its connection."""
-    sound = as_pcm(sounds.bore())[70 * RATE_HZ :]
+    sound = sounds.bore().pcm[70 * RATE_HZ :]
     clients: list[socket.socket] = []
     with socket.create_server(("127.0.0.1", 0), backlog=count) as server:
 
@@ -137,11 +138,12 @@ def many_streams(count: int, seconds: int = 45) -> str:
     return f"{usage}, {len(gaps)} gaps, {heard:.0%} heard"
 
 
-def a_day(hours: int = 24) -> str:
-    """At full speed through the whole station, with a bore, its clip and its alert in every hour."""
-    bore = as_pcm(sounds.bore())
-    quiet = np.resize(bore[: 10 * RATE_HZ], 3600 * RATE_HZ - len(bore))
-    hour = np.concatenate([quiet, bore])
+def a_day(hours: int) -> str:
+    """At full speed through the whole station. Every hour has the outdoor scenes, quiet, and a bore with its clip."""
+    bore = sounds.bore().pcm
+    scenes = sounds.outdoors().pcm if sounds.has_data() else bore[:0]
+    quiet = np.resize(bore[: 10 * RATE_HZ], 3600 * RATE_HZ - len(scenes) - len(bore))
+    hour = np.concatenate([scenes, quiet, bore])
     sizes = []
     Path("day.toml").write_text('[store]\nfolder = "day"\n[[hooks]]\ncommand = ["true"]\n')
     with (
@@ -165,14 +167,14 @@ def main() -> None:
     if sys.platform != "linux":
         return
     with scratch() as folder:
-        path = write_looped(folder / "bore.wav", sounds.bore(), 60)
+        path = sounds.outdoors().write(folder / "scenes.wav", 60)
         with station(path, "--task", "bore") as process:
             rows = {"one bore source, headless": load(process)}
         rows["the same with the dashboard, 80x24"] = with_dashboard(path)
         rows["last sample of a window to its record"] = latency()
-        rows["100 bore streams, each hearing a bore"] = many_streams(100)
-        rows["24 hours replayed"] = a_day()
-    table("live | measured", rows)
+        rows["100 bore streams, each hearing a simulated bore"] = many_streams(sized(100), sized(45))
+        rows["24 hours replayed"] = a_day(sized(24))
+    table(f"live, on {sounds.outdoors().name} and {sounds.conversation().name} | measured", rows)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Time the SVM, the level meter and the cognitive map beside what one would use instead, on one core."""
 
+import time
 from collections.abc import Callable
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy import signal
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
+from benchmarks import sounds
 from benchmarks.support import RATE_HZ, best_times, table
 from monitor.bore.trends import NAMES
 from monitor.core.arrays import Floats
@@ -21,7 +23,7 @@ GENERATIONS = 100
 
 def versus(ours: Callable[[], object], theirs: Callable[[], object], peer: str, rounds: int = 5) -> str:
     """The cells of a row: our time, the peer's name, and how many times longer it takes."""
-    times_s = best_times({"ours": ours, "theirs": theirs}, rounds)
+    times_s = best_times({"ours": ours, "theirs": theirs}, rounds, time.perf_counter)
     return f"{times_s['ours'] * 1e3:.3g} ms | {peer} | {times_s['theirs'] / times_s['ours']:.1f}x"
 
 
@@ -38,8 +40,8 @@ def svm(rows: int) -> tuple[str, str]:
 
 
 def meter(seconds: int) -> tuple[str, str]:
-    noise = np.random.default_rng(0).normal(0, 0.1, (seconds * RATE_HZ, 1)).astype(np.float32)
-    mono = Downmix(RATE_HZ, 1).push(noise)
+    sound = sounds.outdoors().part(0, seconds)
+    mono = Downmix(RATE_HZ, 1).push(sound.floats()[:, None])
     filters = [sections for index, sections in enumerate(levels.design(RATE_HZ)) if index != levels.Z]
     cells = versus(
         lambda: levels.Meter(RATE_HZ).push(mono),
@@ -47,7 +49,7 @@ def meter(seconds: int) -> tuple[str, str]:
         "scipy `sosfilt`",
         rounds=3,
     )
-    return f"levels and third octaves, {seconds} s", cells
+    return f"levels and third octaves, {seconds} s of {sound.name}", cells
 
 
 def fuzzy_map(rows: int) -> tuple[str, str]:

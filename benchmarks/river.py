@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from benchmarks.support import scratch, table
+from benchmarks.support import scratch, sized, table
 from monitor.config.river import Place
 from monitor.config.river import River as Settings
 from monitor.core.records import event_id
@@ -219,8 +219,8 @@ def figures(outcome: Outcome) -> dict[str, str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tides", type=int, default=TIDES_A_YEAR, help="on the long river (default: a year's)")
-    parser.add_argument("--rivers", type=int, default=200, help="of each short kind")
+    parser.add_argument("--tides", type=int, default=sized(TIDES_A_YEAR), help="on the long river (default: a year's)")
+    parser.add_argument("--rivers", type=int, default=sized(200), help="of each short kind")
     options = parser.parse_args()
 
     seeds = range(1000, 1000 + options.rivers)
@@ -241,8 +241,9 @@ def main() -> None:
     )
     print(f"and {len(long.withdrawn_after_s):,} false bores, in {long.cpu_s:.0f} s of CPU.\n")
     costs = {
-        "short, 60 tides": station_cost(SHORT_KM, SHORT_MICROPHONES, 60),
-        "long, 4 tides": station_cost(range(200), microphones, 4),
+        "short, 60 tides": station_cost(SHORT_KM, SHORT_MICROPHONES, sized(60)),
+        "short, 600 tides": station_cost(SHORT_KM, SHORT_MICROPHONES, sized(600)),
+        "long, 4 tides": station_cost(range(200), microphones, sized(4)),
     }
     table("with records and store | records a tide | CPU a tide | store a tide | restart", costs)
 

@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import math
 import os
 import subprocess
 import sys
@@ -10,13 +11,6 @@ from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-import soundfile
-import soxr
-from numpy.typing import NDArray
-
-from monitor.audio.source import Source
-
 RATE_HZ = 48_000
 MONITOR = [sys.executable, "-m", "monitor"]
 TURN_S = 0.05  # for which one call is repeated before the next has its turn
@@ -26,59 +20,63 @@ class Cost(NamedTuple):
     """What one run of the command took."""
 
     seconds: float
+    cpu_s: float
     peak_mb: float
 
 
 @contextmanager
 def scratch() -> Iterator[Path]:
-    """A folder that is the current one, and holds the store and the cache."""
+    """A folder that is the current one, and holds the store and the cache. Whisper's weights stay where they are."""
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        os.environ.setdefault("HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME", "~/.cache"), "huggingface")))
         os.environ.update(XDG_DATA_HOME=f"{folder}/data", XDG_CACHE_HOME=f"{folder}/cache")
         Path("config.toml").write_text('[store]\nfolder = "store"\n')
         yield Path(folder)
 
 
-def best_times(calls: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
-    """Each call's least time in seconds. They take turns, so that a busy moment slows all alike."""
-    best = dict.fromkeys(calls, np.inf)
-    for _ in range(rounds):
+def sized(size: int) -> int:
+    """The size of an input. With MONITOR_BENCH_SMALL set it is a twentieth, which only shows that a benchmark runs."""
+    return math.ceil(size / 20) if os.environ.get("MONITOR_BENCH_SMALL") else size
+
+
+def best_times(
+    calls: Mapping[str, Callable[[], object]], rounds: int = 5, clock: Callable[[], float] = time.process_time
+) -> dict[str, float]:
+    """Each call's least time in seconds. They take turns, so that a busy moment slows all alike.
+
+    Processor time leaves out other programs, but reading it is too slow for calls of a few microseconds.
+    """
+    best = dict.fromkeys(calls, math.inf)
+    for _ in range(sized(rounds)):
         for name, call in calls.items():
-            until = time.perf_counter() + TURN_S
-            while (start := time.perf_counter()) < until:
+            until = clock() + TURN_S
+            while (start := clock()) < until:
                 call()
-                best[name] = min(best[name], time.perf_counter() - start)
+                best[name] = min(best[name], clock() - start)
     return best
-
-
-def as_pcm(source: Source) -> NDArray[np.int16]:
-    """(samples,): its first channel at RATE_HZ."""
-    first_channel = np.concatenate([block.samples[:, 0] for block in source.blocks()])
-    samples = soxr.resample(first_channel, source.rate_hz, RATE_HZ)
-    return np.asarray((samples * 32767).round(), np.int16)
-
-
-def write_looped(path: Path, source: Source, seconds: int) -> Path:
-    samples = as_pcm(source)
-    file_format = "RF64" if seconds > 36_000 else "WAV"  # a WAV file holds at most 4 GB
-    with soundfile.SoundFile(path, "w", RATE_HZ, 1, format=file_format) as file:
-        for at in range(0, seconds * RATE_HZ, len(samples)):
-            file.write(samples[: seconds * RATE_HZ - at])
-    return path
 
 
 def command(*arguments: object, **environment: str) -> Cost:
     """Run `monitor` with these arguments, and these variables set."""
     began = time.perf_counter()
+    cpu_before_s = _children_cpu_s()
     line = [*MONITOR, *map(str, arguments)]
-    process = subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | environment)
     peak_mb = 0.0
-    while process.poll() is None:
-        with suppress(OSError, KeyError):
-            peak_mb = memory_mb(process.pid, "VmHWM")
-        time.sleep(0.005)
-    if process.returncode:
-        raise RuntimeError(f"monitor {arguments} failed")
-    return Cost(time.perf_counter() - began, peak_mb)
+    with tempfile.TemporaryFile("w+") as messages:
+        process = subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=messages, env=os.environ | environment)
+        while process.poll() is None:
+            with suppress(OSError, KeyError):
+                peak_mb = memory_mb(process.pid, "VmHWM")
+            time.sleep(0.005)
+        if process.returncode:
+            messages.seek(0)
+            raise RuntimeError(f"monitor {arguments} failed: {messages.read()}")
+    return Cost(time.perf_counter() - began, _children_cpu_s() - cpu_before_s, peak_mb)
+
+
+def _children_cpu_s() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def memory_mb(pid: int, key: str = "VmRSS") -> float:

@@ -10,26 +10,39 @@ import soundfile
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from benchmarks.support import RATE_HZ, best_times, command, scratch, table, write_looped
+from benchmarks import sounds
+from benchmarks.support import RATE_HZ, best_times, command, scratch, sized, table
 from monitor import assemble
 from monitor.audio.file import FileSource, read_mono
-from monitor.audio.source import Source
 from monitor.config.loading import from_table
-from monitor.demo import sounds
 from monitor.emotion.features.inputs import extract_all, front_for
 from monitor.emotion.training.methods import VOICE_SETS
 from monitor.pipeline.pipeline import replay
 from monitor.pipeline.task import Task
 from monitor.pipeline.windows import windows_of
 
+IN_PROCESS_S = sized(600)
+SPEECH_S = sized(120)
 
-def load(name: str) -> Task:
-    return assemble.load_task(from_table({"task": name}))
+
+def load(name: str, model: Path | None = None) -> Task:
+    task = assemble.load_task(from_table({"task": name}), model)
+    assemble.warm_up(task)
+    return task
 
 
-def drain(source: Source, task: Task) -> None:
-    for _ in replay(source, task):
+def drain(path: Path, task: Task, *, metered: bool = False) -> None:
+    for _ in replay(FileSource(path), task, metered=metered):
         pass
+
+
+def has_whisper() -> bool:
+    """Whether that model can be used without a download."""
+    if importlib.util.find_spec("torch") is None:
+        return False
+    from monitor.learn.neural import whisper
+
+    return whisper.local_weights("small") is not None
 
 
 def script(path: Path, svc: SVC) -> None:
@@ -44,63 +57,89 @@ def script(path: Path, svc: SVC) -> None:
     svc.predict(rows)
 
 
-def against_egemaps(folder: Path) -> str:
+def bore_in_process() -> None:
+    rng = np.random.default_rng(0)
+    svc = SVC().fit(rng.normal(size=(500, 36)), rng.random(500) < 0.5)
+    sound = sounds.outdoors()
+    path = sound.write(Path("scenes.wav"), IN_PROCESS_S)
+    task = load("bore")
+    times_s = best_times({
+        "the script": lambda: script(path, svc),
+        "the bore task": lambda: drain(path, task),
+        "the same with `--levels`": lambda: drain(path, task, metered=True),
+    })  # fmt: skip
+    rows = {name: _speeds(IN_PROCESS_S, took_s, times_s["the script"]) for name, took_s in times_s.items()}
+    table(f"{IN_PROCESS_S} s of {sound.name}, 48 kHz WAV | real time | against the script", rows)
+    print(f"`--levels` takes {times_s['the same with `--levels`'] / times_s['the bore task']:.1f}x the time.\n")
+
+
+def emotion_in_process() -> None:
     """openSMILE's licence is not open, so it is measured only where someone has installed it."""
-    if importlib.util.find_spec("opensmile") is None:
-        return "Install opensmile to compare the emotion task with eGeMAPS."
-    opensmile = importlib.import_module("opensmile")
-    smile = opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel.Functionals)
-    path = write_looped(folder / "speech.wav", sounds.speech(), 30)
+    sound = sounds.conversation()
+    path = sound.write(Path("speech.wav"), SPEECH_S)
     samples = read_mono(path, 16_000)
     task = load("emotion")
 
     def features(*names: str) -> Callable[[], object]:
         return lambda: extract_all(windows_of(samples, 16_000, front_for(names)), names)
 
-    calls = {
-        "eGeMAPS": lambda: smile.process_signal(samples, 16_000),
-        "the shipped features": features(*VOICE_SETS),
-        "the whole emotion task, from the 48 kHz file": lambda: drain(FileSource(path), task),
-        "FPFMN": features("fpfmn"),
-        "the Teager spectrum": features("teager"),
-    }
-    times = best_times(calls)
-    rows = [f"| {name} | {30 / took:,.0f}x | {times['eGeMAPS'] / took:.1f}x |" for name, took in times.items()]
-    return "\n".join(["| 30 s of speech | real time | against eGeMAPS |", "|---|---|---|", *rows])
+    calls: dict[str, Callable[[], object]] = {}
+    if importlib.util.find_spec("opensmile"):
+        opensmile = importlib.import_module("opensmile")
+        smile = opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel.Functionals)
+        calls["eGeMAPS"] = lambda: smile.process_signal(samples, 16_000)
+    calls["the shipped features"] = features(*VOICE_SETS)
+    calls["the whole emotion task with speakers, from a 48 kHz WAV"] = lambda: drain(path, task)
+    calls["FPFMN"] = features("fpfmn")
+    calls["the Teager spectrum"] = features("teager")
+    if has_whisper():
+        whisper = load("emotion", Path("whisper"))
+        calls["the whole task with `--model whisper`"] = lambda: drain(path, whisper)
+    times_s = best_times(calls, rounds=2)
+    rows = {name: _speeds(SPEECH_S, took_s, times_s.get("eGeMAPS")) for name, took_s in times_s.items()}
+    table(f"{SPEECH_S} s of {sound.name} | real time | against eGeMAPS", rows)
+    if "eGeMAPS" not in calls:
+        print("Install opensmile to compare with eGeMAPS.\n")
+    if not has_whisper():
+        print("Run `make test-whisper` once to fetch Whisper's weights, and time that model too.\n")
+
+
+def _speeds(audio_s: float, took_s: float, peer_s: float | None) -> str:
+    """The cells of a row."""
+    against_peer = f"{peer_s / took_s:.1f}x" if peer_s else "–"
+    return f"{audio_s / took_s:,.0f}x | {against_peer}"
 
 
 def least_s(runs: int, *arguments: object, **environment: str) -> str:
     """The command's best time, as a cell."""
-    return f"{min(command(*arguments, **environment).seconds for _ in range(runs)):.2f} s"
+    seconds = min(command(*arguments, **environment).seconds for _ in range(sized(runs)))
+    return f"{seconds:.2f} s"
 
 
-def measure(name: str, make_sound: Callable[[], Source], folder: Path) -> dict[str, str]:
+def commands(task: str) -> dict[str, str]:
     """One task's column of the table."""
-    rng = np.random.default_rng(0)
-    svc = SVC().fit(rng.normal(size=(500, 36)), rng.random(500) < 0.5)
-    short = write_looped(folder / "5.wav", make_sound(), 5)
-    long = write_looped(folder / "600.wav", make_sound(), 600)
-    hour = write_looped(folder / "3600.wav", make_sound(), 3600)
-    task = load(name)
-    assemble.warm_up(task)
-    times_s = best_times({"ours": lambda: drain(FileSource(long), task), "script": lambda: script(long, svc)}, 3)
-    analyze = ("analyze", "--task", name, "--jobs", 1)
+    sound = sounds.for_task(task)
+    short = sound.write(Path("short.wav"), 5)
+    hour = sound.write(Path("hour.wav"), sized(3600))
+    analyze = ("analyze", "--task", task, "--jobs", 1)
+    no_kernels = str(Path(f"kernels-{task}").absolute())
     return {
-        "in one process, 10 minutes": f"{600 / times_s['ours']:,.0f}x real time",
-        "the same against a script": f"{times_s['script'] / times_s['ours']:.1f}x" if name == "bore" else "–",
         "`analyze`, 5 s": least_s(3, *analyze, short),
-        "`analyze`, 1 hour": least_s(1, *analyze, hour),
-        "`analyze`, 5 s, first run ever": least_s(1, *analyze, short, NUMBA_CACHE_DIR=str(folder / name)),
+        "`analyze`, 1 hour": least_s(2, *analyze, hour),
+        "`analyze --levels`, 1 hour": least_s(2, *analyze, "--levels", hour),
+        "`analyze`, 5 s, first run ever": least_s(1, *analyze, short, NUMBA_CACHE_DIR=no_kernels),
     }
 
 
 def main() -> None:
     auvux.dsp.set_num_threads(1)
-    with scratch() as folder, threadpool_limits(1):
-        bore = measure("bore", sounds.bore, folder)
-        emotion = measure("emotion", sounds.speech, folder)
-        table("48 kHz 16-bit WAV | bore | emotion", {name: f"{bore[name]} | {emotion[name]}" for name in bore})
-        print(against_egemaps(folder), end="\n\n")
+    with scratch(), threadpool_limits(1):
+        bore_in_process()
+        emotion_in_process()
+        bore = commands("bore")
+        emotion = commands("emotion")
+        header = f"48 kHz 16-bit WAV | bore, on {sounds.outdoors().name} | emotion, on {sounds.conversation().name}"
+        table(header, {name: f"{bore[name]} | {emotion[name]}" for name in bore})
         print(f"`monitor --help` takes {least_s(3, '--help')}.\n")
 
 

@@ -1,4 +1,4 @@
-"""What the web console costs: its delay, its load with fifty viewers, and listing a year of events. Linux only."""
+"""What the web console costs: its delay, its load with many viewers, and listing years of events. Linux only."""
 
 import asyncio
 import json
@@ -11,16 +11,17 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks import sounds
 from benchmarks.live import RAW, Process, packets, station
-from benchmarks.support import RATE_HZ, as_pcm, cpu_s, memory_mb, scratch, table
+from benchmarks.support import RATE_HZ, cpu_s, memory_mb, scratch, sized, table
 from monitor.core.records import Record
-from monitor.demo import sounds
 from monitor.store import clipfiles, database, events
+from monitor.web.streams import MAX_VIEWERS
 
 VIEWERS = 50
-SECONDS = 20
+SECONDS = 8 + sized(7)
 YEAR_S = 365 * 86400
-STORED = {"bore": 3 * 706, "gap": 50_000, "source_lost": 5000, "pad": 1_000_000}  # rows, from three sources
+STORED = {"bore": 3 * 706, "gap": 50_000, "source_lost": 5000, "pad": 1_000_000}  # rows a year, from 3 sources
 QUERIES = ("", "limit=500", "type=bore&limit=500", "verdict=wrong", "type=pad", "source=b&until=300d")
 
 
@@ -84,35 +85,37 @@ def _feed(process: Process, sent: dict[int, float]) -> float:
     """Returns the share of a core that it took."""
     assert process.stdin
     before = cpu_s(process.pid)
-    for end, content in packets(as_pcm(sounds.speech()), SECONDS):
+    for end, content in packets(sounds.conversation().pcm, SECONDS):
         sent[end] = time.perf_counter()
         process.stdin.write(content)
     return (cpu_s(process.pid) - before) / SECONDS
 
 
-def _year_of_rows() -> Iterator[Sequence[object]]:
-    began = time.time() - YEAR_S
+def _rows(years: int) -> Iterator[Sequence[object]]:
+    span_s = years * YEAR_S
+    began = time.time() - span_s
     fields = {"start_s": 0, "alert_s": 9, "passage_s": 60, "end_s": 99, "score": 0.9, "reason": "Check the cable."}
-    for kind, (record_type, count) in enumerate(STORED.items()):
+    for kind, (record_type, yearly) in enumerate(STORED.items()):
+        count = years * sized(yearly)
         for number in range(count):
             record = {"type": record_type, "source": "abc"[number % 3], **fields}
             verdict = "wrong" if record_type == "bore" and number % 100 == 0 else None
-            yield events.statement(f"{kind}{number:011x}", began + YEAR_S * number / count, record, verdict)[1]
+            yield events.statement(f"{kind}{number:011x}", began + span_s * number / count, record, verdict)[1]
 
 
-def listings() -> dict[str, str]:
+def listings(years: int) -> dict[str, str]:
     """The median of five requests each."""
-    store = Path("store")
+    store = Path(f"store-{years}")
     with database.opened(store, create=True) as connection:
-        connection.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, NULL)", _year_of_rows())
+        connection.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, NULL)", _rows(years))
     (store / "clips").mkdir()
-    for number in range(STORED["bore"]):
+    for number in range(years * sized(STORED["bore"])):
         clipfiles.path_for(store, time.time() - number, f"0{number:011x}").touch()
-    Path("year.toml").write_text('[store]\nfolder = "store"\nemotion_scores = true\n')
+    Path("years.toml").write_text(f'[store]\nfolder = "{store}"\nemotion_scores = true\n')
     port = free_port()
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     rows = {}
-    with station(*RAW, "--task", "bore", "--config", "year.toml", "--web", port):
+    with station(*RAW, "--task", "bore", "--config", "years.toml", "--web", port):
         for query in QUERIES:
             times_ms = []
             for _ in range(5):
@@ -131,9 +134,13 @@ def main() -> None:
             "a console with no viewer": viewed("/api/view", 0),
             f"{VIEWERS} on `/api/view`": viewed("/api/view", VIEWERS),
             f"{VIEWERS} on `/api/live`": viewed("/api/live", VIEWERS),
+            f"the limit of {MAX_VIEWERS} on `/api/live`": viewed("/api/live", MAX_VIEWERS - 1),
         }
-        table("a station with | share of a core | memory | from sound to viewer: median, worst", loads)
-        table("request | time", listings())
+        heading = f"a station that hears {sounds.conversation().name}, with"
+        table(f"{heading} | share of a core | memory | from sound to viewer: median, worst", loads)
+        year = listings(1)
+        decade = listings(10)
+        table("request | a year's store | ten years'", {name: f"{year[name]} | {decade[name]}" for name in year})
 
 
 if __name__ == "__main__":
