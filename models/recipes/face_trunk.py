@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.optim import swa_utils
 
+from models.recipes.data import cached
 from models.recipes.face_stills import CATEGORIES, Stills, read_stills
 from monitor.face.training.augmentation import augment
 from monitor.learn.neural import imagenet, nets
@@ -38,6 +39,13 @@ class StillNet(nn.Module):
             maps = self.trunk(crops[:, None])
         features = maps.float().mean(dim=(2, 3))
         return self.votes(features), self.values(features).tanh()
+
+
+@cached
+def trained_weights(data: Path) -> dict[str, Tensor]:
+    """Those of a StillNet at the end of its training."""
+    *_, net = train(data)
+    return dict(net.state_dict())
 
 
 def train(data: Path) -> Iterator[nn.Module]:

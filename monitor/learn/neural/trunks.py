@@ -50,9 +50,9 @@ class _ResNet(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         """(images, 1, side, side) to (images, 256, side / 16, side / 16)."""
-        maps: Tensor = self.bn1(self.conv1(images))
-        maps = functional.max_pool2d(maps, 3, stride=2, padding=1).relu()
-        maps = self.layer3(self.layer2(self.layer1(maps)))
+        edges = self.bn1(self.conv1(images))
+        pooled = functional.max_pool2d(edges, 3, stride=2, padding=1).relu()
+        maps: Tensor = self.layer3(self.layer2(self.layer1(pooled)))
         return maps
 
 
