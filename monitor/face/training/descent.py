@@ -50,7 +50,8 @@ def autocast() -> torch.autocast:
 def trunk_maps(trunk: nn.Module, crops: Tensor) -> Tensor:
     """(crops, side, side) to (crops, *MAP_SHAPE), in float16."""
     with autocast():
-        return torch.cat([trunk(part[:, None]).half() for part in torch.split(crops, 64)])
+        parts = [trunk(part[:, None]).half() for part in torch.split(crops, 64)]
+    return torch.cat(parts)
 
 
 def fit_head(net: RecurrentNet, frames: Frames, descent: Descent) -> None:
