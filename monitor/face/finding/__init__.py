@@ -7,7 +7,6 @@ from monitor.core.errors import MonitorError
 
 CASCADES = {
     "frontal": "haarcascade_frontalface_alt2.xml",
-    "second": "haarcascade_frontalface_default.xml",  # trained apart from the first, so it errs elsewhere
     "profile": "haarcascade_profileface.xml",
 }
 _INSTALL = 'In the folder that monitor was installed from, run: pip install ".[video]"'

@@ -1,6 +1,9 @@
 """Which face to follow: the largest, without flicking between two of like size."""
 
-from monitor.face.finding.cascades import sight, sight_frontal
+from collections.abc import Sequence
+from itertools import chain
+
+from monitor.face.finding.confirming import confirm
 from monitor.face.finding.geometry import Box, Pyramid
 from monitor.face.finding.search import MIN_FACE_PX, Search
 from monitor.face.finding.track import Track
@@ -9,10 +12,7 @@ _LARGER = 1.2  # a face takes over from the followed one when it is this many ti
 _MAX_MISSED = 10  # pictures after which a face has left
 _WAIT = 3  # pictures for which a face that is missed is waited for, before a bystander's is followed
 _EFFORT_WHILE_FOLLOWING = 0.1
-
-_MIN_FIRST_VOTES = 2
-_MIN_VOTES = 13
-_SIGHT_PX = 20_000  # a close look costs as much as a sweep of this many pixels
+_SIGHT_PX = 12_000  # a close look costs as much as a sweep of this many pixels
 
 
 class Follower:
@@ -48,9 +48,9 @@ class Follower:
         if self._track and self._track.missed > _MAX_MISSED:
             self._track = None
         track = self._track
-        if track and track.missed <= _WAIT + 1:
+        if track and track.missed in (1, _WAIT + 1):
             search.restart()
-        found = _find_largest(search, pyramid)
+        found = _find_largest(search, pyramid, likely=[track.box] if track else [])
         if found is None:
             return None
         if track:
@@ -58,24 +58,32 @@ class Follower:
             if is_bystander and track.missed <= _WAIT:
                 return None
             if not is_bystander and track.resembles(pyramid, found):
-                track.place(pyramid, found)
+                track.resume(pyramid, found)
                 return track
         self._track = Track(pyramid, found)
         return self._track
 
 
-def _find_largest(search: Search, pyramid: Pyramid, beside: Box | None = None) -> Box | None:
-    """The largest face that the search comes upon in this picture. With `beside`, only one well larger than that."""
+def _find_largest(
+    search: Search, pyramid: Pyramid, beside: Box | None = None, likely: Sequence[Box] = ()
+) -> Box | None:
+    """The largest face that the search comes upon in this picture, or that is at one of the `likely` places.
+
+    With `beside`, only a face that is well larger than that one counts.
+    """
     largest = None
     tried: list[Box] = []
     faces = [beside] if beside else []
     min_size = beside.size * _LARGER if beside else 0.0
     search.smallest_px = min_size * 0.85
-    for proposal in search.proposals(pyramid, _EFFORT_WHILE_FOLLOWING if beside else 1.0):
+    effort = _EFFORT_WHILE_FOLLOWING if beside else 1.0
+    for proposal in chain(likely, search.proposals(pyramid, effort)):
         if any(proposal.distance(face) < 0.4 for face in faces) or any(_is_like(proposal, box) for box in tried):
             continue
         tried.append(proposal)
-        face = _confirm(search, pyramid, proposal)
+        face, sights = confirm(pyramid, proposal)
+        if face is None or beside:
+            search.charge(sights * _SIGHT_PX)
         if face is None or (beside and face.distance(beside) < 0.4):
             continue
         faces.append(face)
@@ -88,20 +96,3 @@ def _find_largest(search: Search, pyramid: Pyramid, beside: Box | None = None) -
 
 def _is_like(one: Box, other: Box) -> bool:
     return one.distance(other) < 0.15 and abs(one.size / other.size - 1) < 0.1 and one.tilt_deg == other.tilt_deg
-
-
-def _confirm(search: Search, pyramid: Pyramid, proposal: Box) -> Box | None:
-    """The face at a proposal, if a close look finds one."""
-    search.charge(_SIGHT_PX)
-    sighting = sight(pyramid, proposal)
-    if sighting.votes < _MIN_FIRST_VOTES:
-        return None
-    for _ in range(5):
-        search.charge(2 * _SIGHT_PX)
-        before = sighting.box
-        sighting = sight_frontal(pyramid, before)
-        if abs(sighting.box.tilt_deg - before.tilt_deg) < 1.5 and abs(sighting.box.size / before.size - 1) < 0.02:
-            break
-    if sighting.votes < _MIN_VOTES or not pyramid.holds(sighting.box):
-        return None
-    return sighting.box

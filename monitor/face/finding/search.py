@@ -26,9 +26,12 @@ _TILTS = {0: 1.0, -22: 0.3, 22: 0.3, -44: 0.1, 44: 0.1}  # degrees, and how much
 _TILE_PX = 160
 _CELLS = 32  # changes are noted on a grid of this many cells a side
 _CHANGE = 0.04  # of the picture's range of greys
-_AGEING = 0.02  # how due a sweep grows with each picture in which nothing changes
-_MAX_EARNED_PX = 150_000  # by one picture, which otherwise earns its own area
-_MAX_SAVED_PICTURES = 20
+_ROUNDS = 4  # in which a sweep tries every position once
+_AGEING = 0.004  # how due a sweep grows with each picture, once it has had those rounds since the last change
+_EARNED_SHARE = 0.3  # of a picture's area
+_MIN_EARNED_PX = 30_000
+_MAX_EARNED_PX = 70_000
+_MAX_SAVED_PICTURES = 30
 _CALL_PX = 1_500  # what a sweep costs beyond its pixels
 
 
@@ -57,10 +60,11 @@ class Search:
         self._shape = (height, width)
         self._plan = _plan(height, width)
         self._changed = np.zeros((_CELLS, _CELLS), bool)
-        self._earned_px = min(max(height * width, 160 * 160), _MAX_EARNED_PX)
-        self._saved_px = float(self._earned_px * _MAX_SAVED_PICTURES)
-        self._due = np.ones(len(self._plan.sweeps))
+        self._earned_px = min(max(height * width * _EARNED_SHARE, _MIN_EARNED_PX), _MAX_EARNED_PX)
+        self._saved_px = self._earned_px * _MAX_SAVED_PICTURES
+        self._due = np.zeros(len(self._plan.sweeps))
         self._rounds = np.zeros(len(self._plan.sweeps), np.int64)
+        self._rounds_at_change = self._rounds.copy()
         self._cells: Doubles | None = None
         self.smallest_px = 0.0  # smaller faces are not looked for. It may be raised while proposals are being read.
 
@@ -87,7 +91,7 @@ class Search:
 
     def restart(self) -> None:
         """Make every sweep due, as when a face has just been lost."""
-        self._due = np.maximum(self._due, 1)
+        self._rounds_at_change = self._rounds.copy()
 
     def has_changed(self, box: Box) -> bool:
         """Whether most of a box differs from the picture before."""
@@ -104,7 +108,8 @@ class Search:
         sums = cv2.integral(changed.astype(np.uint8))
         left, top, right, bottom = self._plan.cells.T
         counts = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
-        self._due += np.where(counts > 0, 1, _AGEING)
+        self._rounds_at_change = np.where(counts > 0, self._rounds, self._rounds_at_change)
+        self._due += np.where(self._rounds - self._rounds_at_change < _ROUNDS, 1, _AGEING)
 
 
 def _sweep(pyramid: Pyramid, sweep: Sweep, round_number: int) -> Iterator[Box]:

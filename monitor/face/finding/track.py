@@ -8,10 +8,14 @@ from monitor.face.finding.likeness import look_of, match
 
 # Likenesses between a face and its recent looks.
 _UNCHANGED = 0.8  # the cascade need not be asked
-_SAME = 0.55  # below it, a face is taken for another person's
 _STILL_THERE = 0.55  # a face that no cascade sees is kept
+_LEAST_SAME = 0.5
+_MOST_SAME = 0.7
+_SUDDEN = 5  # a change of this many times the usual one is a cut
+_NEAR_PX = 6  # of a look
 
-_MIN_VOTES = 8
+_VOTES_OF_A_CLEAR_FACE = 25
+_MIN_VOTES = 6
 _MIN_VOTES_IF_ALIKE = 2
 _MAX_UNASKED = 2  # pictures in a row
 _MAX_UNSEEN = 10  # pictures in a row that a face is kept by its likeness alone
@@ -30,44 +34,63 @@ class Track:
         self.is_new = True
         self.missed = 0  # pictures since it was last found
         self._unseen = 0  # pictures since a cascade last saw it
+        self._usual_change = 0.1  # from one look to the next picture, as 1 − their likeness
         self._looks = deque([look_of(pyramid, box)], _LOOKS)
 
     def advance(self, pyramid: Pyramid) -> bool:
         """Follow the face into the next picture. Returns whether it is there."""
         self.is_new = False
         self._unseen += 1
-        moved, likeness = match(pyramid, self.box, self._looks[-1])
-        is_alike = likeness >= _STILL_THERE and pyramid.holds(moved)
-        if is_alike and likeness >= _UNCHANGED and self._unseen <= _MAX_UNASKED:
-            return self._keep(moved)
-        expected = moved if is_alike else self.box
-        sighting = sight_frontal(pyramid, expected)
-        is_seen = sighting.votes >= (_MIN_VOTES_IF_ALIKE if is_alike else _MIN_VOTES)
-        if is_seen and is_alike:
-            return self.place(pyramid, _steadied(expected, sighting.box))
-        if is_seen and pyramid.holds(sighting.box) and self.resembles(pyramid, sighting.box):
-            return self.place(pyramid, sighting.box)
-        if is_alike and sight_profile(pyramid, moved).votes >= _MIN_VOTES_IF_ALIKE:
-            return self.place(pyramid, moved)
-        if is_alike and self._unseen <= _MAX_UNSEEN:
-            return self._keep(moved)
-        self.missed += 1
-        return False
-
-    def resembles(self, pyramid: Pyramid, box: Box) -> bool:
-        """Whether the face in a box looks as this one has of late."""
-        return any(match(pyramid, box, look, 6).likeness >= _SAME for look in reversed(self._looks))
-
-    def place(self, pyramid: Pyramid, box: Box) -> bool:
-        """Note that a cascade sees the face in this box."""
-        self._unseen = 0
-        self._looks.append(look_of(pyramid, box))
-        return self._keep(box)
-
-    def _keep(self, box: Box) -> bool:
+        box = self._locate(pyramid)
+        if box is None or not pyramid.holds(box):
+            self.missed += 1
+            return False
         self.box = box
         self.missed = 0
         return True
+
+    def resembles(self, pyramid: Pyramid, box: Box) -> bool:
+        """Whether the face in a box looks as this one has of late."""
+        least = _LEAST_SAME if self.missed > 1 else self._same
+        return any(match(pyramid, box, look, _NEAR_PX).likeness >= least for look in reversed(self._looks))
+
+    def resume(self, pyramid: Pyramid, box: Box) -> None:
+        """Note that the search has found the face again, in this box."""
+        self.box = self._note_seen(pyramid, box)
+        self.missed = 0
+
+    @property
+    def _same(self) -> float:
+        """The likeness below which a face is another person's. The stiller a face has been, the higher it is."""
+        return min(max(1 - _SUDDEN * self._usual_change, _LEAST_SAME), _MOST_SAME)
+
+    def _locate(self, pyramid: Pyramid) -> Box | None:
+        moved, likeness = match(pyramid, self.box, self._looks[-1])
+        is_same = likeness >= self._same
+        is_alike = likeness >= _STILL_THERE
+        if is_same:
+            self._usual_change += 0.3 * (1 - likeness - self._usual_change)
+        if likeness >= _UNCHANGED and self._unseen <= _MAX_UNASKED:
+            return moved
+
+        sighting = sight_frontal(pyramid, moved if is_alike else self.box)
+        if is_same and sighting.votes >= _MIN_VOTES_IF_ALIKE:
+            return self._note_seen(pyramid, _steadied(moved, sighting.box))
+        if sighting.votes >= _MIN_VOTES:
+            if self.resembles(pyramid, sighting.box):
+                return self._note_seen(pyramid, sighting.box)
+            if sighting.votes >= _VOTES_OF_A_CLEAR_FACE:
+                return None  # it is someone else's
+        if is_alike and sight_profile(pyramid, moved).votes >= _MIN_VOTES_IF_ALIKE:
+            return self._note_seen(pyramid, moved)
+        if is_alike and self._unseen <= _MAX_UNSEEN:
+            return moved
+        return None
+
+    def _note_seen(self, pyramid: Pyramid, box: Box) -> Box:
+        self._unseen = 0
+        self._looks.append(look_of(pyramid, box))
+        return box
 
 
 def _steadied(expected: Box, seen: Box) -> Box:
