@@ -7,10 +7,10 @@ from monitor import tasks
 from monitor.core.errors import MonitorError
 
 if TYPE_CHECKING:
-    from monitor.api import Block, Detector, Output, Update, analyze, run
+    from monitor.api import Block, Detector, Output, Update, VideoDetector, analyze, run
     from monitor.dsp.mfcc import delta, mfcc
 
-__all__ = ["Block", "Detector", "MonitorError", "Output", "Update", "analyze", "delta", "mfcc", "run"]
+__all__ = ["Block", "Detector", "MonitorError", "Output", "Update", "VideoDetector", "analyze", "delta", "mfcc", "run"]
 __version__ = "0.2.0"
 
 tasks.register_built_in()

@@ -1,4 +1,4 @@
-"""The library's face: analysing, pushing blocks into a detector, and running with one's own sources and outputs."""
+"""The library: analysing, pushing blocks or pictures into a detector, and running with one's own parts."""
 
 import os
 import threading
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from monitor import assemble, tasks
-from monitor.audio.live.source import Connected
+from monitor.audio.live.source import Connected, Footage
 from monitor.audio.source import MAX_CHANNELS, Block, Source, check_format
 from monitor.audio.timestamps import localise
 from monitor.batch.job import Job
@@ -26,10 +26,12 @@ from monitor.core.errors import UsageError, suggest
 from monitor.core.parallel import Workers
 from monitor.core.records import Record
 from monitor.outputs.output import Output
+from monitor.pipeline.pictures import PicturePipeline
 from monitor.pipeline.pipeline import Pipeline
+from monitor.pipeline.task import PictureTask
 from monitor.pipeline.update import Update
 
-__all__ = ["Block", "Detector", "Output", "Update", "analyze", "run"]
+__all__ = ["Block", "Detector", "Output", "Update", "VideoDetector", "analyze", "run"]
 
 _BLOCK_VALUES = 1 << 19  # samples times channels that are converted at once
 
@@ -52,6 +54,8 @@ class Detector:
         config = _config(task, settings)
         check_format(name, rate_hz, 1)
         self.task = assemble.load_task(config, _path(model))
+        if isinstance(self.task, PictureTask):
+            raise UsageError(f"The {self.task.name} task reads video. Give a file, or use a monitor.VideoDetector.")
         clock = Clock.of(started and localise(started, config.site.timezone))
         self._pipeline = Pipeline(name, self.task, clock, channel=config.audio.channel)
         self.name = name
@@ -82,6 +86,52 @@ class Detector:
 
     def finish(self) -> list[Record]:
         """The stream is over: the last window, and any event that was still open."""
+        if self._is_finished:
+            return []
+        self._is_finished = True
+        return list(self._pipeline.finish().records)
+
+
+class VideoDetector:
+    """One stream of pictures, pushed at any rate. Five a second are used, as they would be of a video file."""
+
+    def __init__(
+        self,
+        task: str | None = None,
+        *,
+        model: PathLike | None = None,
+        name: str = "pictures",
+        started: datetime | None = None,
+        **settings: Any,
+    ) -> None:
+        from monitor.video.arrays import ArraySampler
+
+        config = _config(task, settings)
+        loaded = assemble.load_task(config, _path(model))
+        if not isinstance(loaded, PictureTask):
+            raise UsageError(f"The {loaded.name} task reads audio. Push samples into a monitor.Detector.")
+        if loaded.hears:
+            raise UsageError("A VideoDetector takes no sound. To hear a video too, give it to monitor.analyze.")
+        self.task = loaded
+        self.name = name
+        self._pipeline = PicturePipeline(name, loaded, Clock.of(started and localise(started, config.site.timezone)))
+        self._sampler = ArraySampler()
+        self._is_finished = False
+
+    def push(self, pixels: ArrayLike, time_s: float) -> list[Record]:
+        """The records that a frame brings about. Their seconds count from the first frame's `time_s`.
+
+        `pixels` are upright uint8: grey of shape (height, width), or RGB or RGBA of shape (height, width, 3 or 4).
+        """
+        if self._is_finished:
+            raise UsageError("A detector takes one stream, until `finish`. Make another.")
+        records: list[Record] = []
+        for picture in self._sampler.push(pixels, time_s):
+            records += self._pipeline.take(Footage(picture)).records
+        return records
+
+    def finish(self) -> list[Record]:
+        """The stream is over: whatever the task has held back."""
         if self._is_finished:
             return []
         self._is_finished = True

@@ -13,14 +13,18 @@ import numpy as np
 
 from monitor import tasks
 from monitor.audio.file import BLOCK_VALUES, FileSource
-from monitor.audio.source import ArraySource
+from monitor.audio.live.source import Footage, Sound
+from monitor.audio.source import ArraySource, Block
 from monitor.audio.timestamps import TimeReader
 from monitor.config.schema import Config
+from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError, UsageError
+from monitor.core.pictures import Picture
 from monitor.learn import modelfile
 from monitor.learn.modelfile import Model
+from monitor.pipeline.pictures import PicturePipeline
 from monitor.pipeline.pipeline import replay
-from monitor.pipeline.task import Task
+from monitor.pipeline.task import PictureTask, Task
 from monitor.tasks import TaskSpec
 
 
@@ -36,12 +40,15 @@ class Recipe:
     @classmethod
     def of(cls, config: Config, model_path: Path | None = None) -> "Recipe":
         """A model implies its task."""
+        if config.task:
+            tasks.get(config.task).require()
         if model_path is None and not _chosen_spec(config).models and not _configured_model(config):
             model = None
             spec = _chosen_spec(config)
         else:
             model = load_model(config, model_path)
             spec = tasks.get(model.task)
+            spec.require()
         return cls(spec, model, config.audio.hop_s, spec.read_inputs(config))
 
     @cached_property
@@ -108,6 +115,11 @@ def warm_up(task: Task) -> None:
     rate_hz = 24_000
     noise = np.random.default_rng(0).normal(0, 0.01, 20 * rate_hz).astype(np.float32)
     noise[-3 * rate_hz :] *= 10  # a task may leave steady sound unscored
+    if isinstance(task, PictureTask):
+        sounds = [Sound(rate_hz, 0.0, Block(0, noise[:, None]))] if task.hears else []
+        pipeline = PicturePipeline("noise", task, Clock(), metered=True)
+        pipeline.take(Footage(Picture(0.0, np.zeros((240, 320), np.uint8)), sounds))
+        return
     source = ArraySource("noise", noise, rate_hz)
     source.started = datetime.fromtimestamp(time.time(), UTC)
     for _ in replay(source, task, metered=True):

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 Command = Literal["analyze", "train", "evaluate"]  # those to which a task may add options
 
-_BUILT_IN = ("monitor.bore.spec", "monitor.emotion.spec")  # each has a SPEC
+_BUILT_IN = ("monitor.bore.spec", "monitor.emotion.spec", "monitor.face.spec")  # each has a SPEC
 
 
 class TaskSpec:
@@ -39,6 +39,7 @@ class TaskSpec:
     event_columns: Sequence[str] = ()  # the fields that it adds to `monitor events --format csv`
     models: Sequence[str] = ()  # the shipped ones by name, the default first. Without any, it needs no model
     flags: Mapping[str, Mapping[str, Any]] = {}  # the settings that are also flags, with argparse's keywords
+    sees = False  # it reads video, and builds a `PictureTask`. Otherwise it reads audio
     private = False  # its records and its sound are stored only if the settings ask for them
     silence_is_fault = True  # or else digital silence may be a noise gate at work
     calibrates = False  # whether it carries out `monitor calibrate NAME`
@@ -52,6 +53,9 @@ class TaskSpec:
     def for_source(self, config: Config, name: str) -> Config:
         """A station's settings for the source of this name, if they depend on it."""
         return config
+
+    def require(self) -> None:
+        """Raise `MonitorError`, with the remedy, if it needs an extra that is not installed."""
 
     def read_inputs(self, config: Config) -> dict[str, Any]:
         """All that `build` needs besides the model, as plain data that can go to another computer."""

@@ -62,6 +62,7 @@ class FileSource(Recording):
         self._growing = growing
         self._block_values = block_values
         self._as_stored = as_stored
+        self.origin_s = 0.0  # the timestamp of sample 0, which places it beside a video track
         self.stretches: list[triggered.Stretch] = []  # of a triggered file
         self._stored_length: int | None = None  # as the header says
         self._stored_end = 0  # the sample up to which the file has been decoded
@@ -138,6 +139,7 @@ class FileSource(Recording):
         builder = BlockBuilder(self.name, first)
         self.rate_hz = builder.rate_hz
         self.channels = builder.channels
+        self.origin_s = builder.origin_s
         stream = container.streams.audio[0]
         tick_s = stream.time_base or Fraction(1, self.rate_hz)
         is_lossless = stream.codec_context.name.startswith(("pcm_", "flac"))
@@ -224,21 +226,21 @@ def _joined(blocks: list[Block]) -> Floats:
     return np.nan_to_num(joined, copy=False, posinf=0, neginf=0)
 
 
-def is_audio_name(name: str) -> bool:
+def is_audio_name(name: str, suffixes: frozenset[str] = SUFFIXES) -> bool:
     """Hidden files are left out, and with them the ones that rsync is still writing."""
-    return not name.startswith(".") and name[name.rfind(".") :].lower() in SUFFIXES
+    return not name.startswith(".") and name[name.rfind(".") :].lower() in suffixes
 
 
 def is_searched_folder(name: str) -> bool:
     return not name.startswith(".") and name not in _SYSTEM_FOLDERS
 
 
-def audio_below(folder: Path) -> Iterator[str]:
+def audio_below(folder: Path, suffixes: frozenset[str] = SUFFIXES) -> Iterator[str]:
     """The audio files at any depth, without hidden ones, in no order."""
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if is_searched_folder(name)]
         for name in names:
-            if is_audio_name(name):
+            if is_audio_name(name, suffixes):
                 yield os.path.join(parent, name)  # noqa: PTH118 (a Path for each of a year's files is slow)
 
 
@@ -249,13 +251,20 @@ def natural(path: object) -> str:
 
 def find_audio(path: Path) -> list[Path]:
     """The path itself, or the audio files below a folder, in natural order."""
+    files = find_files(path, SUFFIXES)
+    if not files:
+        raise MonitorError(f'There is no audio file in "{path}". Give a folder of WAV, FLAC, Ogg, MP3 or M4A files.')
+    return files
+
+
+def find_files(path: Path, suffixes: frozenset[str]) -> list[Path]:
+    """The path itself, or the files below a folder that have these suffixes, in natural order."""
     if re.match(r"\w{3,}:[/\\]", str(path)) and not path.exists():  # it may hold a password, so it is not quoted
         raise UsageError("That is an address, and not a file. Download it first, or listen with `monitor run`.")
     if not path.exists() and (matches := glob.glob(str(path))):  # noqa: PTH207 (Windows' shells expand no wildcard)
-        return [file for match in sorted(matches, key=natural) for file in find_audio(Path(match))]
+        return [file for match in sorted(matches, key=natural) for file in find_files(Path(match), suffixes)]
     if not path.is_dir():
         return [path]
-    files = [file for file in map(Path, audio_below(path)) if not file.is_fifo()]  # reading one would never end
-    if not files:
-        raise MonitorError(f'There is no audio file in "{path}". Give a folder of WAV, FLAC, Ogg, MP3 or M4A files.')
+    found = map(Path, audio_below(path, suffixes))
+    files = [file for file in found if not file.is_fifo()]  # reading one would never end
     return sorted(files, key=natural)

@@ -14,10 +14,11 @@ from monitor.batch import pieces
 from monitor.batch.analysis import Analysis
 from monitor.batch.tally import RecordFilter, Tally
 from monitor.config.schema import Config
-from monitor.core.errors import MonitorError
+from monitor.core.errors import MonitorError, UsageError
 from monitor.core.parallel import Workers
 from monitor.core.records import Record
 from monitor.pipeline import calibration, levels
+from monitor.pipeline.task import PictureTask, Task
 
 
 class Batch(NamedTuple):
@@ -39,11 +40,10 @@ class Job:
         self._analysis = Analysis(recipe, config.audio.channel, scale if options.levels else None, workers)
         task = self._analysis.task
 
-        files = [file for path in paths for file in find_audio(path)]
+        files, plans = _plan(paths, task, TimeReader.of(config), options)
         self.files = FileSequence(files)
         self.recordings = 1 if options.continuous else len(files)
         self._filter = recipe.spec.record_filter(options, task, self.recordings) or RecordFilter()
-        plans = pieces.plan(files, task, TimeReader.of(config), continuous=options.continuous)
         self._plans = [_calibrated(plan, scale) for plan in plans]
         self.cost_s = pieces.total_cost_s(self._plans)
         self.tally = Tally(recipe.spec, self._filter)
@@ -63,6 +63,21 @@ class Job:
     def close(self) -> None:
         """Let the task write what it has gathered, such as a plot."""
         self._filter.close()
+
+
+def _plan(paths: Sequence[Path], task: Task, times: TimeReader, options: Namespace) -> tuple[list[Path], pieces.Plans]:
+    """The files that the task can read, and how."""
+    if not isinstance(task, PictureTask):
+        files = [file for path in paths for file in find_audio(path)]
+        return files, pieces.plan(files, task, times, continuous=options.continuous)
+    from monitor.video.file import find_videos
+
+    if options.continuous:
+        raise UsageError("Videos are analysed one by one. Leave out --continuous, or join them into one file first.")
+    if options.levels and not task.hears:
+        raise UsageError(f"The {task.name} task reads no sound here, so it has no levels. Leave out --levels.")
+    files = [file for path in paths for file in find_videos(path)]
+    return files, pieces.plan_videos(files, task, times)
 
 
 def _level_scale(paths: Sequence[Path], config: Config) -> levels.Scale:

@@ -109,6 +109,18 @@ def plan(paths: Sequence[Path], task: Task, times: TimeReader, *, continuous: bo
     return plans
 
 
+def plan_videos(paths: Sequence[Path], task: Task, times: TimeReader) -> Plans:
+    """A video is one piece, since what a task has followed in it may reach back to its start."""
+    from monitor.video import file as video
+
+    plans = []
+    for path in paths:
+        started, files = on_timeline([Header.of(path, times)], times)
+        cost_s = video.guess_length_s(path) / task.speed + OPEN_COST_S
+        plans.append(RecordingPlan(files[0].name, files, started, False, cost_s))
+    return plans
+
+
 def all_pieces(plans: Plans) -> list[Piece]:
     return [piece for one in plans if isinstance(one, RecordingPlan) for piece in one.pieces()]
 

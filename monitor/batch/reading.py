@@ -1,9 +1,11 @@
 """One recording through the pipeline, from any of its pieces on."""
 
+import logging
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from monitor.audio.live.source import Connected, SourceEvent
@@ -14,14 +16,17 @@ from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError
 from monitor.core.records import Record
 from monitor.pipeline.levels import Minutes, Scale
+from monitor.pipeline.pictures import PicturePipeline
 from monitor.pipeline.pipeline import Pipeline
-from monitor.pipeline.task import Task
+from monitor.pipeline.task import PictureTask, Task
 from monitor.pipeline.update import Update
 
 SETTLE_S = 10.0  # for the mixer's and the resampler's filters
 MINUTE_S = 60.0  # of a `level` record
 
 State = list[float]  # a processor's fingerprint
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -86,31 +91,54 @@ class PieceReader:
 
     def _all_steps(self) -> Iterator[Step]:
         """A step for each update. The last one waits for the error that may follow it."""
-        plan = self._plan
-        setup = self._setup
-        cuts = deque(self._cuts)
-        ending = Step(plan.name)
+        task = self._setup.task
+        ending = Step(self._plan.name)
         try:
-            source = JoinedFiles(plan.files, plan.cuts.file_starts, self._first_sample)
-            clock = Clock.of(plan.started)
-            pipeline = Pipeline(
-                plan.name, setup.task, clock, channel=setup.channel, metered=bool(setup.scale), first_pass=True
-            )
-            pipeline.set_scale(plan.scale)
-            for update in pipeline.run(self._events(source, pipeline)):
-                if update.audio:
-                    self._has_audio = True
-                step = Step(plan.name, update.position_s, self._records(update, pipeline, source))
-                if update.last:
+            for step in self._video_steps(task) if isinstance(task, PictureTask) else self._audio_steps():
+                if step.last:
                     ending = step
-                elif cuts and round(update.position_s * source.rate_hz) >= cuts[0]:
-                    cuts.popleft()
-                    yield replace(step, state=pipeline.processor.fingerprint())
                 else:
                     yield step
         except MonitorError as error:
             ending = replace(ending, error=error)
         yield replace(ending, state=[], last=True)
+
+    def _audio_steps(self) -> Iterator[Step]:
+        plan = self._plan
+        setup = self._setup
+        cuts = deque(self._cuts)
+        source = JoinedFiles(plan.files, plan.cuts.file_starts, self._first_sample)
+        clock = Clock.of(plan.started)
+        pipeline = Pipeline(
+            plan.name, setup.task, clock, channel=setup.channel, metered=bool(setup.scale), first_pass=True
+        )
+        pipeline.set_scale(plan.scale)
+        for update in pipeline.run(self._events(source, pipeline)):
+            if update.audio:
+                self._has_audio = True
+            step = self._step(update, pipeline)
+            if plan.continuous:
+                _name_files(step.records, source)
+            if not update.last and cuts and round(update.position_s * source.rate_hz) >= cuts[0]:
+                cuts.popleft()
+                step = replace(step, state=pipeline.processor.fingerprint())
+            yield step
+
+    def _video_steps(self, task: PictureTask) -> Iterator[Step]:
+        """Faults are also logged, since only JSON lines have room for their reasons."""
+        from monitor.video.file import VideoFile
+
+        plan = self._plan
+        setup = self._setup
+        footage = VideoFile(plan.files[0].path, plan.name).footage(with_sound=task.hears)
+        clock = Clock.of(plan.started)
+        pipeline = PicturePipeline(plan.name, task, clock, channel=setup.channel, metered=bool(setup.scale))
+        pipeline.set_scale(plan.scale)
+        for update in pipeline.run(takewhile(lambda _: not self._stopping, footage)):
+            for record in update.records:
+                if "reason" in record and not update.last:
+                    log.warning('Warning: "%s" at %.0f s: %s', plan.name, record["start_s"], record["reason"])
+            yield self._step(update, pipeline)
 
     def _events(self, source: JoinedFiles, pipeline: Pipeline) -> Iterator[SourceEvent]:
         """The recording as one connection, which begins with the lead-in. The clock keeps to the recorder's."""
@@ -125,17 +153,19 @@ class PieceReader:
             if self._stopping:
                 return
 
-    def _records(self, update: Update, pipeline: Pipeline, source: JoinedFiles) -> list[Record]:
+    def _step(self, update: Update, pipeline: Pipeline) -> Step:
         records = list(update.records)
         if self._minutes:
             levels = self._minutes.push(update.seconds, pipeline.clock, flush=update.last)
             records += map(pipeline.stamp, levels)
-        if self._plan.continuous:
-            for record in records:
-                name, file_start_s = source.locate(record["start_s"])
-                record["file"] = name
-                record["file_start_s"] = round(file_start_s, 3)
-        return records
+        return Step(self._plan.name, update.position_s, records, last=update.last)
+
+
+def _name_files(records: Iterable[Record], source: JoinedFiles) -> None:
+    for record in records:
+        name, file_start_s = source.locate(record["start_s"])
+        record["file"] = name
+        record["file_start_s"] = round(file_start_s, 3)
 
 
 def _split(blocks: Iterable[Block], cuts: Sequence[int]) -> Iterator[Block]:

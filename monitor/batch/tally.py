@@ -67,7 +67,10 @@ class Tally:
         line = self._spec.findings(self._counts)
         if self._counts["gap"]:
             line += f" and {self._counts['gap']} gap(s)"
-        line += f" in {self.duration} of audio, in {time.monotonic() - self._began:.1f} s"
+        if self._counts["source_lost"]:
+            line += f" and {self._counts['source_lost']} fault(s)"
+        medium = "video" if self._spec.sees else "audio"
+        line += f" in {self.duration} of {medium}, in {time.monotonic() - self._began:.1f} s"
         if interrupted:
             line += "; interrupted"
         elif self.failures:

@@ -79,6 +79,7 @@ class Source(Section):
     task: TaskName | None = None
     model: ModelPath | None = None
     channel: int | None = Field(default=None, ge=0, le=64)
+    microphone: Name | None = None  # that goes with a camera
     timeout_s: float | None = Field(default=None, ge=2, le=86400)
     deaf_after_s: float | None = Field(default=None, ge=3, le=86400)
     km: Km | None = None

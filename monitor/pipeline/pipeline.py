@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from monitor.audio.live.source import Connected, Disconnected, SourceEvent, Waiting, events_of
+from monitor.audio.live.source import Connected, Disconnected, Footage, SourceEvent, Waiting, events_of
 from monitor.audio.source import Block, Format, Source
 from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError
@@ -105,6 +105,8 @@ class Pipeline:
                 return replace(self.update_with(records), loss=event)
             case Waiting():
                 return self.update_with([])
+            case Footage():
+                raise TypeError("footage needs a PicturePipeline")
 
     def finish(self, *, tail: bool = True) -> Update:
         """Close what is open. Without `tail`, the audio after the last whole window is left for a later run."""
@@ -129,17 +131,19 @@ class Pipeline:
         return _Format(self.info.name, connected.rate_hz, connected.channels)
 
     def _connect(self, connected: Connected) -> Update:
-        windower = self.task.windower(self.format_of(connected), self.channel, connected.at_s)
         update = self._flush()
         records = list(update.records)
         if self._windower and connected.at_s > self.position_s + MIN_GAP_S:
             records.append(self.stamp({"type": "gap", "start_s": self.position_s, "end_s": connected.at_s}))
-        self._windower = windower
+        self._start_windower(connected)
+        return replace(update, records=records, position_s=self.position_s)
+
+    def _start_windower(self, connected: Connected) -> None:
+        self._windower = self.task.windower(self.format_of(connected), self.channel, connected.at_s)
         self._rate_hz = connected.rate_hz
         self._start_meter(connected.at_s)
-        self.position_s = windower.position_s
-        self.processed_s = windower.processed_s
-        return replace(update, records=records, position_s=self.position_s)
+        self.position_s = self._windower.position_s
+        self.processed_s = self._windower.processed_s
 
     def _start_meter(self, at_s: float) -> None:
         if self._metered:

@@ -1,10 +1,11 @@
-"""What a task is to the pipeline: it cuts audio into windows, and turns windows into records."""
+"""What a task is to the pipeline: it cuts audio into windows, and turns windows or pictures into records."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from monitor.audio.source import Format
 from monitor.core.clock import Clock
+from monitor.core.pictures import PICTURE_S, Picture
 from monitor.core.records import Record
 from monitor.dsp.frames import FrontEnd
 from monitor.pipeline.expectations import Expectations
@@ -34,6 +35,15 @@ class Processor:
     def process(self, windows: Windows) -> Result:
         """Take the next windows."""
         raise NotImplementedError
+
+    def see(self, picture: Picture) -> Result:
+        """Take the next picture, for a `PictureTask`. Nothing may store it or send it on."""
+        raise NotImplementedError
+
+    @property
+    def has_sight(self) -> bool:
+        """Whether the last picture showed what the task looks for."""
+        return False
 
     @property
     def onset_s(self) -> float | None:
@@ -98,6 +108,7 @@ class Task:
     lead_in_s = 0.0  # of earlier audio, after which a fresh processor gives the records of one that heard it all
     piece_s = 1200.0  # of a long recording, for one worker
     speed = 1000.0  # roughly, in times real time
+    hears = True  # whether it reads sound
     has_second_pass = False  # see `second_pass`
 
     @property
@@ -127,6 +138,17 @@ class Task:
     def checks(self) -> dict[str, Callable[[], str]]:
         """For `monitor doctor`, by heading. Each describes an input, or raises `MonitorError` if it is of no use."""
         return {}
+
+
+class PictureTask(Task):
+    """A task that reads pictures, with `Processor.see`. Its spec has `sees` set.
+
+    One that `hears` also gets the windows of the source's sound, each before the first picture that ends no earlier.
+    """
+
+    hears = False
+    window_s = PICTURE_S
+    hop_s = PICTURE_S
 
 
 class WaveformTask(Task):

@@ -60,6 +60,7 @@ class Update:
     onset_s: float | None = None  # see `Processor`
     open_event: str | None = None
     masking: str = ""
+    pictures: int = 0  # how many it accounts for. No update holds one
     loss: Disconnected | None = None  # why there is no audio
     last: bool = False  # no update of this timeline follows in this run
 

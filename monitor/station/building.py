@@ -3,7 +3,7 @@
 import logging
 import sqlite3
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -13,16 +13,17 @@ from monitor import assemble, tasks
 from monitor.alerts.dispatch import AlertDispatcher
 from monitor.audio.live.capture import STALL_S
 from monitor.audio.live.playback import Playback
-from monitor.audio.live.reconnecting import FiniteSource, ReconnectingSource
+from monitor.audio.live.reconnecting import AnyCapture, FiniteSource, ReconnectingSource
 from monitor.audio.live.schedule import BlockSchedule
 from monitor.audio.live.source import LiveSource
 from monitor.audio.source import select_channels
+from monitor.audio.timestamps import TimeReader
 from monitor.config.schema import Config, Rule
 from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError, UsageError, suggest
 from monitor.outputs.clips import Clips
 from monitor.pipeline.levels import Scale
-from monitor.pipeline.task import Task
+from monitor.pipeline.task import PictureTask, Task
 from monitor.river.storage import Storage
 from monitor.station.checkpointer import Checkpointer
 from monitor.station.folder.workers import folder_workers
@@ -83,7 +84,8 @@ def worker_parts(specs: Sequence[SourceSpec], config: Config) -> list[WorkerPart
     loaded = _load_tasks(specs)
     _check_rule_sources(specs, config)
     return [
-        WorkerParts(spec, task, _conditions(spec, config, loaded)) for spec, task in zip(specs, loaded, strict=True)
+        WorkerParts(spec.for_task(task), task, _conditions(spec, task, config, loaded))
+        for spec, task in zip(specs, loaded, strict=True)
     ]
 
 
@@ -108,13 +110,14 @@ def _check_rule_sources(specs: Sequence[SourceSpec], config: Config) -> None:
                 raise UsageError(f'The rule "{rule.name}" names no source "{name}". {suggest(name, names)}')
 
 
-def _conditions(spec: SourceSpec, config: Config, loaded: Sequence[Task]) -> list[tuple[Rule, Condition]]:
+def _conditions(spec: SourceSpec, task: Task, config: Config, loaded: Sequence[Task]) -> list[tuple[Rule, Condition]]:
     """The rules that apply to this source."""
-    return [(rule, _condition(rule, spec, loaded)) for rule in config.rules if rule.applies_to(spec.name)]
+    return [(rule, _condition(rule, spec, task, loaded)) for rule in config.rules if rule.applies_to(spec.name)]
 
 
-def _condition(rule: Rule, spec: SourceSpec, loaded: Sequence[Task]) -> Condition:
-    for task_spec in tasks.all_specs():
+def _condition(rule: Rule, spec: SourceSpec, own: Task, loaded: Sequence[Task]) -> Condition:
+    """Two tasks may know the same condition, so the source's own is asked first."""
+    for task_spec in sorted(tasks.all_specs(), key=lambda task_spec: task_spec.name != own.name):
         its_tasks = [task for task in set(loaded) if task.name == task_spec.name]
         if condition := task_spec.rule_condition(rule, its_tasks):
             return condition
@@ -151,9 +154,13 @@ def _workers(parts: WorkerParts, shown: bool, tells_end: bool) -> list[SourceWor
     if spec.kind == "folder":
         return folder_workers(parts)
     block_s = SHOWN_BLOCK_S if shown else HEADLESS_BLOCK_S
-    source, clock = _open(spec, BlockSchedule.of_windows(parts.task.window_s, parts.task.hop_s, block_s))
-    pipeline = parts.pipeline(clock)
-    health = parts.health()
+    if spec.source == "-" and sys.stdin and sys.stdin.isatty():
+        raise UsageError("Standard input is a terminal. Pipe audio in, as in `arecord -f dat | monitor run -`.")
+    if isinstance(parts.task, PictureTask):
+        source, clock = _open_video(spec, with_sound=parts.task.hears)
+    else:
+        source, clock = _open(spec, BlockSchedule.of_windows(parts.task.window_s, parts.task.hop_s, block_s))
+    pipeline, health = parts.pipeline_and_health(clock)
     checkpointer = None
     if parts.stored and spec.kind != "file":  # a file is played again from its start
         checkpointer = Checkpointer(pipeline, health, parts.setup, parts.last_checkpoint())
@@ -174,9 +181,22 @@ def _open(spec: SourceSpec, schedule: BlockSchedule) -> tuple[LiveSource, Clock]
         recording = assemble.recording(Path(spec.source), spec.config, PLAYED_BLOCK_VALUES)
         select_channels(recording, spec.config.audio.channel)
         return FiniteSource(Playback(recording, schedule)), Clock.of(recording.started)
-    if spec.source == "-" and sys.stdin and sys.stdin.isatty():
-        raise UsageError("Standard input is a terminal. Pipe audio in, as in `arecord -f dat | monitor run -`.")
-    source = ReconnectingSource(partial(spec.connect, schedule), spec.timeout_s or STALL_S, final=spec.kind == "pipe")
+    return _reconnecting(spec, partial(spec.connect, schedule))
+
+
+def _open_video(spec: SourceSpec, *, with_sound: bool) -> tuple[LiveSource, Clock]:
+    from monitor.video.file import VideoFile
+    from monitor.video.live.playback import VideoPlayback
+
+    if spec.kind != "file":
+        return _reconnecting(spec, partial(spec.connect_video, with_sound=with_sound))
+    footage = VideoFile(spec.source).footage(with_sound=with_sound)
+    started = TimeReader.of(spec.config).read(Path(spec.source))
+    return VideoPlayback(footage, started), Clock.of(started)
+
+
+def _reconnecting(spec: SourceSpec, connect: Callable[[], AnyCapture]) -> tuple[LiveSource, Clock]:
+    source = ReconnectingSource(connect, spec.timeout_s or STALL_S, final=spec.kind == "pipe")
     return source, Clock(source.origin, spec.config.site.timezone)
 
 
@@ -184,10 +204,11 @@ def _opening_failure(spec: SourceSpec, source: LiveSource) -> MonitorError | Non
     """Why the source is of no use, where that shows at once."""
     if spec.kind == "folder" and not Path(spec.source).is_dir():
         return MonitorError(f'There is no file or folder "{spec.source}". Check the path.')
-    if spec.kind == "device" and isinstance(source, ReconnectingSource):
+    if spec.kind in ("device", "camera") and isinstance(source, ReconnectingSource):
         try:
             source.capture.wait(STALL_S)
-            select_channels(source.capture, spec.config.audio.channel)
+            if spec.kind == "device":
+                select_channels(source.capture, spec.config.audio.channel)
         except MonitorError as error:
             return error
     return None

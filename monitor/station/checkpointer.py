@@ -60,7 +60,7 @@ class Checkpointer:
         self._health.lost_at = previous.lost_at
         if previous.setup != self._setup:
             return 0.0
-        self._health.deafness.restore(previous.hearing)
+        self._health.restore(previous.hearing)
         down_s = max(time.time() - previous.sounded, 0)
         if down_s > RESUME_WITHIN_S:
             return 0.0
@@ -82,7 +82,7 @@ class Checkpointer:
         self._health.lost_at = previous.lost_at
         if previous.setup != self._setup or previous.timeline != self._pipeline.timeline:
             return None
-        self._health.deafness.restore(previous.hearing)
+        self._health.restore(previous.hearing)
         self._closed_early = list(previous.closed_early)
         return previous
 
@@ -117,7 +117,7 @@ class Checkpointer:
         return update
 
     def with_checkpoint(self, update: Update, *, force: bool = False) -> Update:
-        if update.audio and not update.last:
+        if (update.audio or update.pictures) and not update.last:
             self._sounded = update.made - update.age_s
         self._note_recovery(update)
         if not force and not self._is_due(update):
@@ -134,7 +134,7 @@ class Checkpointer:
             sounded=self._sounded,
             onset_s=onset_s,
             processor=snapshot,
-            hearing=self._health.deafness.snapshot(),
+            hearing=self._health.snapshot(),
             closed_early=list(self._closed_early),
             health=self._health.health.state,
             reason=self._health.health.reason,

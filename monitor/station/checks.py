@@ -6,13 +6,14 @@ import shutil
 import time
 from collections.abc import Generator
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from monitor import assemble
 from monitor.alerts.senders import check_hook
 from monitor.audio.file import find_audio
 from monitor.audio.live import portaudio
-from monitor.audio.live.source import Connected
+from monitor.audio.live.source import Connected, Footage
 from monitor.audio.source import Block
 from monitor.config.hooks import Hook
 from monitor.config.loading import from_table
@@ -21,13 +22,16 @@ from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError
 from monitor.dsp.levels import Second, Z
 from monitor.pipeline.levels import Scale
+from monitor.pipeline.task import PictureTask
 from monitor.pipeline.update import Update
 from monitor.station.parts import WorkerParts
 from monitor.station.specs import SourceSpec
 from monitor.store import checkpoints, database, locks
+from monitor.video.live import cameras
 
 LISTEN_LIVE_S = 6.0
 LISTEN_RECORDED_S = 3600.0  # which is read at full speed
+WATCH_RECORDED_S = 30.0
 MAX_FOLDER_PAUSE_S = 5400.0  # one and a half of the longest interval that a station learns
 DOUBT_LASTS_S = 5.0  # a shorter stretch of hiss or silence may be a pause
 MAX_CLIPPED = 0.02  # of the time
@@ -46,6 +50,8 @@ def library() -> str:
 
 
 def device(spec: SourceSpec) -> str:
+    if spec.kind == "camera":
+        return f"{spec.name} is {cameras.choose(spec.source).description}"
     if spec.kind != "device":
         return f"{spec.name} is a {spec.kind}"
     found = portaudio.choose(portaudio.input_devices(), spec.source)
@@ -87,6 +93,8 @@ def signal(parts: WorkerParts) -> str:
     """Judge the source as a station would, and against what it gave when one last listened to it."""
     if report := running_health(parts.spec):
         return report
+    if isinstance(parts.task, PictureTask):
+        return _picture(parts)
     health = parts.health()
     checkpoint = parts.last_checkpoint()
     if checkpoint and checkpoint.setup == parts.setup:
@@ -117,6 +125,43 @@ def signal(parts: WorkerParts) -> str:
     if parts.spec.kind == "folder":
         _check_folder_is_fed(parts.spec)
     return _describe_level(seconds)
+
+
+def _picture(parts: WorkerParts) -> str:
+    """Watch for a few seconds. A fault that fills half of them counts, unless it is in a file, which is read on."""
+    is_file = parts.spec.kind == "file"
+    least_s = WATCH_RECORDED_S if is_file else LISTEN_LIVE_S
+    spec = parts.spec if is_file else replace(parts.spec, deaf_after_s=LISTEN_LIVE_S / 2)
+    pipeline, health = replace(parts, spec=spec).pipeline_and_health(Clock(0.0))
+    has_sight = False
+    with closing(_watch(parts)) as all_footage:
+        for footage in all_footage:
+            health.hear(pipeline.take(footage), lagging=False)
+            has_sight = has_sight or pipeline.processor.has_sight
+            if pipeline.position_s >= least_s:
+                break
+    if health.health.is_lost:
+        raise MonitorError(health.health.reason)
+    if footage.sound_fault:
+        raise MonitorError(footage.sound_fault)
+    height, width = footage.picture.pixels.shape
+    return f"watching: {width} x {height} pixels, with {'a' if has_sight else 'no'} {parts.task.name} in view"
+
+
+def _watch(parts: WorkerParts) -> Generator[Footage, None, None]:
+    """One picture at least, or else an error."""
+    from monitor.video.file import VideoFile
+
+    if parts.spec.kind == "file":
+        yield from VideoFile(parts.spec.source).footage(with_sound=parts.task.hears)
+        return
+    capture = parts.spec.connect_video(with_sound=parts.task.hears)
+    capture.start()
+    try:
+        capture.wait()
+        yield from capture.items()
+    finally:
+        capture.stop()
 
 
 def _check_folder_is_fed(spec: SourceSpec) -> None:

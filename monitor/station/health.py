@@ -2,15 +2,19 @@
 
 A source is in the first of these states that applies: lost as its connection says (disconnected, blocked or ended),
 lagging, deaf, masked, listening. Until its first audio it is starting. A masked source is not lost, and its task
-gives the records of that.
+gives the records of that. A source of video is deaf while its picture is black or frozen.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 from monitor.audio.live.arrival import MAX_LAG_S
 from monitor.core.clock import Clock
+from monitor.core.pictures import PICTURE_S
 from monitor.core.records import Record
 from monitor.pipeline.deafness import DeafnessDetector
+from monitor.pipeline.picture_faults import PictureFault, PictureWatch
+from monitor.pipeline.pictures import sound_lost
 from monitor.pipeline.update import Health, HealthState, Update
 
 CAUGHT_UP_S = 10.0  # a source that lagged is well again under this
@@ -20,6 +24,10 @@ CHANNEL_WELL_AFTER_S = 600.0  # a channel that fails again sooner has the same f
 _LAGGING = (
     f"Lagging: its audio comes over {MAX_LAG_S:.0f} s late, so alerts would too. "
     "Check the network, the recorder's rate, and this computer's load."
+)
+_VIDEO_LAGGING = (
+    f"Lagging: its pictures come over {MAX_LAG_S:.0f} s late. "
+    "Check the network and this computer's load, or have the camera send a smaller picture."
 )
 
 
@@ -95,6 +103,13 @@ class HealthMonitor:
         self._outage_s = max(self._outage_s, for_s)
         return records
 
+    def snapshot(self) -> dict[str, Any]:
+        """What is known of the signal, as JSON, for a checkpoint."""
+        return self.deafness.snapshot()
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        self.deafness.restore(snapshot)
+
     def end_quietly(self) -> None:
         """It was stopped on purpose, which is no news to anyone."""
         self.health = Health("ended", "It has been stopped.")
@@ -127,6 +142,38 @@ class HealthMonitor:
             numbers = " and ".join(map(str, lost))
             reason = f"Channels {numbers} are dead or noisy, and are left out of the mix. Check their microphones."
         return [{"type": "channel_lost", "start_s": update.position_s, "channels": lost, "reason": reason}]
+
+
+class CameraHealth(HealthMonitor):
+    """The health of a source of video, which goes by its pictures. Deaf sound is told of, and does not make it lost."""
+
+    def __init__(self, deafness: DeafnessDetector, watch: PictureWatch) -> None:
+        """The pipeline shows `watch` each picture."""
+        super().__init__(deafness)
+        self._watch = watch
+
+    def hear(self, update: Update, *, lagging: bool) -> list[Record]:
+        """Take the update of a picture."""
+        health = Health("listening")
+        if lagging:
+            health = Health("lagging", _VIDEO_LAGGING)
+        elif self._watch.fault:
+            health = Health("deaf", self._watch.fault.value)
+        records = self._change(health, update.position_s - PICTURE_S, update.clock)
+        if update.audio:
+            was_deaf = self.deafness.fault is not None
+            self.deafness.push(update.audio, update.seconds, update.position_s)
+            if self.deafness.fault and not was_deaf:
+                records.append(sound_lost(f"Deaf: {self.deafness.fault}.", update.position_s))
+        return records
+
+    def snapshot(self) -> dict[str, Any]:
+        fault = self._watch.fault
+        return super().snapshot() | {"picture_fault": fault.name if fault else None}
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        super().restore(snapshot)
+        self._watch.fault = PictureFault.__members__.get(str(snapshot.get("picture_fault")))
 
 
 def _connected(fault: str | None, lagging: bool, masking: str) -> Health:

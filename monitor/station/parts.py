@@ -9,9 +9,11 @@ from monitor.config.schema import Rule
 from monitor.core.clock import Clock
 from monitor.pipeline.checkpoint import Checkpoint
 from monitor.pipeline.deafness import DeafnessDetector
+from monitor.pipeline.picture_faults import PictureWatch
+from monitor.pipeline.pictures import PicturePipeline
 from monitor.pipeline.pipeline import Pipeline
-from monitor.pipeline.task import Task
-from monitor.station.health import HealthMonitor
+from monitor.pipeline.task import PictureTask, Task
+from monitor.station.health import CameraHealth, HealthMonitor
 from monitor.station.rules import Condition, RuleWatcher
 from monitor.station.specs import SourceSpec
 from monitor.store import checkpoints
@@ -42,6 +44,16 @@ class WorkerParts:
 
     def health(self) -> HealthMonitor:
         return health_monitor(self.task.name, self.spec.deaf_after_s)
+
+    def pipeline_and_health(self, clock: Clock) -> tuple[Pipeline, HealthMonitor]:
+        """For audio or for video. Those of video share the watch on its pictures."""
+        if not isinstance(self.task, PictureTask):
+            return self.pipeline(clock), self.health()
+        watch = PictureWatch(self.spec.deaf_after_s)
+        channel = self.spec.config.audio.channel
+        pipeline = PicturePipeline(self.spec.name, self.task, clock, channel=channel, metered=True, watch=watch)
+        deafness = DeafnessDetector(silence_is_fault=tasks.get(self.task.name).silence_is_fault)
+        return pipeline, CameraHealth(deafness, watch)
 
     def rules(self) -> list[RuleWatcher]:
         return [RuleWatcher(rule, condition) for rule, condition in self.conditions]

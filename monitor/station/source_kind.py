@@ -11,8 +11,10 @@ from monitor.audio.live import portaudio
 from monitor.config.fields import BarePath
 from monitor.config.secrets import REFERENCE, looks_like_address
 from monitor.core.errors import UsageError
+from monitor.video.formats import SUFFIXES as VIDEO_SUFFIXES
+from monitor.video.live.cameras import is_camera_word
 
-Kind = Literal["device", "file", "folder", "stream", "pipe", "program"]
+Kind = Literal["device", "camera", "file", "folder", "stream", "pipe", "program"]
 
 
 def kind_of(source: str) -> Kind:
@@ -21,6 +23,8 @@ def kind_of(source: str) -> Kind:
         return "pipe"
     if re.match(r"(?i)[a-z][a-z0-9+.-]*://", source) or REFERENCE.match(source):
         return "stream"
+    if is_camera_word(source) and (source.startswith("/") or not _kind_on_disk(source)):
+        return "camera"
     if kind := _kind_on_disk(source):
         _refuse_if_device(Path(source).name if isinstance(source, BarePath) else source)
         return kind
@@ -32,7 +36,7 @@ def kind_of(source: str) -> Kind:
     if source.startswith(portaudio.PREFIX):
         return "device"
     path = Path(source)
-    if path.suffix.lower() in SUFFIXES:
+    if path.suffix.lower() in SUFFIXES | VIDEO_SUFFIXES:
         return "file"
     if path.is_absolute() or source.startswith(".") or source.endswith("/"):
         return "folder"
@@ -41,7 +45,7 @@ def kind_of(source: str) -> Kind:
 
 def _refuse_if_device(word: str) -> None:
     """For a word that names a file or folder: refuse it if it is also a device's name, or whole words of one."""
-    if re.search(r"[/\\]|^\.", word) or Path(word).suffix.lower() in SUFFIXES:
+    if re.search(r"[/\\]|^\.", word) or Path(word).suffix.lower() in SUFFIXES | VIDEO_SUFFIXES:
         return
     from monitor.audio.live.device import device_names
 

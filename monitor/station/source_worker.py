@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from monitor.audio.live.source import Connected, Disconnected, LiveSource, SourceEvent
+from monitor.audio.live.source import Connected, Disconnected, Footage, LiveSource, SourceEvent
 from monitor.audio.source import Block, select_channels
 from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError
@@ -144,6 +144,8 @@ class SourceWorker:
 
     def _check_channel(self, connected: Connected) -> MonitorError | None:
         """Another recorder may have been plugged in, with fewer channels."""
+        if self.pipeline.info.has_pictures:  # its sound states its own format
+            return None
         try:
             select_channels(self.pipeline.format_of(connected), self.pipeline.channel)
         except MonitorError as error:
@@ -193,7 +195,7 @@ class SourceWorker:
         if update.last:
             health.end_quietly()
             return []
-        if not isinstance(self._event, Block):
+        if not isinstance(self._event, Block | Footage):
             return []
         records = health.hear(update, lagging=self._is_lagging())
         self._discard_deaf_spell(update.position_s)

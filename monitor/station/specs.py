@@ -2,22 +2,26 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from monitor import assemble, river, tasks
 from monitor.audio.file import find_audio
-from monitor.audio.live.capture import Capture
+from monitor.audio.live import portaudio
+from monitor.audio.live.capture import STALL_S, Capture, Connection
 from monitor.audio.live.open import check_address, open_capture
 from monitor.audio.live.pipe import Pcm
 from monitor.audio.live.schedule import BlockSchedule
+from monitor.audio.live.source import Footage
 from monitor.audio.source import Source
 from monitor.config.schema import Config
 from monitor.config.schema import Source as SourceSettings
 from monitor.core.errors import UsageError
 from monitor.pipeline import calibration, levels
+from monitor.pipeline.task import PictureTask, Task
 from monitor.station.source_kind import Kind, kind_of
+from monitor.video.live import cameras
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,23 @@ class SourceSpec:
     timeout_s: float | None
     deaf_after_s: float | None
     given: Source | None = None  # by a program, through the library
+    microphone: str = "default"  # that goes with a camera
+
+    def for_task(self, task: Task) -> "SourceSpec":
+        """As this task reads it: to one that sees, a device is a camera. What the task cannot read is refused."""
+        if not isinstance(task, PictureTask):
+            if self.kind == "camera":
+                seeing = tasks.as_flags(spec.name for spec in tasks.all_specs() if spec.sees)
+                raise UsageError(f'"{self.name}" is a camera, and the {task.name} task listens. Use {seeing}.')
+            return self
+        if self.kind == "folder":
+            raise UsageError(
+                f'The {task.name} task cannot follow a folder such as "{self.name}" live. '
+                "Give a video file, a stream or a camera, or read the folder with `monitor analyze`."
+            )
+        if self.kind == "program":
+            raise UsageError(f"The {task.name} task reads video. Push your own pictures into a monitor.VideoDetector.")
+        return replace(self, kind="camera") if self.kind == "device" else self
 
     @cached_property
     def scale(self) -> levels.Scale:
@@ -53,6 +74,19 @@ class SourceSpec:
             buffer_s=self.config.audio.buffer_s,
             timeout_s=self.timeout_s,
         )
+
+    def connect_video(self, *, with_sound: bool) -> Connection[Footage]:
+        """A capture of a camera, a stream or a pipe, not yet started."""
+        from monitor.video.live.camera import Camera
+        from monitor.video.live.pipe import VideoPipe
+        from monitor.video.live.stream import VideoStream
+
+        if self.kind == "camera":
+            microphone = self.microphone.removeprefix(portaudio.PREFIX) if with_sound else None
+            return Camera(self.name, self.source, microphone, self.config.audio.channel)
+        if self.kind == "pipe":
+            return VideoPipe(self.name, 0 if self.source == "-" else self.source, with_sound=with_sound)
+        return VideoStream(self.name, self.address, self.timeout_s or STALL_S, with_sound=with_sound)
 
     @cached_property
     def address(self) -> str:
@@ -79,7 +113,7 @@ def source_specs(config: Config, chosen: Sequence[str | Source] = (), model: Pat
     if chosen:
         entries = [_entry_for(one, config) for one in chosen]
     else:
-        entries = config.sources or [SourceSettings.model_construct(source=word) for word in config.audio.sources]
+        entries = config.sources or [SourceSettings.model_construct(source=word) for word in _usual_sources(config)]
     if [entry.source for entry in entries].count("-") > 1:
         raise UsageError("Standard input can be only one source. Give - once.")
 
@@ -101,9 +135,17 @@ def source_specs(config: Config, chosen: Sequence[str | Source] = (), model: Pat
             timeout_s=entry.timeout_s,
             deaf_after_s=entry.deaf_after_s,
             given=None if isinstance(given, str) else given,
+            microphone=entry.microphone or "default",
         )
         specs.append(spec)
     return specs
+
+
+def _usual_sources(config: Config) -> list[str]:
+    """Those of `[audio]`. For a task that sees, the default is the first camera and not the microphone."""
+    if config.task and tasks.get(config.task).sees:
+        return [cameras.DEFAULT if word == "default" else word for word in config.audio.sources]
+    return config.audio.sources
 
 
 def _entry_for(chosen: str | Source, config: Config) -> SourceSettings:

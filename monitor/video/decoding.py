@@ -48,7 +48,7 @@ class PictureDecoder:
         self._time_s = 0.0  # of the latest frame
         self._duration_s = 0.0
         self._sent_s: deque[float] = deque(maxlen=REORDERED_PACKETS)  # the timestamps of the latest wanted packets
-        self._can_drop = self._codec.codec.intra_only
+        self.is_intra_only = self._codec.codec.intra_only  # every frame stands alone
         self._can_skip = self._codec.name in _SKIPPING_CODECS and self._codec.field_order in _WHOLE_FRAMES
 
     @property
@@ -60,7 +60,7 @@ class PictureDecoder:
         """The pictures that this packet completes. An empty packet ends the track."""
         arrived_s = self._now_s() if self._now_s else None
         is_wanted = self._is_wanted(packet, arrived_s)
-        if self._can_drop and not is_wanted:
+        if self.is_intra_only and not is_wanted:
             return []
         if self._can_skip:
             self._codec.skip_frame = "DEFAULT" if is_wanted else "NONREF"

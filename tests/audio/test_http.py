@@ -9,7 +9,6 @@ from urllib.request import parse_http_list, parse_keqv_list
 import numpy as np
 import pytest
 
-from monitor.audio.live import stream
 from monitor.audio.live.open import check_address
 from monitor.core.errors import UsageError
 from tests.audio.stream_server import StreamServer, drain, encoded, failure_of, make_certificate, stream_at
@@ -161,7 +160,6 @@ def test_https_needs_a_certificate_that_is_trusted_and_has_the_hosts_name(monkey
 
 @pytest.mark.parametrize("jump_s", [-1, 5, 3600])
 def test_a_timestamp_that_jumps_with_no_time_passing_is_no_gap(server, monkeypatch, jump_s):
-    monkeypatch.setattr(stream, "steady_clock", lambda: 0.0)
     monkeypatch.setattr("monitor.audio.live.capture.steady_clock", lambda: 0.0)
     if jump_s < 0:
         server.routes["/"] = 2 * encoded(SOUND[:24000], "mpegts", "aac")
@@ -173,7 +171,6 @@ def test_a_timestamp_that_jumps_with_no_time_passing_is_no_gap(server, monkeypat
 def test_a_timestamp_that_jumps_with_the_clock_is_a_gap(server, monkeypatch):
     body = encoded(noise(20), "matroska", "flac", jump_at=15 * 16000, jump_s=5)
     now_s = [0.0]
-    monkeypatch.setattr(stream, "steady_clock", lambda: now_s[0])
     monkeypatch.setattr("monitor.audio.live.capture.steady_clock", lambda: now_s[0])
     go_on = threading.Event()
 

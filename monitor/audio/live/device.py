@@ -9,12 +9,12 @@ import os
 import subprocess
 import sys
 import threading
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
 from monitor.audio.live import microphone, pulse
-from monitor.audio.live.capture import STALL_S, Capture
+from monitor.audio.live.capture import STALL_S, Capture, Connection
 from monitor.audio.live.schedule import BlockSchedule
 from monitor.audio.source import Block, check_format
 from monitor.core.errors import MonitorError
@@ -50,7 +50,7 @@ class Device(Capture):
         self._server_source = ""  # the sound server's name for the microphone
         self._route: int | None = None  # the sound server's number for it
 
-    def continue_from(self, previous: Capture) -> None:
+    def continue_from(self, previous: Connection[Any]) -> None:
         if isinstance(previous, Device):
             self._server_source = previous._server_source
 

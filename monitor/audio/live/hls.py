@@ -32,7 +32,10 @@ class HlsReader:
     has frozen or ended is not played again.
     """
 
-    def __init__(self, client: HttpClient, address: str, text: str, stopped: threading.Event) -> None:
+    def __init__(self, client: HttpClient, address: str, text: str, stopped: threading.Event, medium: str) -> None:
+        """`medium` is "audio" or "video"."""
+        self.has_separate_sound = False  # in a playlist of its own
+        self._medium = medium
         self.last_sequence: int | None = None
         self._client = client
         self._stopped = stopped
@@ -42,7 +45,7 @@ class HlsReader:
         self._is_under_way = False
         self._header = b""  # fragmented MP4's initialisation section
         if self._playlist.is_variant:
-            self._address = urljoin(address, _audio_playlist(self._playlist))
+            self._choose_variant()
             self._reload()
 
     @property
@@ -63,6 +66,18 @@ class HlsReader:
                 return
             self._patiently(self._reload)
 
+    def _choose_variant(self) -> None:
+        """The first variant that can have the medium. Its audio may have a playlist of its own."""
+        variants = self._playlist.playlists
+        if self._medium == "video":
+            variants = [variant for variant in variants if variant.stream_info.resolution] or variants
+        variant = variants[0]
+        tracks = [media for media in variant.media if media.type == "AUDIO"]
+        tracks.sort(key=lambda media: media.default != "YES")
+        self.has_separate_sound = bool(tracks and tracks[0].uri)
+        chosen = tracks[0] if self.has_separate_sound and self._medium == "audio" else variant
+        self._address = urljoin(self._address, chosen.uri)
+
     def _new_segments(self) -> list[Any]:
         segments = [segment for segment in self._playlist.segments if segment.uri]
         if not segments:
@@ -76,7 +91,8 @@ class HlsReader:
         assert last is not None
         has_restarted = newest.media_sequence < last - len(segments)  # a stale copy is never that far back
         if has_restarted or segments[0].media_sequence > last + 1:
-            raise cannot_read(self._client.name, "its playlist skipped some audio. Check the recorder and the network.")
+            why = f"its playlist skipped some {self._medium}. Check the recorder and the network."
+            raise cannot_read(self._client.name, why)
         return [segment for segment in segments if segment.media_sequence > last]
 
     def _parse(self, text: str) -> Any:
@@ -133,7 +149,7 @@ class HlsReader:
     def _decrypt(self, content: bytes, segment: Any) -> bytes:
         """AES-128, by FFmpeg's `crypto` protocol."""
         if segment.key.method != "AES-128":
-            raise cannot_read(self._client.name, "its audio is copy-protected. Turn that off at the server.")
+            raise cannot_read(self._client.name, f"its {self._medium} is copy-protected. Turn that off at the server.")
         options = {
             "protocol_whitelist": "crypto,data",
             "key": self._patiently(partial(self._fetch, segment.key.uri)).hex(),
@@ -145,16 +161,6 @@ class HlsReader:
                 return b"".join(bytes(packet) for packet in container.demux())
         except av.FFmpegError:
             raise cannot_read(self._client.name, "a segment cannot be decrypted. Check the server's key.") from None
-
-
-def _audio_playlist(master: Any) -> str:
-    """The address of the first variant's audio, which may have a playlist of its own."""
-    variant = master.playlists[0]
-    tracks = [media for media in variant.media if media.type == "AUDIO"]
-    tracks.sort(key=lambda media: media.default != "YES")
-    if tracks and tracks[0].uri:
-        return str(tracks[0].uri)
-    return str(variant.uri)
 
 
 def _byte_range(text: str | None, default_start: int) -> range | None:

@@ -45,11 +45,7 @@ class Pipe(Capture):
         self._subject = "Standard input" if pipe == 0 else f'"{name}"'
 
     def _run(self) -> None:
-        try:
-            file = io.FileIO(self._pipe, closefd=isinstance(self._pipe, str))  # unbuffered: a lock would hang the exit
-        except OSError as error:
-            raise MonitorError(f'Cannot read "{self.name}": {error.strerror}. Check the pipe.') from None
-        with file:
+        with open_pipe(self.name, self._pipe) as file:
             self._read(file)
 
     def _read(self, file: io.FileIO) -> None:
@@ -101,6 +97,14 @@ class Pipe(Capture):
             if not more:
                 return
             content = content[whole:] + more
+
+
+def open_pipe(name: str, pipe: int | str) -> io.FileIO:
+    """From a descriptor or a path. It is unbuffered, since a buffer's lock would hang the exit."""
+    try:
+        return io.FileIO(pipe, closefd=isinstance(pipe, str))
+    except OSError as error:
+        raise MonitorError(f'Cannot read "{name}": {error.strerror}. Check the pipe.') from None
 
 
 def _read_exactly(file: io.FileIO, size: int) -> bytes:

@@ -1,13 +1,14 @@
-"""Audio over a station's whole life: connections that begin and end, and the silences between them."""
+"""Audio or video over a station's whole life: connections that begin and end, and the silences between them."""
 
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
+from typing import Any
 
 from monitor.audio.live.arrival import MAX_LAG_S, PACE_TOLERANCE
-from monitor.audio.live.capture import OPENING_S, STALL_S, Capture
+from monitor.audio.live.capture import OPENING_S, STALL_S, Connection
 from monitor.audio.live.dropouts import steady_clock
-from monitor.audio.live.source import Connected, Disconnected, LossState, SourceEvent, events_of
+from monitor.audio.live.source import Connected, Disconnected, Footage, LossState, SourceEvent, events_of
 from monitor.audio.source import Block, Source
 
 FIRST_RETRY_S = 1.0
@@ -16,6 +17,8 @@ CATCH_UP_S = 5.0  # that a lagging connection is given to show that it is catchi
 PROBATION_S = 20.0  # for which the connection after a lagging one must keep pace
 BURST_ARRIVES_S = 0.1  # after a connection's first samples, the rest of what was buffered with them
 _POLL_S = 1.25  # longer than any block, so that a healthy source never times out
+
+AnyCapture = Connection[Any]  # of blocks or of footage
 
 
 class FiniteSource:
@@ -69,9 +72,9 @@ class ReconnectingSource:
     passed on, until it has kept pace for PROBATION_S.
     """
 
-    capture: Capture  # the latest, from `start` on
+    capture: AnyCapture  # the latest, from `start` on
 
-    def __init__(self, connect: Callable[[], Capture], timeout_s: float = STALL_S, *, final: bool = False) -> None:
+    def __init__(self, connect: Callable[[], AnyCapture], timeout_s: float = STALL_S, *, final: bool = False) -> None:
         self.origin: float | None = time.time()
         self.age_s = 0.0
         self.lagging = False
@@ -115,7 +118,7 @@ class ReconnectingSource:
         finally:
             self.capture.stop()
 
-    def _follow(self, capture: Capture) -> Generator[SourceEvent, None, bool]:
+    def _follow(self, capture: AnyCapture) -> Generator[SourceEvent, None, bool]:
         """The events of one connection. Returns whether it was given up for lagging."""
         block = yield from self._next_block(capture, opening=True)
         if block is None:
@@ -139,7 +142,7 @@ class ReconnectingSource:
             block = yield from self._next_block(capture, opening=False)
         return False
 
-    def _next_block(self, capture: Capture, opening: bool) -> Generator[SourceEvent, None, Block | None]:
+    def _next_block(self, capture: AnyCapture, opening: bool) -> Generator[SourceEvent, None, Block | Footage | None]:
         """Report a stall for as long as it lasts. Returns None if the capture has ended or is to be given up."""
         waited_s = 0.0  # counted in polls, so that a suspended process does not take its own sleep for a stall
         while True:
@@ -160,12 +163,12 @@ class ReconnectingSource:
             if waited_s >= give_up_s and not self._final:
                 return None
 
-    def _place(self, capture: Capture, block: Block, at_s: float) -> None:
+    def _place(self, capture: AnyCapture, block: Block | Footage, at_s: float) -> None:
         """Set the timeline by this block of a connection that began at second `at_s`."""
         timing = capture.timing(block)
         self.age_s = timing.age_s
         self._zero_s = timing.origin_s - at_s
-        self._end_s = at_s + (block.start + len(block.samples)) / capture.rate_hz
+        self._end_s = at_s + capture.span_s(block)[1]
         self._last_audio_s = steady_clock()
         self._retry_s = FIRST_RETRY_S
         self._set_origin()

@@ -1,9 +1,10 @@
 """What every live source looks like to the station: connections that begin and end, and the audio between."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol
 
 from monitor.audio.source import Block, Source
+from monitor.core.pictures import Picture
 
 LossState = Literal["disconnected", "lagging", "blocked", "ended"]
 
@@ -13,11 +14,30 @@ Provenance = Literal["live", "unconfirmed", "history"]
 
 
 class Connected(NamedTuple):
-    """The blocks that follow have this format, and count their samples from second `at_s` of the timeline."""
+    """The blocks that follow have this format, and count their samples from second `at_s` of the timeline.
+
+    Footage counts its seconds from there too. Its sound states its own format, so the rate and channels here are 0.
+    """
 
     rate_hz: int
     channels: int
     at_s: float
+
+
+class Sound(NamedTuple):
+    """A block of a video's sound. It counts its samples from second `at_s` of the pictures."""
+
+    rate_hz: int
+    at_s: float
+    block: Block
+
+
+class Footage(NamedTuple):
+    """One picture, with the sound that has come up to its end, if that is wanted."""
+
+    picture: Picture
+    sounds: Sequence[Sound] = ()
+    sound_fault: str = ""  # why sound that is wanted does not come, with the remedy, where that is known
 
 
 class Disconnected(NamedTuple):
@@ -32,11 +52,11 @@ class Waiting:
     """Nothing has come, and nothing is wrong."""
 
 
-SourceEvent = Connected | Block | Disconnected | Waiting
+SourceEvent = Connected | Block | Footage | Disconnected | Waiting
 
 
 class LiveSource(Protocol):
-    """Audio over a station's whole life, on one timeline."""
+    """Audio or video over a station's whole life, on one timeline."""
 
     @property
     def origin(self) -> float | None:

@@ -12,7 +12,7 @@ FORMATS = ("jsonl", "csv", "audacity", "raven", "rttm")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="an audio file, or a folder of them")
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="an audio or video file, or a folder")
     common.add_settings(parser, *common.listening_flags())
     common.add_model(parser)
     parser.add_argument("--format", type=str.lower, choices=FORMATS, default="jsonl", help="default: jsonl")

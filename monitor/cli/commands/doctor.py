@@ -58,8 +58,10 @@ def main(options: argparse.Namespace) -> int:
     except MonitorError as error:
         config = from_table({})
         checklist.note("FAIL", "settings", str(error))
-    for task in tasks.names():
-        checklist.check(f"{task} model", partial(checks.model, task, config))
+    chosen = {config.task, *(source.task for source in config.sources)}
+    for task in tasks.all_specs():
+        if not task.sees or task.name in chosen:  # video needs an extra, which a station that listens may lack
+            checklist.check(f"{task.name} model", partial(checks.model, task.name, config))
     checklist.check("store", partial(checks.store, config))
     for hook in config.hooks:
         checklist.check("hook", partial(checks.hook, hook, config))
@@ -73,11 +75,11 @@ def main(options: argparse.Namespace) -> int:
     specs = source_specs(config, options.sources)
     has_portaudio = any(spec.kind == "device" for spec in specs) and checklist.check("PortAudio", checks.library)
     for spec in specs:
-        _check_source(checklist, spec, can_open=has_portaudio or spec.kind != "device")
+        _check_source(checklist, spec, has_portaudio)
     return 0 if checklist.passed else 1
 
 
-def _check_source(checklist: _Checklist, spec: SourceSpec, can_open: bool) -> None:
+def _check_source(checklist: _Checklist, spec: SourceSpec, has_portaudio: bool) -> None:
     from monitor import assemble
     from monitor.station import checks
     from monitor.station.parts import WorkerParts
@@ -87,10 +89,11 @@ def _check_source(checklist: _Checklist, spec: SourceSpec, can_open: bool) -> No
         config = config.changed("task", tasks.names()[0])
     try:
         task = assemble.load_task(config, spec.model)
+        spec = spec.for_task(task)
     except MonitorError as error:
         checklist.note("FAIL", "source", f"{spec.name}: {error}")
         return
-    if not can_open:
+    if spec.kind == "device" and not has_portaudio:
         checklist.skip("source")
         checklist.skip("signal")
     elif checklist.check("source", partial(checks.device, spec)):

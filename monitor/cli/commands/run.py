@@ -1,4 +1,4 @@
-"""Listen live: to microphones, streams, folders, standard input, or files played in real time."""
+"""Listen live: to microphones, cameras, streams, folders, standard input, or files played in real time."""
 
 import argparse
 import logging
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "sources",
         nargs="*",
         metavar="SOURCE",
-        help="a device, file, folder, URL, - or a name in [[sources]] (default: the settings', or the microphone)",
+        help="a device, camera, file, folder, URL, - or a name in [[sources]] (default: the settings', or a device)",
     )
     common.add_settings(parser, *common.listening_flags(), *common.RAW)
     common.add_model(parser)

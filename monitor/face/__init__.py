@@ -1,0 +1,1 @@
+"""Pleasure and arousal from faces in video."""
