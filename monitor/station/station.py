@@ -42,9 +42,7 @@ class Station:
         self._workers = workers
         self._river: Callable[[], RiverView] | None = None
         self._zone = zone
-        self._statuses = {
-            worker.pipeline.info.name: SourceStatus(worker.pipeline.info.task, worker.scale.unit) for worker in workers
-        }
+        self._statuses = {worker.pipeline.info.name: _first_status(worker) for worker in workers}
         self._status_lock = threading.Lock()
         self._outputs: list[OutputWorker] = []
         self._publishers: list[OutputWorker] = []  # those of the outputs that make records
@@ -211,3 +209,8 @@ class Station:
 
 def _has_failed(error: BaseException) -> str:
     return f"monitor has failed ({type(error).__name__}), and has stopped listening. Start it again."
+
+
+def _first_status(worker: SourceWorker) -> SourceStatus:
+    info = worker.pipeline.info
+    return SourceStatus(info.task, worker.scale.unit, has_sound=info.has_sound, has_pictures=info.has_pictures)

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from typing import Any
 
 import av
 from av.stream import Disposition
@@ -56,7 +57,7 @@ class PictureDecoder:
         """The timestamp of second 0, once there is a picture."""
         return self._sampler.origin_s
 
-    def push(self, packet: av.Packet) -> list[Picture]:
+    def push(self, packet: "av.Packet[Any]") -> list[Picture]:
         """The pictures that this packet completes. An empty packet ends the track."""
         arrived_s = self._now_s() if self._now_s else None
         is_wanted = self._is_wanted(packet, arrived_s)
@@ -80,7 +81,7 @@ class PictureDecoder:
         """The pictures for which the last frame is still shown."""
         return self._sampler.finish(self._duration_s)
 
-    def _is_wanted(self, packet: av.Packet, arrived_s: float | None) -> bool:
+    def _is_wanted(self, packet: "av.Packet[Any]", arrived_s: float | None) -> bool:
         """It is, unless an earlier frame of its slot has gone to the decoder."""
         time_s = arrived_s
         if time_s is None and packet.pts is not None:

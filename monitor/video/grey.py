@@ -36,7 +36,7 @@ class GreyConverter:
 
     def _note_matrix(self, frame: av.VideoFrame) -> None:
         # `frame.side_data` makes a cycle of references, which would keep each frame until the collector next runs.
-        stated = SideDataContainer(frame).get("DISPLAYMATRIX")
+        stated = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
         if stated is not None:
             a, b, _, c, d = struct.unpack_from("=5i", bytes(stated))
             self._matrix = (a, b, c, d)

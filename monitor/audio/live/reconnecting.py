@@ -147,7 +147,7 @@ class ReconnectingSource:
         waited_s = 0.0  # counted in polls, so that a suspended process does not take its own sleep for a stall
         while True:
             try:
-                block = capture.read(_POLL_S)
+                block: Block | Footage | None = capture.read(_POLL_S)
             except EOFError:
                 return None
             if block is not None:

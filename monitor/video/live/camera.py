@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import av
 
@@ -40,7 +41,9 @@ class Camera(VideoCapture):
         name = f"the microphone of {self.name}"
         return SeparateSound(partial(Device, name, self._microphone, self._channel, SCHEDULE, BUFFER_S))
 
-    def _packets(self, container: av.container.InputContainer, tracks: list[av.stream.Stream]) -> Iterator[av.Packet]:
+    def _packets(
+        self, container: av.container.InputContainer, tracks: list[av.stream.Stream]
+    ) -> Iterator["av.Packet[Any]"]:
         """macOS says "try again" while it has no frame."""
         while not self._stopped.is_set():
             try:

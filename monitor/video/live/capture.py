@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from typing import Any
 
 import av
 
@@ -82,11 +83,13 @@ class VideoCapture(Connection[Footage]):
         if self._stopped.is_set():
             sound.stop()
 
-    def _packets(self, container: av.container.InputContainer, tracks: list[av.stream.Stream]) -> Iterator[av.Packet]:
+    def _packets(
+        self, container: av.container.InputContainer, tracks: list[av.stream.Stream]
+    ) -> Iterator["av.Packet[Any]"]:
         return container.demux(*tracks)
 
     def _deliver_pictures(
-        self, packets: Iterable[av.Packet], decoder: PictureDecoder, *, wait: bool
+        self, packets: Iterable["av.Packet[Any]"], decoder: PictureDecoder, *, wait: bool
     ) -> Iterator[av.AudioFrame]:
         """Put the pictures in the buffer, and yield the audio frames that come between them."""
         usual_pause_s = self.pause_s
