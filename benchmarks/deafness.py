@@ -1,4 +1,4 @@
-"""How well deafness is told from quiet, on real outdoor recordings: the figures of docs/health.md.
+"""How well deafness is told from quiet, on real outdoor recordings: the figures of docs/accuracy.md.
 
     python -m benchmarks.deafness DATA [--half tuning] [--only healthy|faults|channels]
 

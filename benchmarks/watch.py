@@ -1,4 +1,4 @@
-"""What lies around the bore model: the figures of docs/tides.md, and those of masking in docs/health.md.
+"""What lies around the bore model: the figures for tide tables and masking in docs/accuracy.md.
 
     python -m benchmarks.watch DATA [--only tides|masking] [--fold 3] [--scenes 20]
 

@@ -1,5 +1,8 @@
+import json
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,8 +12,16 @@ from monitor.config import loading
 from monitor.config.loading import from_table
 from tests.support import ROOT, bore, pcm, piped, wav_header
 
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("models/**/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("models/**/*.md")])
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+# For a new process, which knows none of the types that other tests register.
+PRINT_RECORD_TYPES = """
+import json
+from monitor import tasks
+from monitor.core import records
+tasks.all_specs()
+print(json.dumps({row.name: row.alert for row in records.all_types()}))
+"""
 
 
 def examples(page, language):
@@ -20,7 +31,8 @@ def examples(page, language):
 
 def anchors(page):
     """Those that GitHub makes of the page's headings."""
-    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    prose = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
     return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
@@ -37,6 +49,30 @@ def test_links_lead_somewhere(page):
         assert target.is_file(), path
         if anchor:
             assert anchor in anchors(target)
+
+
+def test_the_readme_links_to_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    names = [page.relative_to(ROOT).as_posix() for page in [*ROOT.glob("docs/**/*.md"), *ROOT.glob("models/*/*.md")]]
+    assert [name for name in names if f"]({name})" not in readme] == []
+
+
+def test_the_pages_that_the_code_names_exist():
+    files = [ROOT / "config.toml", *ROOT.glob("deploy/*")]
+    for folder in ("monitor", "models", "benchmarks", "tests"):
+        files += (ROOT / folder).rglob("*.py")
+    named = {name for file in files for name in re.findall(r"docs/[\w/-]+\.md", file.read_text(encoding="utf-8"))}
+    assert "docs/hooks.md" in named
+    assert [name for name in named if not (ROOT / name).is_file()] == []
+
+
+def test_every_record_type_is_listed_and_only_alerts_have_a_star():
+    page = (ROOT / "docs" / "records.md").read_text(encoding="utf-8")
+    listed = dict(re.findall(r"`(\w+)`( ★)?", " ".join(re.findall(r"(?m)^\| (`.*?) \|", page))))
+    printed = subprocess.check_output([sys.executable, "-c", PRINT_RECORD_TYPES], text=True)
+    is_alert = json.loads(printed)
+    assert is_alert["bore_alert"]
+    assert {name: bool(listed[name]) for name in is_alert if name in listed} == is_alert
 
 
 @every_page

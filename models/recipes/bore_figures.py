@@ -1,4 +1,4 @@
-"""Print the figures of docs/bore.md, for the model that met none of the test's recordings.
+"""Print the figures of docs/accuracy.md, for the model that met none of the test's recordings.
 
 python -m models.recipes.bore_figures DATA
 """

@@ -1,4 +1,4 @@
-"""Every emotion method on the same two splits by speaker: the table in docs/emotion-models.md.
+"""Every emotion method on the same two splits by speaker: the table in docs/papers.md.
 
 python -m models.recipes.comparison DATA [METHOD...]
 """

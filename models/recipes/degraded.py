@@ -1,4 +1,4 @@
-"""What other formats cost the shipped models: the table in docs/audio.md.
+"""What other formats cost the shipped models: the table in docs/accuracy.md.
 
 python -m models.recipes.degraded DATA
 """

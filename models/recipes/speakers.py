@@ -1,4 +1,4 @@
-"""Train the speaker model, and print the tables of its card and of docs/speakers.md.
+"""Train the speaker model, and print the tables of its card and of docs/accuracy.md.
 
 python -m models.recipes.speakers DATA
 

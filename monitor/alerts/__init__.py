@@ -1,4 +1,4 @@
-"""Getting alerts out. See docs/hooks.md and docs/messages.md.
+"""Getting alerts out. See docs/hooks.md.
 
 An alert goes from `dispatch` to the `outbox` of each hook in its `audience`, which decides whether that hook gets it.
 It is then stored as a `delivery`, waits in one of the `queues` of that hook's `worker`, is given its `wording`, and

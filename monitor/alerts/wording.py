@@ -1,4 +1,4 @@
-"""An alert in words, for people: the place, the time and what to do. See docs/messages.md."""
+"""An alert in words, for people: the place, the time and what to do. See docs/hooks.md."""
 
 from collections.abc import Callable
 from dataclasses import replace

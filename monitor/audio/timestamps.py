@@ -1,4 +1,4 @@
-"""When a recording began, from all that its file states. See docs/times.md."""
+"""When a recording began, from all that its file states. See docs/sources.md."""
 
 import logging
 from collections import defaultdict

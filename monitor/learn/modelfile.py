@@ -1,4 +1,4 @@
-"""The model file: safetensors arrays under a JSON header. Nothing in it is code. See docs/models.md."""
+"""The model file: safetensors arrays under a JSON header. Nothing in it is code. See docs/architecture.md."""
 
 import json
 import zlib

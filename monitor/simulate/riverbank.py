@@ -1,6 +1,6 @@
 """Riverbank scenes: a background, and in it a bore, a sound that grows as a bore does, or nothing.
 
-docs/bore.md gives the physics and says what is assumed. A seed's scene depends on the order of the random draws.
+models/bore/README.md says what is assumed. A seed's scene depends on the order of the random draws.
 """
 
 from collections.abc import Sequence

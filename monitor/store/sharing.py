@@ -1,4 +1,4 @@
-"""A clip's sound for anything outside the store: hooks, the report, a web page. See docs/privacy.md.
+"""A clip's sound for anything outside the store: hooks, the report, a web page. See docs/store.md.
 
 Whatever plays, draws or sends a clip gets it from here, and never from the clip's own file.
 """

@@ -1,4 +1,4 @@
-"""The table of routes. docs/web-api.md describes each."""
+"""The table of routes. docs/web.md describes each."""
 
 import logging
 import mimetypes

@@ -1,4 +1,4 @@
-"""The short soak run, and proof that its checks can fail. docs/soak.md gives the method."""
+"""The short soak run, and proof that its checks can fail. docs/accuracy.md gives the method."""
 
 from collections import Counter
 

@@ -1,4 +1,4 @@
-"""Backing up, moving and upgrading a station, by the steps of docs/backup.md."""
+"""Backing up, moving and upgrading a station, by the steps of docs/store.md."""
 
 import os
 import shutil

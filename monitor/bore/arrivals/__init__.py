@@ -1,4 +1,4 @@
-"""Tables of arrivals, as a tide table, a gauge or a logbook gives them. See docs/tables.md.
+"""Tables of arrivals, as a tide table, a gauge or a logbook gives them. See docs/bore.md.
 
 Each step has a module: `layout` finds the header, `columns` says what each column holds, `choice` takes one series of
 times, `entries` reads it, `timing` settles dates and zones, and `sifting` keeps one place's bores.

@@ -1,4 +1,4 @@
-"""A site's labelled files, in any of three layouts. See docs/site-training.md."""
+"""A site's labelled files, in any of three layouts. See docs/training.md."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""The station's record as one HTML page that needs nothing else. See docs/report.md."""
+"""The station's record as one HTML page that needs nothing else. See docs/store.md."""
 
 import math
 import sqlite3

@@ -1,4 +1,4 @@
-"""Labelled speech as it is distributed: in tables, traces, folders or the files' names. See docs/corpora.md."""
+"""Labelled speech as it is distributed: in tables, traces, folders or the files' names. See docs/training.md."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path

@@ -45,7 +45,7 @@ class Corpus(NamedTuple):
 
 
 class Hints(NamedTuple):
-    """What the user has decided with flags. See docs/corpora.md."""
+    """What the user has decided with flags. See docs/training.md."""
 
     scales: Mapping[str, Scale] = {}  # by dimension, or under "" for all of them
     columns: Mapping[str, Sequence[str]] = {}  # each role's headings. With none, no column has that role
