@@ -33,11 +33,12 @@ bench: .venv/has-bench .venv/has-dev
 	done
 	$(BIN)/python -m tests.soak.long
 
-models: .venv/has-neural
+models: .venv/has-neural .venv/has-video
 	$(BIN)/python -m models.recipes.bore $(DATA)
 	$(BIN)/python -m models.recipes.emotion $(DATA)
 	$(BIN)/python -m models.recipes.speakers $(DATA)
 	$(BIN)/python -m models.recipes.whisper $(DATA)
+	$(BIN)/python -m models.recipes.face $(DATA)
 	$(BIN)/python -m models.recipes.credits $(DATA)
 
 # The newest versions that pyproject.toml allows. CUDA's packages are left out: they depend on the build of PyTorch,

@@ -33,7 +33,7 @@ class Machine(ABC):
         raise TypeError(f"{type(self).__name__} cannot be saved. Decorate it with monitor.learn.kinds.register.")
 
     def to_arrays(self) -> dict[str, Floats]:
-        """What a model file stores of it, by name."""
+        """What a model file stores of it, by name. An array of float16 stays so, and any other becomes float32."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @classmethod

@@ -1,4 +1,4 @@
-"""Fit a face model to tracks of crops: first the head on the trunk's maps, and then the whole network, gently."""
+"""Fit a face model to tracks of crops: the head, then the whole network gently, and then the head again."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -25,11 +25,11 @@ from monitor.learn.pictures import PictureNetwork
 RUN_FRAMES = 25  # the most frames in a row that a stream takes from one track
 NECK_CROPS = 256  # on which a new trunk's neck is fitted
 HEAD_STREAMS = 16
-HEAD_PASSES = 10  # over the labelled frames
-HEAD_BATCHES = (200, 4000)  # the fewest and the most
+HEAD_PASSES = 5  # over the labelled frames
+HEAD_BATCHES = (150, 2000)  # the fewest and the most
 HEAD_LEARNING_RATE = 2e-3
 WHOLE_STREAMS = 8
-WHOLE_LEARNING_RATES = {"resnet18": 2e-4, "vgg19": 1e-4}  # the second is the paper's
+WHOLE_LEARNING_RATES = {"resnet18": 2e-4, "vgg19": 1e-5}  # without batch norms, a higher one can saturate the tanh
 
 
 class Track(NamedTuple):
@@ -61,20 +61,32 @@ def fit(tracks: Sequence[Track], plan: Plan, about: str) -> Model:
     shipped = scorer.FaceModel(modelfile.load(modelfile.shipped_path(scorer.TASK))).network
     head = plan.head or shipped.head
     net = _starting_net(shipped, head, plan, crops)
+    frames = Frames(crops, targets, draw_run)
+    _fit_head(net, frames, len(labelled))
+    if plan.epochs:
+        _fit_whole(net, frames, plan.epochs * len(labelled), WHOLE_LEARNING_RATES[plan.trunk])
+        _fit_head(net, frames, len(labelled))
+    return scorer.to_model(PictureNetwork(plan.trunk, head, picture_nets.to_arrays(net)), about)
 
-    head_batches = np.clip(HEAD_PASSES * len(labelled) // (HEAD_STREAMS * descent.STEPS), *HEAD_BATCHES)
-    head_descent = Descent("The head", int(head_batches), HEAD_STREAMS, HEAD_LEARNING_RATE)
-    descent.fit_head(net, Frames(descent.trunk_maps(net.trunk, crops), targets, draw_run), head_descent)
+
+def _fit_head(net: RecurrentNet, frames: Frames, n_labelled: int) -> None:
+    """Train the head on the trunk's maps of the crops as they are."""
+    batches = np.clip(HEAD_PASSES * n_labelled // (HEAD_STREAMS * descent.STEPS), *HEAD_BATCHES)
+    of_maps = frames._replace(inputs=descent.trunk_maps(net.trunk, frames.inputs))
+    descent.fit_head(net, of_maps, Descent("The head", int(batches), HEAD_STREAMS, HEAD_LEARNING_RATE))
+
+
+def _fit_whole(net: RecurrentNet, frames: Frames, n_drawn: int, learning_rate: float) -> None:
+    """Train the trunk and the head together, on so many augmented crops."""
 
     def run_augmented(sequences: Tensor, state: State) -> tuple[Tensor, State]:
         with torch.autocast("cpu", enabled=False):
             augmented = augment_sequences(sequences)
         return net.forward(augmented, state)
 
-    whole_batches = math.ceil(plan.epochs * len(labelled) / (WHOLE_STREAMS * descent.STEPS))
-    whole_descent = Descent("The whole network", whole_batches, WHOLE_STREAMS, WHOLE_LEARNING_RATES[plan.trunk])
-    descent.descend(net, run_augmented, net.parameters(), Frames(crops, targets, draw_run), whole_descent)
-    return scorer.to_model(PictureNetwork(plan.trunk, head, picture_nets.to_arrays(net)), about)
+    batches = math.ceil(n_drawn / (WHOLE_STREAMS * descent.STEPS))
+    whole = Descent("The whole network", batches, WHOLE_STREAMS, learning_rate)
+    descent.descend(net, run_augmented, net.parameters(), frames, whole)
 
 
 def _starting_net(shipped: PictureNetwork, head: str, plan: Plan, crops: Tensor) -> RecurrentNet:

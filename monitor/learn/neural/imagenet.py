@@ -32,10 +32,10 @@ def load(body: nn.Module, name: str, folder: Path | None = None) -> None:
 
 
 def _fetch(name: str) -> Path:
+    import huggingface_hub
+
     repository = REPOSITORIES[name]
     try:
-        import huggingface_hub
-
         if not isinstance(huggingface_hub.try_to_load_from_cache(repository, WEIGHTS), str):
             log.warning("Fetching %s from Hugging Face. This happens only once.", repository)
         return Path(huggingface_hub.hf_hub_download(repository, WEIGHTS))

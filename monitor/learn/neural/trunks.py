@@ -95,16 +95,18 @@ class Trunk(nn.Module):
 
     @torch.no_grad()
     def fit_neck(self, crops: Tensor) -> None:
-        """Set an untrained neck to the principal components of the body's maps of `crops`, (crops, 1, side, side)."""
+        """Set an untrained neck to the principal components of the body's maps of `crops`, (crops, 1, side, side).
+
+        They leave out the direction of the maps' mean, along which the smallest step of training moves a long way.
+        """
         maps = torch.cat([self.body(_prepare(part)) for part in torch.split(crops, 16)])
         rows = maps.movedim(1, -1).flatten(0, 2)
-        _, axes = torch.linalg.eigh(rows.T.cov())
+        direction = functional.normalize(rows.mean(dim=0), dim=0)
+        centred = rows - torch.outer(rows @ direction, direction)
+        _, axes = torch.linalg.eigh(centred.T @ centred)
         components = axes[:, -CHANNELS:]
-        deviations, means = torch.std_mean(rows @ components, dim=0)
-        scale = 1 / deviations.mean().clamp(min=1e-12)
-        tensors = self.neck.state_dict()
-        tensors["0.weight"].copy_(scale * components.T[:, :, None, None])
-        tensors["1.running_mean"].copy_(scale * means)
+        deviation = (rows @ components).std().clamp(min=1e-12)
+        self.neck.get_parameter("0.weight").copy_(components.T[:, :, None, None] / deviation)
 
 
 def _prepare(crops: Tensor) -> Tensor:
