@@ -1,25 +1,29 @@
 """Decides when a black or frozen picture has lasted long enough to be a fault, and when that is over."""
 
 import math
+from collections import deque
 from enum import Enum
 
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.core.arrays import Floats
 from monitor.core.pictures import PICTURE_S, Picture, Pixels
 
 BLACK_AFTER_S = 10.0
 FROZEN_AFTER_S = 20.0
-WELL_AFTER_S = 1.0  # one flash does not show a camera to be alive
-SAMPLED_PX = 192  # about so many pixels are looked at, along the longer side
+LIT_AFTER_S = 1.0  # one flash does not end a black picture
+SAMPLED_PX = 128  # at most so many pixels are looked at, along the longer side
 PATCH_PX = 8  # of those, along the side of a patch. A patch's mean shows the scene without its noise
 BLACK_LEVEL = 40.0  # of 255. A covered camera turns its gain up, so its black is not 0
 BLACK_SPREAD = 3.0  # the levels that a black picture's patches span. Those of a dim room span more
 OVERLAY_PERCENT = 4.0  # of the patches may show a caption or a clock
-MOVED_LEVELS = 3.0  # a patch that changes by more has moved. A new key frame changes it by less
-REPEAT_LEVELS = 0.01  # the mean change of the pixels, under which a frame repeats the last
-REPEAT_SHARE = 0.6  # of a frozen picture's frames are repeats. The rest follow key frames
+SAME_MEAN_LEVELS = 0.03  # two frames are the same if their pixels differ by less on average
+SAME_PEAK_LEVELS = 16  # and none differs by this much
+REMEMBERED_FRAMES = 12
+LIVE_FRAMES = 8  # new ones that end a freeze. A frozen picture's next key frame may bring a few
+LIVE_PAUSE_S = 5.0  # the longest between two of those
+
+Sampled = NDArray[np.int16]  # (rows, columns) of a picture's pixels
 
 
 class PictureFault(Enum):
@@ -29,60 +33,37 @@ class PictureFault(Enum):
     FROZEN = "The picture is frozen. Restart the camera, or the program that sends its video."
 
 
-class _Stillness:
-    """For how long nothing has moved, and whether the frames have even lacked a live camera's noise."""
-
-    def __init__(self, patches: Floats) -> None:
-        self.length_s = 0.0
-        self._patches = patches  # as the stillness began
-        self._frames = 0
-        self._repeats = 0
-
-    def is_broken_by(self, patches: Floats) -> bool:
-        return patches.shape != self._patches.shape or bool(np.abs(patches - self._patches).max() > MOVED_LEVELS)
-
-    def count(self, is_repeat: bool) -> None:
-        self._frames += 1
-        if is_repeat:
-            self._repeats += 1
-
-    @property
-    def is_lifeless(self) -> bool:
-        return self._repeats >= REPEAT_SHARE * self._frames
-
-
 class PictureWatch:
-    """Follows one source's pictures. It keeps the last of them, in memory only."""
+    """Follows one source's pictures. It keeps samples of a few of them, in memory only.
+
+    A picture is frozen once no frame has been new for a while. An encoder makes a frozen picture flicker between a few
+    versions, from one key frame to the next. A live camera's noise is new each time, even where nothing moves.
+    """
 
     def __init__(self, after_s: float | None = None) -> None:
         """`after_s` is the user's setting of how long a fault must last."""
         self.fault: PictureFault | None = None
         self._black_after_s = after_s or BLACK_AFTER_S
         self._frozen_after_s = after_s or FROZEN_AFTER_S
-        self._pixels: Pixels | None = None
-        self._sampled = np.empty((0, 0), np.int16)  # (rows, columns) of those pixels
-        self._stillness: _Stillness | None = None
+        self._pixels: Pixels | None = None  # of the last picture
+        self._remembered: deque[Sampled] = deque(maxlen=REMEMBERED_FRAMES)  # the latest frames that were new
         self._looks_black = False
-        self._looks_live = False
         self._black_s = 0.0
-        self._well_s = 0.0
+        self._lit_s = 0.0
+        self._unchanged_s = 0.0  # since the start of the last frame that was new
+        self._live_frames = 0  # new ones, with no long pause between them
 
     def push(self, picture: Picture) -> None:
         """Take the next picture, and update `fault`."""
         if picture.pixels is not self._pixels:  # a frame that lasts for several pictures is judged once
             self._look_at(picture.pixels)
-        assert self._stillness
-        self._stillness.length_s += PICTURE_S
-        self._black_s = self._black_s + PICTURE_S if self._looks_black else 0.0
+        self._unchanged_s += PICTURE_S
+        if self._unchanged_s > LIVE_PAUSE_S:
+            self._live_frames = 0
         if self._looks_black:
-            self._well_s = 0.0
-            if _outlasts(self._black_s, self._black_after_s):
-                self.fault = PictureFault.BLACK
-        elif self.fault:
-            self._recover()
-        elif _outlasts(self._stillness.length_s, self._frozen_after_s) and self._stillness.is_lifeless:
-            self.fault = PictureFault.FROZEN
-            self._well_s = 0.0
+            self._take_black()
+        else:
+            self._take_lit()
 
     def note_found(self) -> None:
         """The task has found something in the last picture, so it is not black, however dark."""
@@ -93,23 +74,31 @@ class PictureWatch:
     def _look_at(self, pixels: Pixels) -> None:
         step = math.ceil(max(pixels.shape) / SAMPLED_PX)
         sampled = pixels[::step, ::step].astype(np.int16)
-        patches = _patch_means(sampled)
-        darkest, lightest = np.percentile(patches, (OVERLAY_PERCENT, 100 - OVERLAY_PERCENT))
-        self._looks_black = lightest <= BLACK_LEVEL and lightest - darkest <= BLACK_SPREAD
-        if self._stillness is None or self._stillness.is_broken_by(patches) or sampled.shape != self._sampled.shape:
-            self._looks_live = True
-            self._stillness = _Stillness(patches)
-        else:
-            self._looks_live = np.abs(sampled - self._sampled).mean() >= REPEAT_LEVELS
-            self._stillness.count(is_repeat=not self._looks_live)
         self._pixels = pixels
-        self._sampled = sampled
+        self._looks_black = _is_black(sampled)
+        if not any(_are_same(sampled, earlier) for earlier in reversed(self._remembered)):
+            self._remembered.append(sampled)
+            self._unchanged_s = 0.0
+            self._live_frames += 1
 
-    def _recover(self) -> None:
-        is_well = self.fault is PictureFault.BLACK or self._looks_live
-        self._well_s = self._well_s + PICTURE_S if is_well else 0.0
-        if _outlasts(self._well_s, WELL_AFTER_S):
-            self.fault = None
+    def _take_black(self) -> None:
+        self._lit_s = 0.0
+        self._black_s += PICTURE_S
+        if _outlasts(self._black_s, self._black_after_s):
+            self.fault = PictureFault.BLACK
+
+    def _take_lit(self) -> None:
+        self._black_s = 0.0
+        self._lit_s += PICTURE_S
+        if self.fault is PictureFault.BLACK:
+            if _outlasts(self._lit_s, LIT_AFTER_S):
+                self.fault = None
+        elif self.fault is PictureFault.FROZEN:
+            if self._live_frames >= LIVE_FRAMES:
+                self.fault = None
+        elif _outlasts(min(self._unchanged_s, self._lit_s), self._frozen_after_s):
+            self.fault = PictureFault.FROZEN
+            self._live_frames = 0
 
 
 def _outlasts(length_s: float, limit_s: float) -> bool:
@@ -117,10 +106,18 @@ def _outlasts(length_s: float, limit_s: float) -> bool:
     return length_s > limit_s + PICTURE_S / 2
 
 
-def _patch_means(sampled: NDArray[np.int16]) -> Floats:
-    """(rows, columns) of patches. A ragged edge is left out."""
+def _are_same(one: Sampled, other: Sampled) -> bool:
+    if one.shape != other.shape:
+        return False
+    differences = np.abs(one - other)
+    return bool(differences.max() < SAME_PEAK_LEVELS and differences.mean() < SAME_MEAN_LEVELS)
+
+
+def _is_black(sampled: Sampled) -> bool:
+    """By the means of its patches. A ragged edge is left out."""
     side = min(PATCH_PX, *sampled.shape)
     rows = sampled.shape[0] // side
     columns = sampled.shape[1] // side
-    patches = sampled[: rows * side, : columns * side].reshape(rows, side, columns, side)
-    return np.asarray(patches.mean(axis=(1, 3)), np.float32)
+    patches = sampled[: rows * side, : columns * side].reshape(rows, side, columns, side).mean(axis=(1, 3))
+    darkest, lightest = np.percentile(patches, (OVERLAY_PERCENT, 100 - OVERLAY_PERCENT))
+    return bool(lightest <= BLACK_LEVEL and lightest - darkest <= BLACK_SPREAD)
