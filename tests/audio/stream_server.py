@@ -99,14 +99,14 @@ class Camera:
             settings["rtspServerKey"] = f"{certificate}.key"
         Path("mediamtx.yml").write_text(json.dumps(settings))
 
-    def start(self, clip=None, codec="pcm_mulaw"):
+    def start(self, clip=None, codec="pcm_mulaw", options=()):
         """Returns the server's process, once the stream is there."""
         with Path("mediamtx.log").open("w") as log:
             server = self._processes.start("mediamtx", "mediamtx.yml", stdout=log)
         wait_for(lambda: listening(self.port))
         sound = ["-re", "-stream_loop", "-1", "-i", clip or write("camera.wav", noise(5)), "-c:a", codec]
         target = ["-f", "rtsp", "-rtsp_transport", self._transport, f"rtsp://127.0.0.1:{self.port}/bank"]
-        self._processes.start("ffmpeg", *sound, *target)
+        self._processes.start("ffmpeg", *sound, *options, *target)
         wait_for(lambda: "is publishing" in Path("mediamtx.log").read_text())
         return server
 

@@ -19,7 +19,7 @@ MAX_WHOLE_BYTES = 256 << 20  # of an MP4 that can be read only once it is all th
 _BOX_HEADER = struct.Struct(">I4s")  # an MP4 is a row of boxes, each with its size and its name
 
 
-class VideoStream(NetworkConnection[Footage], VideoCapture):
+class VideoStream(VideoCapture, NetworkConnection[Footage]):
     """The first video track of a stream, and its sound if that is wanted."""
 
     def __init__(self, name: str, address: str, timeout_s: float, *, with_sound: bool) -> None:
