@@ -11,7 +11,7 @@ import numpy as np
 from monitor.core.arrays import Doubles, Flags, Floats
 from monitor.dsp.channels import FIFTHS, ChannelGuard
 from monitor.dsp.interference import FAINT_DB
-from monitor.dsp.jit import summing_kernel
+from monitor.dsp.jit import helper, summing_kernel
 
 SLICE_S = 0.01
 SLICES = round(1 / SLICE_S)  # in a second
@@ -62,7 +62,7 @@ class Downmix:
         length = sum(map(len, parts))
         slices = -(-length // self.slice_length)
         mono = Mono(
-            samples=np.zeros(length, np.float32),
+            samples=np.empty(length, np.float32),
             peaks=np.zeros(slices, np.float32),
             lost=np.zeros(slices, np.bool_),
             channels=np.zeros((slices, 3, self._state.shape[1]), np.float32),
@@ -91,6 +91,7 @@ class Downmix:
 
     def _mix_screened(self, screening: "_Screening", samples: Floats, mono: Mono, first: int) -> int:
         """As `_mix`, but stopping at the end of each second to have the channels judged."""
+        samples = np.asarray(samples, np.float32)
         while len(samples):
             part = samples[: screening.room]
             samples = samples[len(part) :]
@@ -98,6 +99,7 @@ class Downmix:
             screening.add(part, mono.channels[first:stop, :NOISY])
             self._state[_NOISY] = screening.guard.noisy
             first = stop
+        screening.let_go()
         return first
 
     def _mix(self, samples: Floats, mono: Mono, first: int) -> int:
@@ -113,8 +115,9 @@ class _Screening:
 
     def __init__(self, rate_hz: int, slice_length: int, channels: int) -> None:
         self.guard = ChannelGuard(rate_hz, channels)
-        self._before = np.zeros((SLICES * slice_length, channels), np.float32)
-        self._latest = np.zeros_like(self._before)
+        self._latest = np.zeros((SLICES * slice_length, channels), np.float32)  # the open second
+        self._kept = np.zeros_like(self._latest)
+        self._before = self._kept  # the last whole second. Until `let_go`, it may lie in the source's own array
         self._energies = np.zeros((SLICES, 2, channels))
         self._slice_length = slice_length
         self._slices = 0
@@ -125,17 +128,28 @@ class _Screening:
         return (SLICES - self._slices) * self._slice_length
 
     def add(self, samples: Floats, energies: Floats) -> None:
-        start = self._slices * self._slice_length
-        self._latest[start : start + len(samples)] = samples
+        """Take the next slices' (samples, channels), and their (slices, 2, channels) power and treble."""
+        second = samples
+        if len(samples) < len(self._latest):
+            start = self._slices * self._slice_length
+            self._latest[start : start + len(samples)] = samples
+            second = self._latest
         self._energies[self._slices : self._slices + len(energies)] = energies
         self._slices += len(energies)
         if self._slices < SLICES:
             return
-        finished = self._latest
-        self.guard.judge(self._before, finished, self._energies.reshape(FIFTHS, SLICES // FIFTHS, 2, -1).sum(axis=1))
-        self._latest = self._before
-        self._before = finished
+        self.guard.judge(self._before, second, self._energies.reshape(FIFTHS, SLICES // FIFTHS, 2, -1).sum(axis=1))
+        if second is self._latest:
+            self._latest = self._kept
+            self._kept = second
+        self._before = second
         self._slices = 0
+
+    def let_go(self) -> None:
+        """Copy what is still needed of the source's array, which it may fill again."""
+        if self._before is not self._kept:
+            self._kept[:] = self._before
+            self._before = self._kept
 
 
 @summing_kernel
@@ -145,95 +159,164 @@ def _mix(
     """Mix interleaved samples, in slices of this length, into the arrays of a `Mono` from slice `first` on."""
     channels = state.shape[1]
     planes = np.empty((channels, length), np.float32)
+    tops = np.empty(channels, np.float32)
     sound = np.empty(channels, np.bool_)
-    tops = np.empty(channels, np.int32)  # each channel's peak, as the bits of a float32, which order as abs() does
     for number in range(-(-len(samples) // (length * channels))):
         index = first + number
         block = samples[number * length * channels : (number + 1) * length * channels]
         n = len(block) // channels
-        loudest = -1
-        strongest = 0.0  # this slice's power, in the channel of the mix that has most
-
-        # Take each channel's DC away, and measure it.
-        for c in range(channels):
-            plane = planes[c]
-            total = 0.0
-            squares = np.float32(0)
-            top = np.int32(0)
-            for i in range(n):
-                plane[i] = block[np.uint64(i * channels + c)]
-            for i in range(n):
-                total += plane[i]
-                squares += plane[i] * plane[i]
-                top = max(top, np.int32(np.float32(plane[i]).view(np.int32) & 0x7FFFFFFF))
-            measures[index, NOISY, c] = state[_NOISY, c]
-            sound[c] = squares < OVERFLOW * n
-            if not sound[c]:
-                continue
-            tops[c] = top
-            state[_SEEN, c] += 1
-            mean = total / n
-            before = state[_DC, c] if state[_SEEN, c] > 1 and top else mean  # digital silence stays silent
-            after = before + (mean - before) / min(state[_SEEN, c], DC_SLICES)
-            state[_DC, c] = mean if abs(after - mean) < 1e-12 else after
-            level = np.float32(before)
-            slope = np.float32((after - before) / n)
-            squares = np.float32(0)
-            for i in range(n):
-                plane[i] -= level + slope * np.float32(np.int32(i))
-                squares += plane[i] * plane[i]
-            measures[index, POWER, c] = squares / n
-            if channels > 1:
-                treble = np.float32(0)
-                for i in range(n - 1):
-                    step = plane[i + 1] - plane[i]
-                    treble += step * step
-                measures[index, TREBLE, c] = treble / n
-            if state[_NOISY, c]:  # it will come back with no memory of its noise
-                sound[c] = False
-                state[_POWER, c] = 0
-                state[_COVARIANCE, c] = 0
-                continue
-            state[_POWER, c] += (squares / n - state[_POWER, c]) / min(state[_SEEN, c], MIX_SLICES)
-            if loudest < 0 or state[_POWER, c] > state[_POWER, loudest]:
-                loudest = c
-            if state[_USED, c]:
-                strongest = max(strongest, squares / n)
-
-        # Choose the channels and their signs.
-        used = 0.0
-        highest = np.int32(0)
-        for c in range(channels):
-            if not sound[c]:
-                continue
-            product = np.float32(0)
-            for i in range(n):
-                product += planes[c, i] * planes[loudest, i]
-            covariance = state[_SIGN, loudest] * product / n
-            state[_COVARIANCE, c] += (covariance - state[_COVARIANCE, c]) / min(state[_SEEN, c], MIX_SLICES)
-            power = state[_POWER, c]
-            most = state[_POWER, loudest]
-            if c != loudest and state[_COVARIANCE, c] ** 2 > OPPOSED**2 * power * most:
-                state[_SIGN, c] = 1 if state[_COVARIANCE, c] > 0 else -1
-            state[_USED, c] = power >= most * (DEAD if state[_USED, c] else ALIVE)
-
-            # The average takes minutes to show that a channel has cut out, and the mix would be too quiet meanwhile.
-            present = measures[index, POWER, c]
-            if state[_CUT, c] < CUT_OUT_SLICES:
-                has_fallen = present < min(FAINT, CUT_OUT * power, CUT_OUT * strongest)
-                state[_CUT, c] = state[_CUT, c] + 1 if has_fallen else 0
-            elif present > CUT_IN * strongest or present > FAINT / CUT_IN:
-                state[_CUT, c] = 0
-            sound[c] = state[_CUT, c] < CUT_OUT_SLICES
-            if sound[c] and state[_USED, c]:
-                used += 1
-                highest = max(highest, tops[c])
-        peaks[index] = np.int32(highest).view(np.float32)
+        loudest = _measure_channels(block, state, planes, tops, sound, measures[index])
         lost[index] = loudest < 0
+        _choose_channels(planes, n, loudest, measures[index, POWER], state, sound)
+        peaks[index] = _add_channels(planes, state, tops, sound, out[index * length : index * length + n])
 
-        target = out[index * length :]
-        for c in range(channels):
-            if sound[c] and state[_USED, c]:
-                weight = np.float32(state[_SIGN, c] / used)
-                for i in range(n):
-                    target[i] += weight * planes[c, i]
+
+@helper
+def _measure_channels(
+    block: Floats, state: Doubles, planes: Floats, tops: Floats, sound: Flags, measures: Floats
+) -> int:
+    """Part one slice into `planes`, (channels, samples), without DC. Returns the loudest channel, or else -1.
+
+    Each channel's peak goes into `tops`, and whether it holds sound into `sound`. `measures` is (3, channels).
+    """
+    channels = len(planes)
+    n = len(block) // channels
+    _part_channels(block, planes)
+    loudest = -1
+    for c in range(channels):
+        plane = planes[c][:n]
+        mean, squares, top = _survey(plane)
+        measures[NOISY, c] = state[_NOISY, c]
+        sound[c] = squares < OVERFLOW * n
+        if not sound[c]:
+            continue
+        tops[c] = top
+        state[_SEEN, c] += 1
+        before = state[_DC, c] if state[_SEEN, c] > 1 and top else mean  # digital silence stays silent
+        after = before + (mean - before) / min(state[_SEEN, c], DC_SLICES)
+        state[_DC, c] = mean if abs(after - mean) < 1e-12 else after
+        power = _remove_ramp(plane, before, after)
+        measures[POWER, c] = power
+        if channels > 1:
+            measures[TREBLE, c] = _treble(plane)
+        if state[_NOISY, c]:  # it will come back with no memory of its noise
+            sound[c] = False
+            state[_POWER, c] = 0
+            state[_COVARIANCE, c] = 0
+            continue
+        state[_POWER, c] += (power - state[_POWER, c]) / min(state[_SEEN, c], MIX_SLICES)
+        if loudest < 0 or state[_POWER, c] > state[_POWER, loudest]:
+            loudest = c
+    return loudest
+
+
+@helper
+def _choose_channels(planes: Floats, n: int, loudest: int, powers: Floats, state: Doubles, sound: Flags) -> None:
+    """Set each channel's sign, and leave in `sound` only those to mix. `powers`, (channels,), are this slice's."""
+    strongest = 0.0  # in the channels of the mix
+    for c in range(len(planes)):
+        if sound[c] and state[_USED, c]:
+            strongest = max(strongest, powers[c])
+    for c in range(len(planes)):
+        if not sound[c]:
+            continue
+        present = powers[c]
+        product = present if c == loudest else _mean_product(planes[c][:n], planes[loudest])
+        covariance = state[_SIGN, loudest] * product
+        state[_COVARIANCE, c] += (covariance - state[_COVARIANCE, c]) / min(state[_SEEN, c], MIX_SLICES)
+        power = state[_POWER, c]
+        most = state[_POWER, loudest]
+        if c != loudest and state[_COVARIANCE, c] ** 2 > OPPOSED**2 * power * most:
+            state[_SIGN, c] = 1 if state[_COVARIANCE, c] > 0 else -1
+        state[_USED, c] = power >= most * (DEAD if state[_USED, c] else ALIVE)
+
+        # The average takes minutes to show that a channel has cut out, and the mix would be too quiet meanwhile.
+        if state[_CUT, c] < CUT_OUT_SLICES:
+            has_fallen = present < FAINT and present < CUT_OUT * min(power, strongest)
+            state[_CUT, c] = state[_CUT, c] + 1 if has_fallen else 0
+        elif present > CUT_IN * strongest or present > FAINT / CUT_IN:
+            state[_CUT, c] = 0
+        sound[c] = state[_CUT, c] < CUT_OUT_SLICES and state[_USED, c] != 0
+
+
+@helper
+def _add_channels(planes: Floats, state: Doubles, tops: Floats, chosen: Flags, out: Floats) -> float:
+    """Write the mean of the chosen channels to `out`, (samples,), and return their peak."""
+    count = 0.0
+    for c in range(len(planes)):
+        if chosen[c]:
+            count += 1
+    for i in range(len(out)):
+        out[i] = 0
+    peak = 0.0
+    for c in range(len(planes)):
+        if chosen[c]:
+            peak = max(peak, tops[c])
+            weight = np.float32(state[_SIGN, c] / count)
+            plane = planes[c]
+            for i in range(len(out)):
+                out[i] += weight * plane[i]
+    return peak
+
+
+@helper
+def _part_channels(block: Floats, planes: Floats) -> None:
+    """Copy interleaved samples into `planes`, (channels, samples). The compiler reads a fixed stride in vectors."""
+    channels = len(planes)
+    if channels == 2:
+        left = planes[0]
+        right = planes[1]
+        for i in range(len(block) // 2):
+            left[i] = block[2 * i]
+            right[i] = block[2 * i + 1]
+    elif channels == 1:
+        for i in range(len(block)):
+            planes[0, i] = block[i]
+    else:
+        for i in range(len(block) // channels):
+            for c in range(channels):
+                planes[c, i] = block[np.uint64(channels * i + c)]
+
+
+@helper
+def _survey(plane: Floats) -> tuple[float, np.float32, np.float32]:
+    """The mean, the sum of squares and the largest magnitude."""
+    total = 0.0
+    squares = np.float32(0)
+    top = np.int32(0)  # the bits of a float32, which order as abs() does
+    for i in range(len(plane)):
+        total += plane[i]
+        squares += plane[i] * plane[i]
+        top = max(top, np.int32(np.float32(plane[i]).view(np.int32) & 0x7FFFFFFF))
+    return total / len(plane), squares, np.int32(top).view(np.float32)
+
+
+@helper
+def _remove_ramp(plane: Floats, first: float, end: float) -> float:
+    """Take away a straight line from `first` to `end`, and return the mean square of the rest."""
+    level = np.float32(first)
+    slope = np.float32((end - first) / len(plane))
+    squares = np.float32(0)
+    for i in range(len(plane)):
+        plane[i] -= level + slope * np.float32(np.int32(i))
+        squares += plane[i] * plane[i]
+    return float(squares / len(plane))
+
+
+@helper
+def _treble(plane: Floats) -> float:
+    """The power of the steps from sample to sample."""
+    later = plane[1:]
+    squares = np.float32(0)
+    for i in range(len(later)):
+        step = later[i] - plane[i]
+        squares += step * step
+    return float(squares / len(plane))
+
+
+@helper
+def _mean_product(plane: Floats, other: Floats) -> float:
+    products = np.float32(0)
+    for i in range(len(plane)):
+        products += plane[i] * other[i]
+    return float(products / len(plane))

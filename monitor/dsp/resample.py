@@ -11,31 +11,37 @@ from typing import cast
 
 import numpy as np
 
-from monitor.core.arrays import Floats
-from monitor.dsp.jit import kernel
-from monitor.dsp.simd import LANES, load, load_at, new_rows, splat, store, transpose
+from monitor.core.arrays import Floats, Ints
+from monitor.dsp.jit import helper, kernel
+from monitor.dsp.simd import LANES, load, new_rows, prefetch, splat, store, transpose
 
 SPAN = 32  # of the filter, in samples at the lower rate. It is flat to 7/8 of that Nyquist, and 65 dB down at 9/8
 CAUSAL_UP_TO_HZ = 16_000
 KAISER_BETA = 6.6
 MAX_PHASES = 1024  # an odd rate has thousands, and takes the nearest of these
+GROUP = 8  # neighbouring outputs that are summed together, and so share each load of their inputs
+MIN_RUN = 160  # outputs in a lane. Each lane also reads a filter's length of the run before its own
 
 
 @lru_cache(maxsize=16)
-def _filters(up: int, down: int) -> Floats:
-    """(phases, taps) of a Kaiser-windowed sinc, the oldest sample's tap first. The taps are padded to whole vectors."""
+def _filters(up: int, down: int, span: int) -> tuple[Floats, int]:
+    """A Kaiser-windowed sinc as (phases, margin + taps + margin), with the oldest sample's tap first, and its taps.
+
+    The margins are zeros, as wide as the distance between the inputs of a group's first and last outputs.
+    """
     stretch = max(down / up, 1)  # input samples to one at the lower rate
     n_phases = min(up, MAX_PHASES)
-    n_taps = math.ceil(SPAN * stretch / LANES) * LANES
+    n_taps = math.ceil(span * stretch)
     delays = np.arange(n_taps)[::-1] + np.arange(n_phases)[:, None] / n_phases  # in input samples
-    times = delays / stretch - SPAN / 2  # from the filter's centre, in samples at the lower rate
-    kaiser = np.i0(KAISER_BETA * np.sqrt(np.maximum(1 - (2 * times / SPAN) ** 2, 0)))
-    window = np.where(times < SPAN / 2, kaiser, 0)
+    times = delays / stretch - span / 2  # from the filter's centre, in samples at the lower rate
+    kaiser = np.i0(KAISER_BETA * np.sqrt(np.maximum(1 - (2 * times / span) ** 2, 0)))
+    window = np.where(times < span / 2, kaiser, 0)
     cutoff = 1 if down > up else 7 / 8  # images of a low rate would fall among the features
     filters = np.sinc(cutoff * times) * window
-    aligned = new_rows(filters.size // LANES).reshape(filters.shape)
-    aligned[:] = filters / filters.sum(axis=1, keepdims=True)
-    return aligned
+    margin = math.ceil((GROUP - 1) * down / up)
+    padded = np.zeros((n_phases, margin + n_taps + margin), np.float32)
+    padded[:, margin:-margin] = filters / filters.sum(axis=1, keepdims=True)
+    return padded, n_taps
 
 
 def resampler(from_hz: int, to_hz: int) -> Callable[[Floats, bool], Floats]:
@@ -54,12 +60,13 @@ def resampler(from_hz: int, to_hz: int) -> Callable[[Floats, bool], Floats]:
 class Resampler:
     """The causal resampler of one mono stream. Block size changes no bit of its output."""
 
-    def __init__(self, from_hz: int, to_hz: int) -> None:
+    def __init__(self, from_hz: int, to_hz: int, span: int = SPAN) -> None:
+        """A shorter `span` is quicker, and widens the band between what passes and what is stopped."""
         divisor = math.gcd(from_hz, to_hz)
         self._up = to_hz // divisor
         self._down = from_hz // divisor
-        self._filters = _filters(self._up, self._down)
-        self._tail = np.zeros(self._filters.shape[1] - 1, np.float32)  # (taps − 1,): the latest input
+        self._filters, self._n_taps = _filters(self._up, self._down, span)
+        self._tail = np.zeros(self._n_taps - 1, np.float32)  # (taps − 1,): the latest input
         self._position = 0  # of the next output after the tail, in 1/up of an input sample
 
     def push(self, samples: Floats) -> Floats:
@@ -72,9 +79,9 @@ class Resampler:
         # Only the first outputs reach back into the tail, so only their input is copied.
         head = np.concatenate([self._tail, samples[:tail_length]])
         n_early = self._count_outputs(len(head) - tail_length)
-        _convolve(head, self._filters, self._position, up, down, out[:n_early])
+        _convolve(head, self._filters, self._n_taps, self._position, up, down, out[:n_early])
         position = self._position + n_early * down - tail_length * up
-        _convolve(np.ascontiguousarray(samples), self._filters, position, up, down, out[n_early:])
+        _convolve(np.ascontiguousarray(samples), self._filters, self._n_taps, position, up, down, out[n_early:])
 
         self._position += len(out) * down - len(samples) * up
         latest = head if len(samples) < tail_length else samples
@@ -88,58 +95,113 @@ class Resampler:
 
 
 @kernel
-def _convolve(samples: Floats, filters: Floats, position: int, up: int, down: int, out: Floats) -> None:
+def _convolve(samples: Floats, filters: Floats, n_taps: int, position: int, up: int, down: int, out: Floats) -> None:
     """Fill `out`. The first output's oldest tap is at `position` in `samples`, counted in 1/up of a sample.
 
-    Each output's products are summed in the lanes of a vector, and a transpose then sums LANES outputs at once.
+    Each lane makes its own run of outputs. A run is a whole number of the ratio's periods, so all lanes need the same
+    tap at the same time. Every output adds its products oldest first, whichever lane and group it falls in.
     """
-    n_phases = len(filters)
-    rows_per_filter = filters.shape[1] // LANES
-    sums = new_rows(LANES)
-    transposed = new_rows(LANES)
-    offsets = np.empty(2 * LANES, np.int64)  # each output's first sample, then each output's first row of `filters`
-    start = position // up
-    phase = position % up
-    start_step = down // up
-    phase_step = down % up
-    filters_per_phase = ((n_phases << 32) + up - 1) // up  # in fixed point, with 32 bits of fraction
-    for first in range(0, len(out), LANES):
-        count = min(LANES, len(out) - first)
+    period = up * LANES // math.gcd(up, LANES)
+    run = min(_round_up(MIN_RUN, period), _round_up(len(out), LANES))
+    if run == 0:
+        return
+    stride = run * down // up  # from one lane's inputs to the next one's
+    starts = np.empty(run, np.int64)
+    first_taps = np.empty(run, np.int64)
+    _plan_run(filters, n_taps, position % up, up, down, starts, first_taps)
+    n_rows = _round_up(starts[run - 1] + n_taps, LANES)
+    inputs = new_rows(n_rows)
+    sums = new_rows(run)
+    tile = new_rows(LANES)
+    for first in range(0, len(out), LANES * run):
+        start = position // up + first // run * stride
+        _gather(samples, start, stride, n_rows, inputs)
+        for group in range(0, run, GROUP):
+            for ahead in range(group * stride // run, (group + GROUP) * stride // run):
+                prefetch(samples, start + LANES * (stride + ahead))
+            _sum_group(inputs, filters.reshape(-1), n_taps, starts, first_taps, group, sums)
+        _scatter(sums, run, tile, out[first:])
+
+
+@helper
+def _round_up(count: int, unit: int) -> int:
+    return (count + unit - 1) // unit * unit
+
+
+@helper
+def _plan_run(filters: Floats, n_taps: int, phase: int, up: int, down: int, starts: Ints, first_taps: Ints) -> None:
+    """For each output of a run, give its oldest input, and the flat index in `filters` of that input's tap."""
+    n_phases, width = filters.shape
+    margin = (width - n_taps) // 2
+    for output in range(len(starts)):
+        position = phase + output * down
+        starts[output] = position // up
+        first_taps[output] = position % up * n_phases // up * width + margin
+
+
+@helper
+def _gather(samples: Floats, start: int, stride: int, n_rows: int, rows: Floats) -> None:
+    """rows[row, lane] = samples[start + lane * stride + row]. Past the end of `samples` it is some finite number."""
+    for row in range(0, n_rows, LANES):
+        remaining = len(samples) - start - row
+        if remaining >= (LANES - 1) * stride + LANES:
+            transpose(samples, start + row, stride, LANES - 1, rows, row)
+            continue
+        n_whole = (remaining - LANES) // stride + 1  # lanes that have all of this tile
+        if n_whole > 0:
+            transpose(samples, start + row, stride, n_whole - 1, rows, row)
+        else:
+            for i in range(LANES):
+                store(rows, row + i, splat(0.0))
+        for lane in range(max(n_whole, 0), LANES):
+            for i in range(min(remaining - lane * stride, LANES)):
+                rows[(row + i) * LANES + lane] = samples[start + row + lane * stride + i]
+
+
+@helper
+def _sum_group(
+    inputs: Floats, taps: Floats, n_taps: int, starts: Ints, first_taps: Ints, first: int, sums: Floats
+) -> None:
+    """Write GROUP rows of `sums` from `first` on. An input that an output does not need meets a zero of the margin."""
+    start = starts[first]
+    taps0 = taps[first_taps[first] :]
+    taps1 = taps[first_taps[first + 1] - (starts[first + 1] - start) :]
+    taps2 = taps[first_taps[first + 2] - (starts[first + 2] - start) :]
+    taps3 = taps[first_taps[first + 3] - (starts[first + 3] - start) :]
+    taps4 = taps[first_taps[first + 4] - (starts[first + 4] - start) :]
+    taps5 = taps[first_taps[first + 5] - (starts[first + 5] - start) :]
+    taps6 = taps[first_taps[first + 6] - (starts[first + 6] - start) :]
+    taps7 = taps[first_taps[first + 7] - (starts[first + 7] - start) :]
+    sum0 = sum1 = sum2 = sum3 = sum4 = sum5 = sum6 = sum7 = splat(0.0)
+    for i in range(starts[first + GROUP - 1] + n_taps - start):
+        x = load(inputs, start + i)
+        sum0 = sum0 + x * splat(taps0[i])
+        sum1 = sum1 + x * splat(taps1[i])
+        sum2 = sum2 + x * splat(taps2[i])
+        sum3 = sum3 + x * splat(taps3[i])
+        sum4 = sum4 + x * splat(taps4[i])
+        sum5 = sum5 + x * splat(taps5[i])
+        sum6 = sum6 + x * splat(taps6[i])
+        sum7 = sum7 + x * splat(taps7[i])
+    store(sums, first, sum0)
+    store(sums, first + 1, sum1)
+    store(sums, first + 2, sum2)
+    store(sums, first + 3, sum3)
+    store(sums, first + 4, sum4)
+    store(sums, first + 5, sum5)
+    store(sums, first + 6, sum6)
+    store(sums, first + 7, sum7)
+
+
+@helper
+def _scatter(sums: Floats, run: int, tile: Floats, out: Floats) -> None:
+    """out[lane * run + row] = sums[row, lane], as far as `out` goes. `tile` is (LANES rows) of work space."""
+    for row in range(0, run, LANES):
+        transpose(sums, row * LANES, LANES, LANES - 1, tile, 0)
         for lane in range(LANES):
-            offsets[lane] = start
-            offsets[LANES + lane] = (phase * filters_per_phase >> 32) * rows_per_filter
-            if first + lane + 1 < len(out):  # lanes past the end repeat the last output
-                start += start_step
-                phase += phase_step
-                if phase >= up:
-                    start += 1
-                    phase -= up
-        for lane in range(0, LANES, 4):  # four sums at a time keep the multipliers busy
-            start0 = offsets[lane]
-            start1 = offsets[lane + 1]
-            start2 = offsets[lane + 2]
-            start3 = offsets[lane + 3]
-            filter0 = offsets[LANES + lane]
-            filter1 = offsets[LANES + lane + 1]
-            filter2 = offsets[LANES + lane + 2]
-            filter3 = offsets[LANES + lane + 3]
-            sum0 = splat(0.0)
-            sum1 = splat(0.0)
-            sum2 = splat(0.0)
-            sum3 = splat(0.0)
-            for row in range(rows_per_filter):
-                sum0 = sum0 + load_at(samples, start0 + row * LANES) * load(filters, filter0 + row)
-                sum1 = sum1 + load_at(samples, start1 + row * LANES) * load(filters, filter1 + row)
-                sum2 = sum2 + load_at(samples, start2 + row * LANES) * load(filters, filter2 + row)
-                sum3 = sum3 + load_at(samples, start3 + row * LANES) * load(filters, filter3 + row)
-            store(sums, lane, sum0)
-            store(sums, lane + 1, sum1)
-            store(sums, lane + 2, sum2)
-            store(sums, lane + 3, sum3)
-        transpose(sums, 0, LANES, LANES - 1, transposed, 0)
-        total = load(transposed, 0)
-        for row in range(1, LANES):
-            total = total + load(transposed, row)
-        store(sums, 0, total)
-        for lane in range(count):
-            out[np.uint64(first + lane)] = sums[np.uint64(lane)]
+            at = lane * run + row
+            if at + LANES <= len(out):
+                store(out, at // LANES, load(tile, lane))
+            else:
+                for i in range(len(out) - at):
+                    out[at + i] = tile[lane * LANES + i]

@@ -22,7 +22,7 @@ from llvmlite import binding, ir
 from numba import config, extending, types
 from numba.core.cgutils import create_struct_proxy  # as in the manual's example of the low-level extension API
 
-from monitor.core.arrays import Floats
+from monitor.core.arrays import Doubles, Floats
 from monitor.dsp.jit import helper, kernel
 
 Vec: TypeAlias = Any  # LANES float32 values, inside a kernel
@@ -58,16 +58,20 @@ _INT_VECTOR = ir.VectorType(_INT32, LANES)
 class _VecType(types.Type):  # type: ignore[misc]
     """Numba's type for a vector."""
 
+    def __init__(self, name: str, llvm_type: Any) -> None:
+        super().__init__(name)
+        self.llvm_type = llvm_type
+
 
 @extending.register_model(_VecType)
 class _VecModel(extending.models.PrimitiveModel):  # type: ignore[misc]
     """Tells Numba to hold a vector as LLVM's vector of floats."""
 
     def __init__(self, manager: Any, vec_type: _VecType) -> None:
-        super().__init__(manager, vec_type, _FLOAT_VECTOR)
+        super().__init__(manager, vec_type, vec_type.llvm_type)
 
 
-_VEC = _VecType(f"Vec{LANES}")
+_VEC = _VecType(f"Vec{LANES}", _FLOAT_VECTOR)
 
 intrinsic: Callable[[Operation], Operation] = extending.intrinsic
 
@@ -261,7 +265,7 @@ def if_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
         a, b, then, otherwise = arguments
         return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
 
-    return _VEC(_VEC, _VEC, _VEC, _VEC), emit
+    return a(a, a, a, a), emit
 
 
 @intrinsic
@@ -272,6 +276,20 @@ def sqrt(_: Any, value: Any) -> Any:
         return _call_llvm(builder, f"llvm.sqrt.v{LANES}f32", _FLOAT_VECTOR, list(arguments))
 
     return _VEC(_VEC), emit
+
+
+@intrinsic
+def lane_sum(_: Any, value: Any) -> Any:
+    """The sum of the lanes, as a float32. They are always added in the same order."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        sums = arguments[0]
+        for step in range(1, LANES.bit_length()):
+            partners = _INT_VECTOR([lane ^ (LANES >> step) for lane in range(LANES)])
+            sums = builder.fadd(sums, builder.shuffle_vector(sums, sums, partners))
+        return builder.extract_element(sums, _INT32(0))
+
+    return types.float32(_VEC), emit
 
 
 def _exponent_of_bits(builder: Any, bits: Any) -> Any:
@@ -330,8 +348,8 @@ def _define_operator(symbol: Operation, instruction: str) -> None:
     """Make a Python operator work on two vectors. LLVM may fuse a product and a sum into one instruction."""
 
     def result_type(a: Any, b: Any) -> _VecType | None:
-        if a == _VEC and b == _VEC:
-            return _VEC
+        if isinstance(a, _VecType) and a == b:
+            return a
         return None
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -376,3 +394,54 @@ def new_rows(count: int) -> Floats:
     address_in_floats = np.int64(memory.ctypes.data // 4)
     skip = -address_in_floats % _CACHE_LINE_FLOATS
     return memory[skip : skip + count * LANES]
+
+
+# Recursive filters need float64. A register holds half as many of those.
+DOUBLE_LANES = LANES // 2
+DoubleVec: TypeAlias = Any  # DOUBLE_LANES float64 values, inside a kernel
+_DOUBLE_VECTOR = ir.VectorType(ir.DoubleType(), DOUBLE_LANES)
+_DOUBLE_VEC = _VecType(f"DoubleVec{DOUBLE_LANES}", _DOUBLE_VECTOR)
+
+
+def _doubles_address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+    return builder.bitcast(_element_address(context, builder, array_type, array, index), _DOUBLE_VECTOR.as_pointer())
+
+
+@helper
+def _check_doubles(values: Doubles, index: int, value: DoubleVec = None) -> None:
+    if index < 0 or index + DOUBLE_LANES > values.size:
+        raise IndexError("vector index is out of bounds")
+
+
+@_bounds_checked(_check_doubles)
+@intrinsic
+def load_doubles(_: Any, values: Any, index: Any) -> Any:
+    """values[index : index + DOUBLE_LANES]"""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_doubles_address(context, builder, signature.args[0], *arguments), align=8)
+
+    return _DOUBLE_VEC(values, types.intp), emit
+
+
+@_bounds_checked(_check_doubles)
+@intrinsic
+def store_doubles(_: Any, values: Any, index: Any, value: Any) -> Any:
+    """values[index : index + DOUBLE_LANES] = value"""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        values, index, value = arguments
+        builder.store(value, _doubles_address(context, builder, signature.args[0], values, index), align=8)
+
+    return types.void(values, types.intp, _DOUBLE_VEC), emit
+
+
+@intrinsic
+def splat_double(_: Any, value: Any) -> Any:
+    """One number in every lane of a DoubleVec."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.insert_element(_DOUBLE_VECTOR(ir.Undefined), arguments[0], _INT32(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(_INT32, DOUBLE_LANES)([0] * DOUBLE_LANES))
+
+    return _DOUBLE_VEC(types.float64), emit

@@ -147,3 +147,18 @@ def test_block_size_does_not_change_what_is_left_out(block):
     whole = mix(*stereo.T)
     assert seconds_left_out(whole, 1)
     np.testing.assert_array_equal(np.concatenate([part.samples for part in parts]), whole.samples)
+
+
+@pytest.mark.parametrize("block_length", [16000, 24000, 56000])
+def test_a_source_may_fill_its_array_again_after_each_block(block_length):
+    hum = NOISES["hum"](np.random.default_rng(0), 21 * 16000)
+    channels = np.column_stack([bore()[: len(hum)], hum]).astype(np.float32)
+    expected = Downmix(16000, 2).push(channels)
+    downmix = Downmix(16000, 2)
+    reused = np.empty((block_length, 2), np.float32)
+    parts = []
+    for block in np.split(channels, len(channels) // block_length):
+        reused[:] = block
+        parts.append(downmix.push(reused).samples)
+    assert expected.channels[-1, NOISY, 1]
+    np.testing.assert_array_equal(np.concatenate(parts), expected.samples)

@@ -37,3 +37,11 @@ def test_block_size_changes_nothing_and_nothing_is_held_back(rate_hz, cuts):
     joined = np.concatenate(parts)
     np.testing.assert_array_equal(joined, Resampler(rate_hz, 16000).push(samples))
     assert len(joined) == math.ceil(3000 * 16000 / rate_hz)
+
+
+@pytest.mark.parametrize("rate_hz", RATES_HZ)
+def test_a_long_block_that_fills_every_lane_equals_its_short_parts(rate_hz):
+    samples = noise(4)
+    resampler = Resampler(rate_hz, 16000)
+    parts = [resampler.push(block) for block in np.array_split(samples, 171)]
+    np.testing.assert_array_equal(np.concatenate(parts), Resampler(rate_hz, 16000).push(samples))
