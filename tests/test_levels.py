@@ -1,3 +1,6 @@
+import math
+from functools import cache
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,6 +10,7 @@ from scipy import signal
 from monitor.core.clock import Clock
 from monitor.dsp import levels
 from monitor.dsp.mono import Downmix
+from monitor.dsp.resample import Resampler
 from monitor.pipeline.calibration import save_scale, scale_of
 from monitor.pipeline.levels import Minutes, Scale
 from tests.servers import settings
@@ -39,7 +43,7 @@ def test_the_weightings_are_within_class_1(rate_hz):
     for hz, a, c, below, above in WEIGHTINGS:
         if hz >= rate_hz / 2:
             continue
-        found = 10 * np.log10(metered(tone(hz, 2.1, rate_hz), rate_hz)[1].powers) + 20
+        found = 10 * np.log10(metered(tone(hz, 2.1, rate_hz), rate_hz)[1].powers + 1e-30) + 20
         assert all(-below <= error <= above for error in found[:3] - [a, c, 0])
         band = levels.THIRDS_HZ.index(hz)
         thirds = found[levels.THIRDS]
@@ -48,12 +52,51 @@ def test_the_weightings_are_within_class_1(rate_hz):
             assert max(thirds[band - 1], thirds[band + 1]) < -13
 
 
+@cache
+def powers_by_scipy():
+    """(filters,): the second second of `noise(2)`, with each tier's filters at that tier's rate."""
+    samples = Downmix(16000, 1).push(noise(2)[:, None]).samples
+    powers = np.zeros(len(levels.design(16000)))
+    factor = 1
+    for tier in levels.tiers_for(16000):
+        if tier.decimation > 1:
+            samples = Resampler(tier.decimation, 1, levels.DECIMATOR_SPAN).push(samples)
+            factor *= tier.decimation
+        outputs = [signal.sosfilt(sections, samples)[math.ceil(16000 / factor) :] for sections in tier.filters]
+        powers[tier.columns] = np.square(outputs).sum(axis=1) * factor / 16000
+    return powers
+
+
 @given(st.integers(50, 40_000))
 def test_the_filters_equal_scipy_at_any_block_size(block):
-    samples = noise(2)
-    mono = Downmix(16000, 1).push(samples[:, None]).samples
-    expected = [np.mean(signal.sosfilt(sections, mono)[16000:] ** 2) for sections in levels.design(16000)]
-    np.testing.assert_allclose(metered(samples, 16000, block)[1].powers, expected, rtol=1e-6)
+    powers = metered(noise(2), 16000, block)[1].powers
+    np.testing.assert_allclose(powers, powers_by_scipy(), rtol=1e-6)
+    np.testing.assert_array_equal(powers, metered(noise(2), 16000)[1].powers)
+
+
+@pytest.mark.parametrize("rate_hz", [8000, 44100, 48000])
+def test_the_lower_rates_measure_what_the_source_s_rate_would(rate_hz):
+    click = np.zeros(2 * rate_hz, np.float32)
+    click[rate_hz // 10] = 0.5
+    mono = Downmix(rate_hz, 1).push(click[:, None]).samples
+    expected = [np.sum(signal.sosfilt(sections, mono) ** 2) / rate_hz for sections in levels.design(rate_hz)]
+    found = sum(second.powers for second in metered(click, rate_hz))
+    assert np.abs(10 * np.log10(found / expected)).max() < 0.03
+
+
+@pytest.mark.parametrize("rate_hz", [44100, 48000])
+def test_no_tone_leaks_or_folds_into_a_distant_third_octave_at_a_lower_rate(rate_hz):
+    lower_tiers = levels.tiers_for(rate_hz)[1:]
+    columns = np.concatenate([tier.columns for tier in lower_tiers])
+    centres_hz = np.array(levels.THIRDS_HZ)[columns - levels.THIRDS.start]
+    for hz in np.geomspace(25, 0.49 * rate_hz, 40):
+        sound = tone(hz, 2, rate_hz, db=0) * np.hanning(2 * rate_hz).astype(np.float32)
+        mono = Downmix(rate_hz, 1).push(sound[:, None])._replace(samples=sound)  # without the DC filter's own traces
+        powers = sum(second.powers for second in levels.Meter(rate_hz).push(mono))
+        losses_db = -10 * np.log10(powers[columns] / powers[levels.Z])
+        ratios = np.maximum(hz / centres_hz, centres_hz / hz)
+        for ratio, least_db in [(1.9, 40.5), (3.1, 60), (5.4, 70)]:
+            assert (losses_db[ratios >= ratio] > least_db).all()
 
 
 @pytest.mark.parametrize(("burst_s", "response_db"), [(0.2, -1.0), (0.002, -18.0)])

@@ -1,14 +1,16 @@
 """A sound level meter: the A and C weightings of IEC 61672-1, and third octaves, a second at a time."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from monitor.core.arrays import Doubles, Flags, Floats
-from monitor.dsp.jit import summing_kernel
+from monitor.core.arrays import Doubles, Flags, Floats, Ints
+from monitor.dsp.filterbank import ENERGY, MOST, N_SECTIONS, SMOOTHED, WIDTH, FilterBank
 from monitor.dsp.mono import CLIPPED, NOISY, POWER, SILENT_DB, SLICE_S, SLICES, Mono
+from monitor.dsp.resample import Resampler
 
 THIRDS_HZ = (
     25, 31.5, 40, 50, 63, 80, 100, 125, 160, 200, 250, 315, 400, 500, 630, 800, 1000, 1250, 1600, 2000, 2500, 3150,
@@ -16,15 +18,16 @@ THIRDS_HZ = (
 )  # fmt: skip
 A, C, Z = range(3)  # the meter's filters
 THIRDS = slice(3, None)
-N_FILTERS = 3 + len(THIRDS_HZ)
-N_SECTIONS = 3
 FAST_S = 0.125
+
+# Low third octaves are filtered at a fraction of the source's rate.
+MAX_CENTRE = 0.23  # of that rate. Nearer to its Nyquist, a band's lower slope would be too shallow for class 1
+MIN_TIER_HZ = 4000  # a lower rate would save little, and move the levels by hundredths of a decibel
+DECIMATOR_SPAN = 12  # flat to two thirds of that Nyquist, and 65 dB down at four thirds
 
 _POLES_HZ = (20.598997, 107.65265, 737.86223, 12194.217)
 _WIRE = [1.0, 0, 0, 1, 0, 0]  # a section that changes nothing
-_FAST, _FAST_MOST, _LENGTH = range(N_FILTERS, N_FILTERS + 3)  # the columns of a slice's row, after the energies
-_CACHE_LINE_DOUBLES = 8
-_NEGLIGIBLE = 1e-60  # in silence, smaller values would fade into the slow subnormal numbers
+_CENTRES_HZ = 10 ** (np.arange(14, 14 + len(THIRDS_HZ)) / 10)
 
 
 class Second(NamedTuple):
@@ -50,12 +53,12 @@ class Second(NamedTuple):
         return len(self.samples) == SLICES * round(self.rate_hz * SLICE_S)
 
 
-def _high_pass(rate_hz: int, *poles_hz: float) -> list[float]:
+def _high_pass(rate_hz: float, *poles_hz: float) -> list[float]:
     poles = [(rate_hz - math.pi * hz) / (rate_hz + math.pi * hz) for hz in poles_hz]
     return [1, -2, 1, *np.poly(poles)]
 
 
-def _low_pass(rate_hz: int) -> list[float]:
+def _low_pass(rate_hz: float) -> list[float]:
     """The double pole at 12 kHz.
 
     The bilinear transform would miss by decibels at low rates, so the zeros are instead chosen to give the true gain
@@ -69,7 +72,7 @@ def _low_pass(rate_hz: int) -> list[float]:
     return [(outer + apart) / 2, gains[0] - outer, (outer - apart) / 2, *poles]
 
 
-def _third_octave(rate_hz: int, centre_hz: float) -> Doubles:
+def _third_octave(rate_hz: float, centre_hz: float) -> Doubles:
     """(sections, 6): a third-order Butterworth band-pass."""
     low = np.tan(np.pi * centre_hz * 10**-0.05 / rate_hz)
     high = np.tan(np.pi * centre_hz * 10**0.05 / rate_hz)
@@ -83,39 +86,108 @@ def _third_octave(rate_hz: int, centre_hz: float) -> Doubles:
     return _with_unity_gain(sections, middle_hz, rate_hz)
 
 
-def _with_unity_gain(sections: list[list[float]], at_hz: float, rate_hz: int) -> Doubles:
+def _with_unity_gain(sections: list[list[float]], at_hz: float, rate_hz: float) -> Doubles:
     scaled = np.array(sections, np.float64)
     delays = np.exp(-2j * np.pi * at_hz / rate_hz * np.arange(3))
     scaled[0, :3] /= np.abs(np.prod(scaled[:, :3] @ delays / (scaled[:, 3:] @ delays)))
     return scaled
 
 
+def _filter(rate_hz: float, column: int) -> Doubles:
+    """(sections, 6): the filter at this place in `Second.powers`."""
+    if column >= THIRDS.start:
+        return _third_octave(rate_hz, _CENTRES_HZ[column - THIRDS.start])
+    sections = [_WIRE] * N_SECTIONS
+    if column in (A, C):
+        sections[:2] = [_high_pass(rate_hz, _POLES_HZ[0], _POLES_HZ[0]), _low_pass(rate_hz)]
+    if column == A:
+        sections[2] = _high_pass(rate_hz, _POLES_HZ[1], _POLES_HZ[2])
+    return _with_unity_gain(sections, 1000, rate_hz)
+
+
+def _count_filters(rate_hz: float) -> int:
+    """The weightings, and the third octaves that the rate can hold."""
+    return THIRDS.start + int(np.count_nonzero(rate_hz / 2 > _CENTRES_HZ * 10**0.05))
+
+
+def design(rate_hz: float, columns: Sequence[int] = ()) -> Doubles:
+    """(filters, sections, 6), as scipy's second-order sections: those at these places in `Second.powers`, or all."""
+    return np.array([_filter(rate_hz, column) for column in columns or range(_count_filters(rate_hz))])
+
+
+class Tier(NamedTuple):
+    """Some of the meter's filters, which run at one rate."""
+
+    decimation: int  # of the tier before, or of the source
+    columns: list[int]  # the filters' places in `Second.powers`
+    filters: Doubles  # as `design` gives them
+
+
 @lru_cache(maxsize=16)
-def design(rate_hz: int) -> Doubles:
-    """(filters, sections, 6), as scipy's second-order sections."""
-    common = [_high_pass(rate_hz, _POLES_HZ[0], _POLES_HZ[0]), _low_pass(rate_hz)]
-    a_weighting = [*common, _high_pass(rate_hz, _POLES_HZ[1], _POLES_HZ[2])]
-    c_weighting = [*common, _WIRE]
-    z_weighting = [_WIRE] * N_SECTIONS
-    filters = [_with_unity_gain(sections, 1000, rate_hz) for sections in (a_weighting, c_weighting, z_weighting)]
-    centres_hz = 10 ** (np.arange(14, 14 + len(THIRDS_HZ)) / 10)
-    filters += [_third_octave(rate_hz, hz) for hz in centres_hz if hz * 10**0.05 < rate_hz / 2]
-    return np.array(filters)
+def tiers_for(rate_hz: int) -> list[Tier]:
+    """The weightings and the highest third octaves at the source's rate, and then ever lower ones at lower rates."""
+    order = [A, C, Z, *reversed(range(THIRDS.start, _count_filters(rate_hz)))]
+    tiers = [Tier(1, order[:WIDTH], design(rate_hz, order[:WIDTH]))]
+    tier_hz = float(rate_hz)
+    for first in range(WIDTH, len(order), WIDTH):
+        columns = order[first : first + WIDTH]
+        needed_hz = max(_CENTRES_HZ[columns[0] - THIRDS.start] / MAX_CENTRE, MIN_TIER_HZ)
+        decimation = max(int(tier_hz / needed_hz), 1)
+        tier_hz /= decimation
+        tiers.append(Tier(decimation, columns, design(tier_hz, columns)))
+    return tiers
+
+
+class _Slices(NamedTuple):
+    """What the filters measured in each of some slices."""
+
+    energies: Doubles  # (slices, filters): sums of squares, as at the source's rate
+    fast: Doubles  # (slices,): the A-weighted power with the fast time weighting, at the end
+    fast_most: Doubles  # (slices,): its highest
+    lengths: Ints  # (slices,): samples
+
+    def select(self, which: slice | Flags) -> "_Slices":
+        return _Slices(self.energies[which], self.fast[which], self.fast_most[which], self.lengths[which])
+
+
+class _Filters:
+    """All of the meter's filters, on one stream."""
+
+    def __init__(self, rate_hz: int, slice_length: int) -> None:
+        self._tiers = tiers_for(rate_hz)
+        self._slice_length = slice_length
+        self._n_filters = _count_filters(rate_hz)
+        self._banks = [FilterBank(self._tiers[0].filters, decay=math.exp(-1 / (FAST_S * rate_hz)))]
+        self._banks += [FilterBank(tier.filters) for tier in self._tiers[1:]]
+        self._decimators = [Resampler(tier.decimation, 1, DECIMATOR_SPAN) for tier in self._tiers]
+        self._done = 0  # samples
+
+    def push(self, samples: Floats) -> _Slices:
+        """Take (samples,) in whole slices. Only the last of a stream may be shorter."""
+        edges = np.append(np.arange(0, len(samples), self._slice_length), len(samples))
+        positions = self._done + edges
+        self._done += len(samples)
+        energies = np.empty((len(edges) - 1, self._n_filters))
+        measures = []
+        factor = 1  # the source's rate over the tier's
+        for tier, decimator, bank in zip(self._tiers, self._decimators, self._banks, strict=True):
+            if tier.decimation > 1:
+                samples = decimator.push(samples)
+                factor *= tier.decimation
+            counts = (positions + (factor - 1)) // factor  # of the tier's samples before each edge
+            measures.append(bank.push(samples, counts[1:] - counts[0]))
+            energies[:, tier.columns] = factor * measures[-1][:, ENERGY]
+        return _Slices(energies, measures[0][:, SMOOTHED, A].copy(), measures[0][:, MOST, A], edges[1:] - edges[:-1])
 
 
 class Meter:
     """Takes a stream's `Mono` in order. Its seconds are counted from second 0, wherever it joins."""
 
     def __init__(self, rate_hz: int, start_s: float = 0.0) -> None:
-        sections = design(rate_hz)
         self._rate_hz = rate_hz
         self._start_s = start_s
         self._slice_length = round(rate_hz * SLICE_S)
-        self._n_filters = len(sections)
-        self._bank = np.zeros((N_SECTIONS, 8, N_FILTERS))  # six coefficients, and two states
-        self._bank[:, :6, : len(sections)] = sections.transpose(1, 2, 0)
-        self._fast = np.zeros(1)
-        self._decay = math.exp(-1 / (FAST_S * rate_hz))
+        self._filters = _Filters(rate_hz, self._slice_length)
         self._parts: list[Mono] = []  # of the open second
         self._missing = SLICES - round(start_s * rate_hz / self._slice_length) % SLICES  # its slices to come
         self._done = 0  # samples in earlier seconds
@@ -123,42 +195,58 @@ class Meter:
     def push(self, mono: Mono, *, last: bool = False) -> list[Second]:
         """The seconds that this completes. One that was wholly lost is left out."""
         seconds = []
-        while len(mono.lost) >= self._missing:
+        count = len(mono.lost)
+        if count >= self._missing:
+            stop = count - (count - self._missing) % SLICES
             self._parts.append(self._cut(mono, 0, self._missing))
-            mono = self._cut(mono, self._missing, len(mono.lost))
-            seconds.append(self._close())
+            whole_seconds = self._cut(mono, self._missing, stop)
+            mono = self._cut(mono, stop, count)
+            seconds += self._close()
+            seconds += self._measure(whole_seconds)
         if len(mono.lost):
             self._parts.append(mono)
             self._missing -= len(mono.lost)
         if last and self._parts:
-            seconds.append(self._close())
-        return [second for second in seconds if second is not None]
+            seconds += self._close()
+        return seconds
 
     def _cut(self, mono: Mono, first: int, stop: int) -> Mono:
         samples = mono.samples[first * self._slice_length : stop * self._slice_length]
         return Mono(samples, mono.peaks[first:stop], mono.lost[first:stop], mono.channels[first:stop])
 
-    def _close(self) -> Second | None:
+    def _close(self) -> list[Second]:
+        """End the open second."""
         mono = Mono(*map(np.concatenate, zip(*self._parts, strict=True)))
         self._parts = []
         self._missing = SLICES
-        start = self._done
-        self._done += len(mono.samples)
-        rows = np.zeros((len(mono.lost), N_FILTERS + 3))
-        _filter(mono.samples, self._slice_length, self._bank.reshape(-1), self._fast, self._decay, rows)
-        heard = ~mono.lost
-        rows = rows[heard]
-        if not len(rows):
-            return None
-        peaks = mono.peaks[heard]
-        totals = rows.sum(axis=0)
+        return self._measure(mono)
+
+    def _measure(self, mono: Mono) -> list[Second]:
+        """Filter some seconds together. Only the last may be short."""
+        if not len(mono.lost):
+            return []
+        slices = self._filters.push(mono.samples)
+        seconds = []
+        for first in range(0, len(mono.lost), SLICES):
+            part = self._cut(mono, first, first + SLICES)
+            if not part.lost.all():
+                seconds.append(self._second(part, slices.select(slice(first, first + SLICES))))
+            self._done += len(part.samples)
+        return seconds
+
+    def _second(self, mono: Mono, slices: _Slices) -> Second:
+        peaks = mono.peaks
+        if mono.lost.any():
+            peaks = peaks[~mono.lost]
+            slices = slices.select(~mono.lost)
+        n_heard = int(slices.lengths.sum())
         return Second(
-            start_s=self._start_s + start / self._rate_hz,
-            end_s=self._start_s + self._done / self._rate_hz,
-            heard_s=totals[_LENGTH] / self._rate_hz,
-            powers=totals[: self._n_filters] / totals[_LENGTH],
-            fast=rows[:, _FAST],
-            fast_most=rows[:, _FAST_MOST].max(),
+            start_s=self._start_s + self._done / self._rate_hz,
+            end_s=self._start_s + (self._done + len(mono.samples)) / self._rate_hz,
+            heard_s=n_heard / self._rate_hz,
+            powers=slices.energies.sum(axis=0) / n_heard,
+            fast=slices.fast,
+            fast_most=float(slices.fast_most.max()),
             peak=float(peaks.max()),
             clipped=np.count_nonzero(peaks >= CLIPPED) / len(peaks),
             silent=np.count_nonzero(peaks < 10 ** (SILENT_DB / 20)) / len(peaks),
@@ -167,51 +255,3 @@ class Meter:
             channel_powers=mono.channels[:, POWER].sum(axis=0) / len(peaks),
             noisy=mono.channels[-1, NOISY] > 0,
         )
-
-
-@summing_kernel
-def _filter(samples: Floats, step: int, bank: Doubles, fast: Doubles, decay: float, out: Doubles) -> None:
-    """A row a slice: each filter's energy, the fast power at its end and at its highest, and its length.
-
-    The filters lie side by side at fixed distances in one array, which lets the compiler run them as vectors.
-    """
-    n = N_FILTERS
-    energies = 8 * n * N_SECTIONS  # where they begin in `work`, after the bank
-    outputs = energies + n
-    weighted = np.empty(step)
-    memory = np.zeros(len(bank) + 2 * n + _CACHE_LINE_DOUBLES)
-    skip = -np.int64(memory.ctypes.data // 8) % _CACHE_LINE_DOUBLES
-    work = memory[skip:]  # vectors that straddle two cache lines take twice as long
-    for i in range(len(bank)):
-        work[i] = bank[i]
-    for index in range(len(out)):
-        part = samples[index * step : (index + 1) * step]
-        for t in range(len(part)):
-            for f in range(N_FILTERS):
-                x = np.float64(part[t])
-                for section in range(N_SECTIONS):
-                    at = 8 * n * section + f
-                    y = work[at] * x + work[at + 6 * n]
-                    work[at + 6 * n] = work[at + n] * x + work[at + 7 * n] - work[at + 4 * n] * y
-                    work[at + 7 * n] = work[at + 2 * n] * x - work[at + 5 * n] * y
-                    x = y
-                work[energies + f] += x * x
-                work[outputs + f] = x
-            weighted[t] = work[outputs + A]
-        power = fast[0]
-        most = 0.0
-        for t in range(len(part)):
-            power = decay * power + (1 - decay) * weighted[t] ** 2
-            most = max(most, power)
-        fast[0] = power if power > _NEGLIGIBLE else 0
-        row = out[index]
-        for f in range(N_FILTERS):
-            row[f] = work[energies + f]
-            work[energies + f] = 0
-        row[_FAST] = power
-        row[_FAST_MOST] = most
-        row[_LENGTH] = len(part)
-        for i in range(len(bank)):
-            work[i] = work[i] if abs(work[i]) > _NEGLIGIBLE else 0
-    for i in range(len(bank)):
-        bank[i] = work[i]
