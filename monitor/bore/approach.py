@@ -7,7 +7,7 @@ import numpy as np
 
 from monitor.bore import sound
 from monitor.bore.history import Layout, Past
-from monitor.bore.measures import added_db, centred, largest_jump, log_spread, ripple, squash, unrest
+from monitor.bore.measures import added_db, bending, centred, largest_jump, log_spread, ripple, squash, straying
 from monitor.bore.sound import BANDS, LEVELS, SPECTRUM, TEXTURE, ZONE_LEVELS, ZONES
 from monitor.core.arrays import Flags, Floats
 
@@ -48,7 +48,7 @@ def features(past: Past) -> Floats:
     for start, stop, earlier_start, earlier_stop in RISES_S:
         columns.append(squash(zones[start:stop].mean(axis=0) - zones[earlier_start:earlier_stop].mean(axis=0), 2))
     for span in TRENDS_S:
-        columns += unrest(zones[:span])
+        columns += [bending(zones[:span]), straying(zones[:span])]
     columns.append(largest_jump(zones))
 
     texture = past.recall(TEXTURE, np.s_[:10]).mean(axis=0)

@@ -4,17 +4,18 @@ Speech, music and birdsong have pauses, and a bore has none. So each zone of the
 of the frames where that zone is quietest, which is called its floor. Only the levels depend on gain.
 """
 
+import math
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from monitor.bore import sound
 from monitor.bore.sound import BAND_EDGES, N_BANDS
-from monitor.core.arrays import Flags, Floats, Ints
+from monitor.core.arrays import Floats, Ints
 from monitor.dsp.frames import DB
-from monitor.dsp.jit import summing_kernel
+from monitor.dsp.jit import helper, kernel
+from monitor.dsp.simd import LANES, if_less, lane_sum, load, load_at, new_rows, splat, store, transpose
 from monitor.pipeline.windows import Windows
 
 FRONT = replace(sound.FRONT, pitch=False)  # beside a crowd, pitch only tells of the crowd
@@ -30,7 +31,6 @@ ZONE_MEASURES = (
     "peaks",  # how far it rises over that
     "flicker",  # how fast it changes
     "swell",  # how far its mean over 0.3 s wanders
-    "crackle",  # the skew of its fast changes, which raindrops and clatter raise
     "floor flicker",  # how fast it changes in the quiet frames
     "floor sparkle",  # how much its mel bands move on their own there
     "floor tones",  # how far they stand out from their neighbours there
@@ -40,6 +40,8 @@ ZONE_MEASURES = (
     "floor coupling",  # the correlation of their fast changes, in the quiet frames
 )
 N_MEASURES = len(ZONE_MEASURES)
+_DIPS, _PEAKS, _FLICKER, _SWELL, _FLOOR_FLICKER, _SPARKLE, _TONES, _GLIDE = range(8)
+_FAST_COUPLING, _SLOW_COUPLING, _FLOOR_COUPLING = range(8, N_MEASURES)
 N_COEFFICIENTS = FRONT.n_coefficients
 TEXTURE_NAMES = [
     *(f"{name} {zone}" for zone in ZONES for name in ZONE_MEASURES),
@@ -61,9 +63,18 @@ GLIDE_LAG = 4  # and these none
 SWELL_FRAMES = 15  # 0.3 s
 MIN_BEAT = 5  # frames
 MAX_BEAT = 40
+_TINY = 1e-6  # in a sum of squares, so that silence divides by no zero
+_ZERO = np.float32(0)
 
-_STARTS = np.array([ZONE_LEVELS.start, ZONE_MEANS.start, TEXTURE.start, SPECTRUM.start])
-_COLUMNS = np.array([FRONT.cepstra.start, FRONT.deltas.start])
+# A kernel can read numbers, but not slices.
+_ZONE_LEVELS_AT = ZONE_LEVELS.start
+_ZONE_MEANS_AT = ZONE_MEANS.start
+_TEXTURE_AT = TEXTURE.start
+_SPECTRUM_AT = SPECTRUM.start
+_CEPSTRA_AT = FRONT.cepstra.start
+_DELTAS_AT = FRONT.deltas.start
+_N_MELS = FRONT.n_mels
+_N_COLUMNS = -(-FRONT.deltas.stop // LANES) * LANES  # of a frame that are read, in whole vectors
 _LOG_WIDTHS = np.log(FRONT.band_widths)
 
 
@@ -71,7 +82,11 @@ def extract(windows: Windows) -> Floats:
     """(windows, SPECTRUM.stop)"""
     frames, spans = sound.without_dropouts(windows.frames, windows.spans, ZONE_EDGES[3])
     rows = np.empty((len(spans), SPECTRUM.stop), np.float32)
-    _extract(frames, spans, BAND_EDGES, ZONE_EDGES, _COLUMNS, _STARTS, _LOG_WIDTHS, rows)
+    longest = int((spans[:, 1] - spans[:, 0]).max(initial=0))
+    n_vectors = (longest + MAX_BEAT) // LANES + 2
+    work = new_rows((_N_COLUMNS + 2 * N_ZONES + 4) * n_vectors).reshape(-1, n_vectors * LANES)
+    work[:] = 0
+    _extract(np.ascontiguousarray(frames), spans, BAND_EDGES, ZONE_EDGES, _LOG_WIDTHS, work, rows)
     return rows
 
 
@@ -80,201 +95,227 @@ def level_db(rows: Floats) -> Floats:
     return np.asarray(rows[:, ZONE_LEVELS][:, :-1].mean(axis=1))
 
 
-@summing_kernel
-def _extract(
-    frames: Floats, spans: Ints, bands: Ints, zones: Ints, columns: Ints, starts: Ints, widths: Floats, out: Floats
-) -> None:
-    """Fill a row of `out` for each span. A frame begins with its mel bands' log powers, and `widths` are logs too."""
-    for index in range(len(spans)):
-        # With time last, every sum below runs along memory: (columns, frames).
-        window = np.ascontiguousarray(frames[spans[index, 0] : spans[index, 1], : columns[1] + N_COEFFICIENTS].T)
-        row = out[index]
-        texture = row[starts[2] : starts[3]]
-        floors = np.empty(len(widths), np.float32)  # log power
+@kernel
+def _extract(frames: Floats, spans: Ints, bands: Ints, zones: Ints, widths: Floats, work: Floats, out: Floats) -> None:
+    """Fill a row of `out` for each span. A frame begins with its mel bands' log powers, and `widths` are logs too.
 
-        envelopes = _envelopes(window, zones)
-        changes = _fast_changes(envelopes)
+    Each row of `work` holds a *series*: one value for each of a window's `n` frames, and then finite padding. Sums
+    run over whole vectors, and their *weights* are a series that is zero in the padding.
+    """
+    window = work[:_N_COLUMNS]  # the frames' columns
+    envelopes = work[_N_COLUMNS : _N_COLUMNS + N_ZONES]  # each zone's level
+    changes = work[_N_COLUMNS + N_ZONES : _N_COLUMNS + 2 * N_ZONES]
+    every = work[-4]  # the weights of a mean over all frames
+    quiet = work[-3]  # and over one zone's quiet frames
+    spare = work[-2]
+    ranks = work[-1]
+    tile = new_rows(LANES)
+    for index in range(len(spans)):
+        row = out[index]
+        texture = row[_TEXTURE_AT:_SPECTRUM_AT]
+        floors = row[_SPECTRUM_AT:]  # log power, until the end
+        n = spans[index, 1] - spans[index, 0]
+        _turn(frames, spans[index, 0], n, tile, window)
+        for t in range(len(every)):
+            every[t] = 1 / n if t < n else 0
+        for zone in range(N_ZONES):
+            _follow_zone(window[zones[zone] : zones[zone + 1]], n, envelopes[zone], changes[zone])
+
         for zone in range(N_ZONES):
             envelope = envelopes[zone]
-            neighbour = zone + 1 if zone + 2 < N_ZONES else zone - 1  # so that no zone of a camera leans on the treble
-            measures = texture[zone * N_MEASURES :]
-            quiet = _measure_level(envelope, changes[zone], measures)
+            other = zone + 1 if zone + 2 < N_ZONES else zone - 1  # so that no zone of a camera leans on the treble
             low = zones[zone] if zone else 0
-            high = zones[zone + 1] if zone + 1 < N_ZONES else len(widths)
-            _measure_bands(window[low:high], envelope, quiet, floors[low:high], measures)
-            _measure_coupling(envelope, envelopes[neighbour], changes[zone], changes[neighbour], quiet, measures)
-            row[starts[0] + zone] = DB * floors[zones[zone] : zones[zone + 1]].mean()
-            row[starts[1] + zone] = DB * envelope.mean()
+            high = zones[zone + 1] if zone + 1 < N_ZONES else _N_MELS
+            measures = texture[zone * N_MEASURES :]
+            n_quiet = _find_quiet(envelope, changes[zone], n, spare, ranks, quiet, measures)
+            _measure_level(envelope, changes[zone], every, quiet, n, measures)
+            _measure_bands(window[low:high], envelope, every, quiet, n, floors[low:high], measures)
+            measures[_FAST_COUPLING] = _agreement(changes[zone], changes[other], n)
+            measures[_SLOW_COUPLING] = _correlation(envelope, envelopes[other], every, n, n, True)
+            measures[_FLOOR_COUPLING] = _correlation(changes[zone], changes[other], quiet, n, n_quiet, False)
+            row[_ZONE_MEANS_AT + zone] = DB * _dot(envelope, every, n)
 
-        for band in range(N_BANDS):
-            row[band] = DB * floors[bands[band] : bands[band + 1]].mean()
-        densities = floors - widths
-        row[starts[3] :] = DB * densities
+        _measure_cepstra(window, every, n, texture[N_ZONES * N_MEASURES :])
+        texture[-1] = _rhythm(changes[3], changes[4], n, spare)
+        _mean_levels(floors, bands, row)
+        _mean_levels(floors, zones, row[_ZONE_LEVELS_AT:])
+        for band in range(_N_MELS):
+            floors[band] = DB * (floors[band] - widths[band])
         for zone in range(N_ZONES):
-            texture[zone * N_MEASURES + 7] = _tones(densities, zones[zone], zones[zone + 1])
-
-        at = N_ZONES * N_MEASURES
-        for i in range(1, N_COEFFICIENTS):
-            texture[at] = window[columns[0] + i].mean()
-            at += 1
-        for i in range(N_COEFFICIENTS):
-            texture[at] = np.log(window[columns[1] + i].var() + 1e-4)
-            at += 1
-        texture[at] = _rhythm(changes[3] + changes[4])
+            texture[zone * N_MEASURES + _TONES] = _tones(floors, zones[zone], zones[zone + 1])
 
 
-@summing_kernel
-def _envelopes(window: Floats, zones: Ints) -> Floats:
-    """(zones, frames): the mean log power of each zone's mel bands."""
-    envelopes = np.zeros((N_ZONES, window.shape[1]), np.float32)
-    for zone in range(N_ZONES):
-        envelope = envelopes[zone]
-        share = np.float32(1 / (zones[zone + 1] - zones[zone]))
-        for band in window[zones[zone] : zones[zone + 1]]:
-            for t in range(len(band)):
-                envelope[t] += share * band[t]
-    return envelopes
+@helper
+def _dot(series: Floats, weights: Floats, n: int) -> np.float32:
+    total = splat(0.0)
+    for t in range(0, n, LANES):
+        total = total + load_at(series, t) * load_at(weights, t)
+    return np.float32(lane_sum(total))
 
 
-@summing_kernel
-def _fast_changes(envelopes: Floats) -> Floats:
-    """(zones, frames): each level less the mean of those LAG frames before and after. The ends are zero."""
-    changes = np.zeros_like(envelopes)
-    for zone in range(N_ZONES):
-        envelope = envelopes[zone]
-        for t in range(LAG, len(envelope) - LAG):
-            changes[zone, t] = envelope[t] - (envelope[t - LAG] + envelope[t + LAG]) / 2
-    return changes
+@helper
+def _moment(first: Floats, second: Floats, weights: Floats, n: int, centre: np.float32, other: np.float32) -> float:
+    """The weighted sum of (first − centre) × (second − other)."""
+    total = splat(0.0)
+    for t in range(0, n, LANES):
+        product = (load_at(first, t) - splat(centre)) * (load_at(second, t) - splat(other))
+        total = total + product * load_at(weights, t)
+    return float(lane_sum(total))
 
 
-@summing_kernel
-def _quantile(values: Floats, ranks: NDArray[np.int32], share: float) -> float:
-    """`ranks` counts the values below each."""
-    limit = share * (len(values) - 1)
-    highest = values.min()
-    for t in range(len(values)):
-        if ranks[t] <= limit:
-            highest = max(highest, values[t])
-    return float(highest)
+@helper
+def _variance(series: Floats, weights: Floats, n: int) -> float:
+    mean = _dot(series, weights, n)
+    return _moment(series, series, weights, n, mean, mean)
 
 
-@summing_kernel
-def _measure_level(envelope: Floats, changes: Floats, measures: Floats) -> Flags:
-    """Fill in the first six ZONE_MEASURES. Returns which frames are quiet. All arrays are of shape (frames,)."""
-    n = len(envelope)
-    smooth = envelope - np.float32(2 / 3) * changes  # the mean of three frames
-    ranks = np.zeros(n, np.int32)
-    for other in smooth:  # for a hundred values, counting in vectors is faster than sorting
-        for t in range(n):
-            ranks[t] += other < smooth[t]
-    quiet = ranks <= QUIET_SHARE * (n - 1)
-    median = _quantile(smooth, ranks, 0.5)
+@helper
+def _turn(frames: Floats, start: int, n: int, tile: Floats, window: Floats) -> None:
+    """Copy `n` frames from `start` on into `window`, (columns, frames). `tile` is (LANES rows) of work space."""
+    width = frames.shape[1]
+    for t in range(0, n, LANES):
+        for column in range(0, _N_COLUMNS, LANES):
+            transpose(frames, (start + t) * width + column, width, n - 1 - t, tile, 0)
+            for i in range(LANES):
+                store(window, ((column + i) * window.shape[1] + t) // LANES, load(tile, i))
 
-    mean = envelope.mean()
+
+@helper
+def _follow_zone(bands: Floats, n: int, envelope: Floats, changes: Floats) -> None:
+    """Write the mean of a zone's (mel bands, frames), and that level's fast changes.
+
+    A fast change is the level less the mean of those LAG frames before and after. The ends and the padding are zero.
+    """
+    share = splat(1 / len(bands))
+    for t in range(0, n, LANES):
+        total = splat(0.0)
+        for band in range(len(bands)):
+            total = total + share * load_at(bands, band * bands.shape[1] + t)
+        store(envelope, t // LANES, total)
+    for vector in range(len(changes) // LANES):
+        store(changes, vector, splat(0.0))
+    for t in range(LAG, n - LAG):
+        changes[t] = envelope[t] - (envelope[t - LAG] + envelope[t + LAG]) / 2
+
+
+@helper
+def _find_quiet(
+    envelope: Floats, changes: Floats, n: int, smooth: Floats, ranks: Floats, quiet: Floats, measures: Floats
+) -> int:
+    """Write the weights of the quiet frames, and the dips and peaks. Returns how many frames are quiet."""
+    for t in range(0, n, LANES):  # the mean of three frames
+        store(smooth, t // LANES, load_at(envelope, t) - splat(2 / 3) * load_at(changes, t))
+    for t in range(0, n, LANES):  # for a hundred values, counting those below each is faster than sorting
+        levels = load_at(smooth, t)
+        below = splat(0.0)
+        for other in range(n):
+            below = below + if_less(splat(smooth[other]), levels, splat(1.0), splat(0.0))
+        store(ranks, t // LANES, below)
+
+    low = median = high = -np.inf
+    n_quiet = 0
+    for t in range(n):
+        level = smooth[t]
+        low = max(low, level if ranks[t] <= 0.1 * (n - 1) else -np.inf)
+        median = max(median, level if ranks[t] <= 0.5 * (n - 1) else -np.inf)
+        high = max(high, level if ranks[t] <= 0.9 * (n - 1) else -np.inf)
+        n_quiet += 1 if ranks[t] <= QUIET_SHARE * (n - 1) else 0
+    for t in range(len(quiet)):
+        is_quiet = t < n and ranks[t] <= QUIET_SHARE * (n - 1)
+        quiet[t] = 1 / n_quiet if is_quiet else 0
+    measures[_DIPS] = math.log(median - low + 0.02)
+    measures[_PEAKS] = math.log(high - median + 0.02)
+    return n_quiet
+
+
+@helper
+def _measure_level(envelope: Floats, changes: Floats, every: Floats, quiet: Floats, n: int, measures: Floats) -> None:
+    """Fill in a zone's flicker and swell."""
+    mean = _dot(envelope, every, n)
     swell = 0.0
     running_sum = 0.0
     for t in range(n):
         running_sum += envelope[t] - (envelope[t - SWELL_FRAMES] if t >= SWELL_FRAMES else mean)
-        swell += (running_sum / SWELL_FRAMES) ** 2
-
-    squares = 1e-6
-    cubes = 0.0
-    quiet_squares = 0.0
-    for t in range(n):
-        squares += changes[t] ** 2
-        cubes += changes[t] ** 3
-        quiet_squares += changes[t] ** 2 if quiet[t] else 0
-
-    measures[0] = np.log(median - _quantile(smooth, ranks, 0.1) + 0.02)
-    measures[1] = np.log(_quantile(smooth, ranks, 0.9) - median + 0.02)
-    measures[2] = np.log(squares / n + 1e-3)
-    measures[3] = np.log(swell / n + 1e-3)
-    measures[4] = np.arcsinh(cubes / n / (squares / n) ** 1.5)
-    measures[5] = np.log(quiet_squares / quiet.sum() + 1e-3)
-    return quiet
+        swell += running_sum * running_sum
+    measures[_SWELL] = math.log(swell / (n * SWELL_FRAMES * SWELL_FRAMES) + 1e-3)
+    measures[_FLICKER] = math.log(_moment(changes, changes, every, n, _ZERO, _ZERO) + _TINY / n + 1e-3)
+    measures[_FLOOR_FLICKER] = math.log(_moment(changes, changes, quiet, n, _ZERO, _ZERO) + 1e-3)
 
 
-@summing_kernel
-def _measure_bands(bands: Floats, envelope: Floats, quiet: Flags, floors: Floats, measures: Floats) -> None:
-    """Fill in the floor of each of a zone's (mel bands, frames), and its sparkle and glide."""
-    n = len(envelope)
-    weights = (quiet / quiet.sum()).astype(np.float32)
-    own = np.empty(n, np.float32)  # a band's level over the zone's
+@helper
+def _measure_bands(
+    bands: Floats, envelope: Floats, every: Floats, quiet: Floats, n: int, floors: Floats, measures: Floats
+) -> None:
+    """Fill in the floor of each of a zone's (mel bands, frames), and its sparkle and glide. It overwrites `bands`."""
     sparkle = 0.0
-    variance = 1e-6
+    variance = _TINY / n
     lagged = 0.0
     for index in range(len(bands)):
         band = bands[index]
-        floor = np.float32(0)
-        quiet_mean = np.float32(0)
-        total = np.float32(0)
-        for t in range(n):
-            own[t] = band[t] - envelope[t]
-            floor += weights[t] * band[t]
-            quiet_mean += weights[t] * own[t]
-            total += own[t]
-        floors[index] = floor
-
-        mean = total / np.float32(n)
-        quiet_squares = np.float32(0)
-        squares = np.float32(0)
-        products = np.float32(0)
-        for t in range(n):
-            quiet_squares += weights[t] * (own[t] - quiet_mean) ** 2
-            squares += (own[t] - mean) ** 2
-        later = own[GLIDE_LAG:]
-        for t in range(len(later)):
-            products += (own[t] - mean) * (later[t] - mean)
-        sparkle += float(quiet_squares)
-        variance += float(squares)
-        lagged += float(products)
-    measures[6] = np.log(sparkle / len(bands) + 1e-2)
-    measures[8] = np.arcsinh(10 * lagged / variance)
+        floors[index] = _dot(band, quiet, n)
+        for t in range(0, n, LANES):  # from here on, it is the band's level over the zone's
+            store(band, t // LANES, load_at(band, t) - load_at(envelope, t))
+        mean = _dot(band, every, n)
+        sparkle += _variance(band, quiet, n)
+        variance += _moment(band, band, every, n, mean, mean)
+        lagged += _moment(band, band[GLIDE_LAG:], every[GLIDE_LAG:], n, mean, mean)
+    measures[_SPARKLE] = math.log(sparkle / len(bands) + 1e-2)
+    measures[_GLIDE] = math.asinh(10 * lagged / variance)
 
 
-@summing_kernel
-def _measure_coupling(
-    envelope: Floats, other: Floats, changes: Floats, other_changes: Floats, quiet: Flags, measures: Floats
-) -> None:
-    """Fill in the last three ZONE_MEASURES, from a zone's level and its neighbour's."""
-    agreements = 0
-    for t in range(len(changes)):
-        agreements += changes[t] * other_changes[t] > 0
-    measures[9] = agreements / len(changes)
-    measures[10] = _correlation(envelope - envelope.mean(), other - other.mean())
-    measures[11] = _correlation(changes[quiet], other_changes[quiet])
+@helper
+def _agreement(changes: Floats, other: Floats, n: int) -> float:
+    """The share of the frames in which two levels move the same way."""
+    count = splat(0.0)
+    for t in range(0, n, LANES):
+        count = count + if_less(splat(0.0), load_at(changes, t) * load_at(other, t), splat(1.0), splat(0.0))
+    return float(lane_sum(count) / n)
 
 
-@summing_kernel
-def _correlation(first: Floats, second: Floats) -> float:
-    """Of two series about zero."""
-    products = 0.0
-    first_squares = 1e-6
-    second_squares = 1e-6
-    for t in range(len(first)):
-        products += first[t] * second[t]
-        first_squares += first[t] ** 2
-        second_squares += second[t] ** 2
-    return float(products / np.sqrt(first_squares * second_squares))
+@helper
+def _correlation(first: Floats, second: Floats, weights: Floats, n: int, n_weighted: int, centred: bool) -> float:
+    """Of two series, in the frames that have a weight: about their means if `centred`, and otherwise about zero."""
+    mean = _dot(first, weights, n) if centred else _ZERO
+    other_mean = _dot(second, weights, n) if centred else _ZERO
+    squares = _moment(first, first, weights, n, mean, mean) + _TINY / n_weighted
+    other_squares = _moment(second, second, weights, n, other_mean, other_mean) + _TINY / n_weighted
+    return _moment(first, second, weights, n, mean, other_mean) / math.sqrt(squares * other_squares)
 
 
-@summing_kernel
-def _tones(densities: Floats, low: int, high: int) -> float:
-    """How far the mel bands from `low` to `high` stand from their neighbours' mean, as a logarithm."""
-    total = 0.0
-    for band in range(low, min(high, len(densities) - 1)):
-        total += abs(densities[band] - (densities[band - 1] + densities[band + 1]) / 2)
-    return float(np.log(total / (high - low) + 0.03))
+@helper
+def _measure_cepstra(window: Floats, every: Floats, n: int, out: Floats) -> None:
+    """Write the mean of each MFCC but the first, and then the log variance of each Δ."""
+    for i in range(1, N_COEFFICIENTS):
+        out[i - 1] = _dot(window[_CEPSTRA_AT + i], every, n)
+    for i in range(N_COEFFICIENTS):
+        out[N_COEFFICIENTS - 1 + i] = math.log(_variance(window[_DELTAS_AT + i], every, n) + 1e-4)
 
 
-@summing_kernel
-def _rhythm(changes: Floats) -> float:
-    """The highest autocorrelation of (frames,) at the pace of wheels, blades or drums."""
+@helper
+def _rhythm(changes: Floats, other: Floats, n: int, both: Floats) -> float:
+    """The highest autocorrelation of two zones' changes together, at the pace of wheels, blades or drums."""
+    for vector in range(len(both) // LANES):
+        store(both, vector, load(changes, vector) + load(other, vector))
     highest = 0.0
-    for beat in range(MIN_BEAT, min(MAX_BEAT, len(changes))):
-        later = changes[beat:]
-        products = np.float32(0)
-        for t in range(len(later)):
-            products += changes[t] * later[t]
-        highest = max(highest, float(products))
-    return float(highest / (np.sum(changes**2) + 1e-6))
+    for beat in range(MIN_BEAT, MAX_BEAT):
+        highest = max(highest, float(_dot(both[beat:], both, n)))
+    return highest / (float(_dot(both, both, n)) + _TINY)
+
+
+@helper
+def _mean_levels(floors: Floats, edges: Ints, out_db: Floats) -> None:
+    """Write the mean of the mel bands' log powers between each pair of edges."""
+    for part in range(len(edges) - 1):
+        total = 0.0
+        for band in range(edges[part], edges[part + 1]):
+            total += floors[band]
+        out_db[part] = DB * total / (edges[part + 1] - edges[part])
+
+
+@helper
+def _tones(spectrum_db: Floats, low: int, high: int) -> float:
+    """How far the mel bands from `low` to `high` stand from their neighbours' mean, as a logarithm."""
+    total_db = 0.0
+    for band in range(low, min(high, len(spectrum_db) - 1)):
+        total_db += abs(spectrum_db[band] - (spectrum_db[band - 1] + spectrum_db[band + 1]) / 2)
+    return math.log(total_db / DB / (high - low) + 0.03)

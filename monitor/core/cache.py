@@ -9,7 +9,7 @@ import platformdirs
 
 from monitor import __version__
 
-FORMAT = 4  # results are pickled, so this goes up whenever a cached type moves or changes
+FORMAT = 5  # results are pickled, so this goes up whenever a cached type moves or changes
 MAX_BYTES = 4 << 30
 MAX_AGE = timedelta(days=30)
 

@@ -103,3 +103,12 @@ def test_a_steady_rise_looks_the_same_across_any_gaps_and_batches(seed):
         past = history.push(batch_s[:, None].astype(np.float32), batch_s)
     recalled = past.recall(np.s_[:], np.s_[:])[:, -1, 0]
     np.testing.assert_allclose(recalled, heard_s[-1] - np.arange(120), atol=1e-3)
+
+
+@pytest.mark.parametrize(("width", "age_s"), [(3, 31), (4, 1)])
+def test_a_history_takes_up_only_a_snapshot_of_rows_like_its_own(width, age_s):
+    earlier = History(Layout(width=3, n_levels=1, history_s=120), 1.0)
+    earlier.push(np.ones((30, 3), np.float32), np.arange(30.0))
+    history = History(Layout(width, n_levels=1, history_s=120), 1.0)
+    history.restore(earlier.snapshot(), shift_s=0.0)
+    assert history.push(np.ones((1, width), np.float32), np.array([30.0])).age_s == [age_s]
