@@ -9,6 +9,7 @@ from scipy import linalg
 
 from monitor.core.arrays import Doubles, Flags, Floats
 from monitor.learn.machine import KernelMachine
+from monitor.learn.svm import gaussian_kernel, standardisation
 
 NEWTON_STEPS = 3
 TRIAL_SHARE = 0.2  # of the centres, in a first fit that shows which rows are hard
@@ -19,9 +20,7 @@ def fit_reduced_svm(
     features: Floats, labels: Flags, *, c: float, gamma: float, n_centres: int, emphasis: Doubles | float = 1.0
 ) -> KernelMachine:
     """An RBF SVM on standardised (rows, features) times `emphasis`. `gamma` is divided by their number."""
-    mean = features.mean(axis=0, dtype=np.float64).astype(np.float32)
-    deviation = features.std(axis=0, dtype=np.float64) + 1e-3
-    scale = (deviation / emphasis / np.sqrt(gamma / features.shape[1])).astype(np.float32)
+    mean, scale = standardisation(features, emphasis * np.sqrt(gamma / features.shape[1]))
     points = (features - mean) / scale
     signs = np.where(labels, 1, -1).astype(np.float32)
 
@@ -36,10 +35,10 @@ def fit_reduced_svm(
 
 def _solve(points: Floats, signs: Floats, centres: Floats, c: float, is_hard: Flags) -> tuple[Floats, Flags]:
     """The (centres + 1,) weights and bias, and which rows are left inside the margin. `is_hard` is a first guess."""
-    kernel = _kernel(points, centres)
+    kernel = gaussian_kernel(points, centres)
     kernel_mean = kernel.mean(axis=0)
     kernel -= kernel_mean  # or float32 would lose the small differences between its columns
-    penalty = (_kernel(centres, centres) + RIDGE * np.eye(len(centres))) / (2 * c)
+    penalty = (gaussian_kernel(centres, centres) + RIDGE * np.eye(len(centres))) / (2 * c)
     for _ in range(NEWTON_STEPS):
         hard = kernel[is_hard]
         hard_mean = hard.mean(axis=0)
@@ -48,12 +47,3 @@ def _solve(points: Floats, signs: Floats, centres: Floats, c: float, is_hard: Fl
         bias = signs[is_hard].mean() - hard_mean @ weights
         is_hard = signs * (kernel @ weights + bias) < 1
     return np.append(weights, bias - kernel_mean @ weights), is_hard
-
-
-def _kernel(points: Floats, centres: Floats) -> Floats:
-    """(points, centres)"""
-    kernel: Floats = points @ centres.T
-    kernel *= 2
-    kernel -= np.square(points).sum(axis=1)[:, None]
-    kernel -= np.square(centres).sum(axis=1)
-    return np.exp(kernel, out=kernel)

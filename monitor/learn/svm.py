@@ -8,7 +8,6 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import linalg, optimize
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from monitor.core.arrays import Doubles, Flags, Floats
@@ -23,13 +22,27 @@ MAX_ROUNDS = 8
 MAX_STEPS = 300
 
 
+def standardisation(features: Floats, emphasis: Doubles | float) -> tuple[Floats, Floats]:
+    """The mean and the scale, each (features,), that give each feature a deviation of `emphasis`."""
+    mean = features.mean(axis=0, dtype=np.float64)
+    deviation = features.std(axis=0, dtype=np.float64) + 1e-3
+    return mean.astype(np.float32), (deviation / emphasis).astype(np.float32)
+
+
+def gaussian_kernel(points: Floats, centres: Floats) -> Floats:
+    """(points, centres): exp(−‖point − centre‖²). It is built in place, since it may fill most of the memory."""
+    kernel: Floats = points @ centres.T
+    kernel *= 2
+    kernel -= np.square(points).sum(axis=1)[:, None]
+    kernel -= np.square(centres).sum(axis=1)
+    return np.exp(kernel, out=kernel)
+
+
 def fit_svm(
     features: Floats, labels: Flags, *, c: float, gamma: float, balanced: bool = False, emphasis: Doubles | float = 1.0
 ) -> KernelMachine:
     """An RBF C-SVC on standardised features times `emphasis`, (features,). `gamma` is divided by their number."""
-    mean = features.mean(axis=0, dtype=np.float64).astype(np.float32)
-    deviation = features.std(axis=0, dtype=np.float64) + 1e-3
-    scale = (deviation / emphasis).astype(np.float32)
+    mean, scale = standardisation(features, emphasis)
     class_weight = "balanced" if balanced else None
     svc = SVC(C=c, gamma=gamma / features.shape[1], cache_size=CACHE_MB, class_weight=class_weight)
     svc.fit((features - mean) / scale, labels)
@@ -81,7 +94,7 @@ def _correction(points: Floats, signs: Doubles, shortfalls: Doubles, limits: Dou
 
 def _solve_dual(points: Floats, signs: Doubles, shortfalls: Doubles, limits: Doubles, start: Doubles) -> Doubles:
     """(rows,): the multipliers of an SVM with no bias, whose rows each ask for their own margin. libsvm cannot."""
-    kernel = rbf_kernel(points, gamma=1.0)
+    kernel = gaussian_kernel(points, points)
 
     def loss_and_gradient(multipliers: Doubles) -> tuple[float, Doubles]:
         gains = signs * (kernel @ (signs * multipliers).astype(np.float32))
