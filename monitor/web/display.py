@@ -57,7 +57,8 @@ class SourceDisplay:
         health = status.health
         words = {"reason": health.reason, "doubt": health.doubt, "lost": health.is_lost, "remark": self._view.remark}
         reading = None if health.is_lost else self.reading  # the station knows of a loss before the view does
-        return {"task": status.task, **status.summary(), **words, **self._meter(), "reading": reading}
+        senses = {"sound": self._view.source.has_sound, "camera": self._view.source.has_pictures}
+        return {"task": status.task, **senses, **status.summary(), **words, **self._meter(), "reading": reading}
 
     def take_frame(self) -> bytes:
         """What is new since the last call, as an event, if anything is."""
@@ -82,8 +83,11 @@ class SourceDisplay:
 
     def _meter(self) -> Record:
         view = self._view
+        position = {"position_s": round(view.position_s, DIGITS)}
+        if not view.source.has_sound:
+            return position
         levels: Record = plain({"level_db": view.level_db, "peak_db": view.peak_db}, 1)
-        return levels | {"clipping": view.clipping, "position_s": round(view.position_s, DIGITS)}
+        return levels | {"clipping": view.clipping} | position
 
     def _frame(self, readings: Sequence[Any], columns: Sequence[Floats]) -> Record:
         """Each column is (bands,) of dB."""

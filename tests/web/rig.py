@@ -104,7 +104,8 @@ class Stream:
 class Rig:
     """One source, "bank", with the store, the hooks and the console of these settings."""
 
-    def __init__(self, task="bore", **tables):
+    def __init__(self, task="bore", info=None, **tables):
+        """With `info`, the outputs take the source for that one, whose task need not be loaded."""
         tables["web"] = {"port": 0} | tables.get("web", {})
         tables["site"] = {"name": "hut", "timezone": "UTC"} | tables.get("site", {})
         config = from_table(tables)
@@ -112,6 +113,7 @@ class Rig:
         self.config = config.changed("web.url", self.console.url)
         self.source = Fed()
         pipeline = Pipeline("bank", loaded_task(task), Clock(self.source.origin), metered=True)
+        pipeline.info = info or pipeline.info
         self.station = Station([SourceWorker(self.source, pipeline, health_monitor(task), Scale())], "hut")
         spec = SourceSpec("bank", "", "program", self.config.changed("task", task), None, None, None)
         self.station.storage = building.add_store(self.station, [spec], self.config)

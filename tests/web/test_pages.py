@@ -17,6 +17,7 @@ from monitor.outputs.river_view import BoreView, Forecast, PlaceView, RiverView,
 from monitor.pipeline.update import Health
 from monitor.station import station
 from monitor.store import clipfiles
+from tests.face import scores
 from tests.servers import Receiver, need
 from tests.store.rows import STORE, bore, bore_alert, store
 from tests.support import noise, wait_for
@@ -269,3 +270,28 @@ def test_speech_and_its_overlay_show_each_speaker(browser):
         browser.sees("#link", "Live")
         speak(rig, MARKUP, 30)
         browser.sees(".summary tbody", "Speaker 1 5 s 56%")
+
+
+def test_faces_and_their_overlay_show_the_fused_track_and_a_cameras_health(browser):
+    def see(number, *records):
+        update = scores.picture(number, *records)
+        rig.hear(scores.face(number) | {"source": "bank"}, readings=update.readings)
+
+    with running(info=scores.WITH_VOICE._replace(name="bank")) as rig:
+        browser.open(rig.port, "#/faces")
+        wait_for(lambda: rig.console._live.viewers)
+        see(0, scores.face(0), scores.fused(0))
+        browser.sees(".speaker", "Face in view From voice and face Pleasure +0.50 Arousal +0.31 Dominance +0.40")
+        assert browser.run("return document.querySelectorAll('.plane .marker').length") == 3
+        see(1, scores.fused(1, "voice"))
+        browser.sees(".speaker", "No face in view From the voice alone")
+        see(50)
+        browser.sees("#cameras", "Watching")
+        browser.sees(".speaker", "Nobody is speaking Pleasure – Arousal –")
+        assert "Faces" in browser.text("nav")
+        assert fits(browser)
+
+        browser.open(rig.port, "overlay#lang=fr", DESK)
+        browser.sees(".speaker", "Aucun visage en vue")
+        rig.hear(gap(11), health=scores.BLACK)
+        browser.sees(".notice", "image · bank")

@@ -26,7 +26,7 @@ def test_every_phrase_that_the_pages_name_is_there():
     named = set(re.findall(rf'"((?:{groups})\.\w+)"', CODE))
     named |= set(re.findall(r'(?:say\(|data-say=|data-label=)"([\w.]+)"', CODE))
     named |= {f"emotion.{name}" for name in WORD_PAD}
-    shipped = {row.name for task in ("bore", "emotion") for row in tasks.get(task).record_types}
+    shipped = {row.name for task in ("bore", "emotion", "face") for row in tasks.get(task).record_types}
     of_tasks = {row.name for spec in tasks.all_specs() for row in spec.record_types}
     others_own = of_tasks - shipped  # such as those of a task that another test has registered
     named |= {f"type.{row.name}" for row in all_types() if not row.frequent and row.name not in others_own}

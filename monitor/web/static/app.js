@@ -1,9 +1,10 @@
-// The console: its four pages, and what surrounds them.
+// The console: its pages, and what surrounds them.
 
 import { byId } from "./core/dom.js";
 import { addIcons } from "./core/icons.js";
 import { loadWords, say } from "./core/words.js";
 import { EventsPage } from "./events/page.js";
+import { FacesPage } from "./faces/page.js";
 import { NowPage } from "./now/page.js";
 import { drawAlarm, startAlarm } from "./shell/alarm.js";
 import { drawHeader } from "./shell/header.js";
@@ -20,6 +21,7 @@ await loadWords();
 const router = new Router({
   now: new NowPage(),
   speech: new SpeechPage(),
+  faces: new FacesPage(),
   events: new EventsPage(),
   station: new StationPage(),
 });

@@ -1,10 +1,12 @@
-// The overlay for OBS: the speakers, and any concern, on a transparent page.
+// The overlay for OBS: the speakers, the faces' scores, and any concern, on a transparent page.
 // It takes its settings from the address, as in /overlay#key=PASSWORD&source=Studio&lang=fr.
 
 import { post } from "./core/api.js";
 import { byId, html, show } from "./core/dom.js";
 import { icon } from "./core/icons.js";
 import { loadWords, say, setLanguage } from "./core/words.js";
+import { expression } from "./faces/expression.js";
+import { tracksOf } from "./faces/tracks.js";
 import { speakersOf } from "./speech/conversation.js";
 import { voices } from "./speech/voices.js";
 import { concerns } from "./station/situation.js";
@@ -34,7 +36,17 @@ async function logInIfLocked() {
 
 function chosenSources() {
   const wanted = settings.get("source")?.toLowerCase();
-  return station.sourceNames("emotion").filter((name) => !wanted || name.toLowerCase() === wanted);
+  const names = [...station.sourceNames("emotion"), ...station.sourceNames("face")];
+  return names.filter((name) => !wanted || name.toLowerCase() === wanted);
+}
+
+function panel(name) {
+  const source = station.status.sources[name];
+  const history = station.histories.get(name);
+  if (source.task === "face") {
+    return expression(source, tracksOf(source, history));
+  }
+  return voices(name, speakersOf(history), MAX_CARDS);
 }
 
 function notice(tone, iconName, title, advice) {
@@ -50,7 +62,7 @@ function notices() {
     return null;
   }
   if (gravest.name === "no_bore_source") {
-    return notice("warning", "warning", say("speech.empty"), settings.get("source"));
+    return notice("warning", "warning", say("overlay.empty"), settings.get("source"));
   }
   const title = [gravest.title, gravest.where].filter(Boolean).join(" · ");
   return notice(gravest.tone, gravest.icon, title, gravest.advice);
@@ -59,7 +71,7 @@ function notices() {
 // An audience cannot tell old values from new, so a lost station leaves only its notice.
 function contents() {
   const names = station.isLive ? chosenSources() : [];
-  const panels = names.map((name) => voices(name, speakersOf(station.histories.get(name)), MAX_CARDS));
+  const panels = names.map(panel);
   const note = station.status?.note && html("p.notice", { lang: "en" }, station.status.note);
   return [notices(), note, panels];
 }

@@ -5,6 +5,7 @@ import { html, svg } from "./dom.js";
 const RING = "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18z";
 const LOUDSPEAKER = "M3 9.5v5h3.5L12 19V5L6.5 9.5z";
 const MICROPHONE = "M12 3a3 3 0 0 0-3 3v5a3 3 0 0 0 6 0V6a3 3 0 0 0-3-3zM5.5 11a6.5 6.5 0 0 0 13 0M12 17.5V21";
+const CAMERA = "M3 7h12v10H3zM15 10.5l6-3.5v10l-6-3.5";
 const PATHS = {
   wave: "M2 16c4 0 4-11 12-11 2.5 0 4.5 1.5 5 3.5-4-1.5-6 1-6 3 0 3 3.5 4.5 9 4.5M2 20.5h20",
   warning: "M12 3 2 20.5h20zM12 10v4.5M12 17.5v.1",
@@ -20,6 +21,9 @@ const PATHS = {
   download: "M12 4v11M7 10.5l5 5 5-5M4.5 20h15",
   microphone: MICROPHONE,
   deaf: `${MICROPHONE}M3.5 3l17 18`,
+  camera: CAMERA,
+  blind: `${CAMERA}M3.5 3l17 18`,
+  face: `${RING}M9 9.5v.5M15 9.5v.5M8.5 14.5a4.5 4.5 0 0 0 7 0`,
   live: "M2.5 12h4l3-7.5 5 15 3-7.5h4",
   lost: "M9 17H7A5 5 0 0 1 5.5 7.2M15 7h2a5 5 0 0 1 3 9M8 12h3.5M3 3l18 18",
   sound: `${LOUDSPEAKER}M15.5 9a4.2 4.2 0 0 1 0 6M18.5 6a8.5 8.5 0 0 1 0 12`,

@@ -51,6 +51,11 @@ export function nameOf(group, value) {
   return canSay(name) ? say(name) : String(value);
 }
 
+// The name of a phrase's form for a camera, if it has one and this source or record is a camera's.
+export function phraseFor({ camera }, name) {
+  return camera && canSay(`${name}_camera`) ? `${name}_camera` : name;
+}
+
 export function listed(names) {
   return new Intl.ListFormat(locale()).format(names);
 }

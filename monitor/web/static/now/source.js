@@ -1,10 +1,12 @@
-// One source's card: its health, its level, its score and its spectrogram.
+// One source's card: its health, its level, its score and its spectrogram. A camera may have no sound.
 
 import { html, show } from "../core/dom.js";
 import { gauge } from "../core/gauge.js";
 import { chip } from "../core/icons.js";
 import { duration } from "../core/times.js";
 import { number, say } from "../core/words.js";
+import { viewChip } from "../faces/expression.js";
+import { tracksOf } from "../faces/tracks.js";
 import { canHear, healthChip, hearsBore } from "../station/health.js";
 import { station } from "../station/station.js";
 import { drawSpectrogram, spanS } from "./spectrogram.js";
@@ -29,18 +31,22 @@ export class SourceCard {
     const reading = isHearing ? source.reading : null;
     const isBoreSource = source.task === "bore";
     const chips = [phaseChip(source), meter.clipping && chip("warning", "warning", say("source.clipping"))];
+    if (source.task === "face") {
+      chips.push(viewChip(source, tracksOf(source, history)));
+    }
     const cause = station.isLive && (source.reason || source.doubt);
     show(
       this.#words,
       html("header", html("h2", this.#name), html("div.chips", chips, healthChip(source))),
       cause && html("p.cause", { lang: "en" }, cause),
-      html("div.gauges", isBoreSource && scoreGauge(reading), levelGauge(meter)),
-      isHearing && source.laeq !== null && html("p.hint", minuteLevel(source)),
+      source.sound && html("div.gauges", isBoreSource && scoreGauge(reading), levelGauge(meter)),
+      isHearing && Number.isFinite(source.laeq) && html("p.hint", minuteLevel(source)),
       source.task === "emotion" && html("p.hint", html("a", { href: "#/speech" }, say("source.see_speech"))),
+      source.task === "face" && html("p.hint", html("a", { href: "#/faces" }, say("source.see_faces"))),
     );
     this.element.classList.toggle("stopped", !isHearing);
-    this.#canvas.hidden = !history;
-    if (history) {
+    this.#canvas.hidden = !history || !source.sound;
+    if (!this.#canvas.hidden) {
       this.#canvas.setAttribute("aria-label", say("source.spectrogram", { span: duration(spanS(history)) }));
       drawSpectrogram(this.#canvas, history, isBoreSource);
     }

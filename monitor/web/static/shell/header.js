@@ -16,6 +16,7 @@ export function drawHeader() {
   show(byId("station-name"), name);
   show(byId("link"), linkWords());
   show(byId("note"), station.status?.note);
+  byId("tab-faces").hidden = station.sourceNames("face").length === 0;
 
   const banner = byId("banner");
   banner.hidden = gravest.tone === "calm";

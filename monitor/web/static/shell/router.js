@@ -1,4 +1,4 @@
-// Which page is shown. Addresses are #/now, #/speech, #/events, #/events/ID and #/station.
+// Which page is shown. Addresses are #/now, #/speech, #/faces, #/events, #/events/ID and #/station.
 
 import { byId } from "../core/dom.js";
 

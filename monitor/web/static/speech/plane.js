@@ -12,20 +12,20 @@ const CORNERS = [
   ["plane.relaxed", 1, -1],
 ];
 
-// `isTalking` takes a speaker. The speakers' cards have the same values as text.
-export function plane(speakers, isTalking) {
+// `isTalking` and `trailS` take a speaker. The speakers' cards have the same values as text.
+export function plane(speakers, isTalking, label = say("plane.label"), trailS = () => TRAIL_S) {
   const side = 2 * RADIUS;
   const latestOnTop = [...speakers].sort((one, other) => one.latest.end_s - other.latest.end_s);
   return svg(
     "svg.plane",
-    { viewBox: "-166 -156 322 324", role: "img", "aria-label": say("plane.label") },
+    { viewBox: "-166 -156 322 324", role: "img", "aria-label": label },
     svg("rect.ground", { x: -RADIUS, y: -RADIUS, width: side, height: side, rx: 12 }),
     svg("circle.grid", { r: RADIUS / 2 }),
     svg("path.grid", { d: `M${-RADIUS} 0h${side}M0 ${-RADIUS}v${side}` }),
     CORNERS.map(cornerLabel),
     svg("text.axis", { y: RADIUS + 19 }, `−  ${say("pad.pleasure")}  +`),
     svg("text.axis", { y: -RADIUS - 9, transform: "rotate(-90)" }, `−  ${say("pad.arousal")}  +`),
-    latestOnTop.map((speaker) => marker(speaker, isTalking(speaker))),
+    latestOnTop.map((speaker) => marker(speaker, isTalking(speaker), trailS(speaker))),
   );
 }
 
@@ -38,8 +38,8 @@ function pointOf(pad) {
   return `${(RADIUS * pad.pleasure).toFixed(1)},${(-RADIUS * pad.arousal).toFixed(1)}`;
 }
 
-function marker(speaker, isTalking) {
-  const recent = speaker.pads.filter((pad) => pad.end_s > speaker.latest.end_s - TRAIL_S);
+function marker(speaker, isTalking, trailS) {
+  const recent = speaker.pads.filter((pad) => pad.end_s > speaker.latest.end_s - trailS);
   const disc = [svg("circle", { r: 13 }), svg("text", { y: 5 }, speaker.sign)];
   return svg(
     `g.marker.${speaker.colour}`,

@@ -15,17 +15,23 @@ export function speakerName(speaker) {
 export function speakerCard(speaker, isTalking) {
   const pad = speaker.latest;
   const state = isTalking ? chip("info", "speech", say("speech.talking")) : html("span.hint", say("speech.earlier"));
-  const gauges = DIMENSIONS.map((dimension) => {
-    const value = pad[dimension];
-    return gauge({ name: say(`pad.${dimension}`), text: signed(value), value, low: -1, high: 1, origin: 0, mark: 0 });
-  });
   return html(
     `li.speaker.${speaker.colour}`,
     { "data-talking": isTalking },
     html("header", html("h3", speakerName(speaker)), state),
     html("p.emotion", emotionOf(pad), pad.poor && chip("warning", "warning", say("speech.poor"))),
-    html("div.gauges", gauges),
+    padGauges(pad, DIMENSIONS),
   );
+}
+
+// A gauge is empty without a `pad`, or where that lacks its dimension.
+export function padGauges(pad, dimensions) {
+  const gauges = dimensions.map((dimension) => {
+    const value = pad?.[dimension];
+    const text = Number.isFinite(value) ? signed(value) : null;
+    return gauge({ name: say(`pad.${dimension}`), text, value, low: -1, high: 1, origin: 0, mark: 0 });
+  });
+  return html("div.gauges", gauges);
 }
 
 export function percent(share) {

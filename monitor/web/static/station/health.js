@@ -1,7 +1,7 @@
 // How a source stands, in words. While the station is lost, nothing is known of it.
 
 import { chip } from "../core/icons.js";
-import { nameOf, say } from "../core/words.js";
+import { canSay, phraseFor, say } from "../core/words.js";
 import { station } from "./station.js";
 
 export function canHear(source) {
@@ -17,9 +17,10 @@ export function healthChip(source) {
   if (!station.isLive) {
     return chip("lost", "unknown", say("health.unknown"));
   }
-  const words = nameOf("health", source.health);
+  const phrase = phraseFor(source, `health.${source.health}`);
+  const words = canSay(phrase) ? say(phrase) : source.health;
   if (source.lost) {
-    return chip("failure", "deaf", words);
+    return chip("failure", source.camera ? "blind" : "deaf", words);
   }
   if (source.health === "starting") {
     return chip("info", "clock", words);
@@ -28,7 +29,7 @@ export function healthChip(source) {
     return chip("warning", "warning", words);
   }
   if (source.doubt) {
-    return chip("warning", "warning", say("health.doubt"));
+    return chip("warning", "warning", say(phraseFor(source, "health.doubt")));
   }
-  return chip("info", "microphone", words);
+  return chip("info", source.camera ? "camera" : "microphone", words);
 }

@@ -3,7 +3,7 @@
 import { html } from "../core/dom.js";
 import { chip, icon } from "../core/icons.js";
 import { hoursAndMinutes, range, timeOfDay } from "../core/times.js";
-import { canSay, language, nameOf, say } from "../core/words.js";
+import { canSay, language, phraseFor, say } from "../core/words.js";
 import { station } from "./station.js";
 
 // The station's phrases for the records that are about a bore. Its other phrases have the name of their type.
@@ -26,7 +26,8 @@ export function isForecast(record) {
 }
 
 export function titleOf(record) {
-  const title = record.rule ?? nameOf("type", record.type);
+  const phrase = phraseFor(record, `type.${record.type}`);
+  const title = record.rule ?? (canSay(phrase) ? say(phrase) : record.type);
   return record.unconfirmed ? say("unconfirmed", { message: title }) : title;
 }
 
@@ -45,7 +46,7 @@ export function badgeOf(record) {
 // Paragraphs. The station's own sentence is in English, and may have a cause and a remedy that no phrase has.
 export function sentencesOf(record) {
   const english = html("p", { lang: "en" }, record.sentence);
-  const phrase = PHRASES[record.type] ?? record.type;
+  const phrase = PHRASES[record.type] ?? phraseFor(record, record.type);
   const isAboutBore = record.type in PHRASES;
   if (!canSay(phrase) || (language() === "en" && !isAboutBore)) {
     return [english];
@@ -71,6 +72,6 @@ export function acknowledgedChip({ acknowledged }) {
 function fieldsOf(record) {
   const awaited = record.arrival ?? record.predicted ?? record.time;
   const arrival = hoursAndMinutes(isBore(record) ? record.time : awaited);
-  const fields = { place: placeOf(record), source: record.source, by: record.by, arrival };
+  const fields = { place: placeOf(record), source: record.source, by: record.by, rule: record.rule, arrival };
   return record.earliest ? { ...fields, ...range(record) } : fields;
 }

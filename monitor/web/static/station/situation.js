@@ -17,7 +17,7 @@ export function concerns() {
   // One warning of a bore is enough here, since the river lists every place.
   const kinds = [boresHeard(), boresOnTheirWay(), boresLately(), boresDue()];
   const bores = kinds.find((kind) => kind.length > 0) ?? [];
-  const found = [...bores, ...faults(), ...riverFaults()];
+  const found = [...bores, ...faults(), ...riverFaults(), ...cameraFaults()];
   return found.length > 0 ? found : [calm()];
 }
 
@@ -131,9 +131,9 @@ function boresDue() {
 }
 
 function faults() {
-  const lost = sourcesWhere((source) => source.lost);
+  const lost = sourcesWhere((source) => source.lost && !source.camera);
   const masked = sourcesWhere((source) => source.health === "masked");
-  const doubted = sourcesWhere((source) => source.health === "listening" && source.doubt);
+  const doubted = sourcesWhere((source) => isDoubted(source) && !source.camera);
   const unready = sourcesWhere(isUnready);
   const boreNames = station.sourceNames("bore");
   const adviceAbout = (names) => names.some((name) => boreNames.includes(name)) && say("situation.no_warning");
@@ -143,6 +143,17 @@ function faults() {
     ...about(doubted, "doubt", "warning", "warning", { advice: adviceAbout(doubted) }),
     ...about(unready, "starting", "warning", "clock", { advice: adviceAbout(unready) }),
   ];
+}
+
+function isDoubted(source) {
+  return source.health === "listening" && source.doubt;
+}
+
+// These come last, so that no camera's fault hides that a bore may come without a warning.
+function cameraFaults() {
+  const lost = sourcesWhere((source) => source.camera && source.lost);
+  const doubted = sourcesWhere((source) => source.camera && isDoubted(source));
+  return [...about(lost, "blind", "failure", "blind"), ...about(doubted, "doubt_camera", "warning", "warning")];
 }
 
 function isUnready(source) {
@@ -174,8 +185,12 @@ function calm() {
     const lines = [say("situation.listening_at", { places: listed([...names]) }), ...boreAlerts().map(heardAt)];
     return concern("quiet", "calm", "microphone", { advice: say("may_still_come"), lines });
   }
+  const lines = [say("situation.no_bore_source_next")];
+  if (sourcesWhere((source) => !source.camera).length > 0) {
+    return concern("no_bore_source", "calm", "microphone", { lines });
+  }
   if (station.sourceNames().length > 0) {
-    return concern("no_bore_source", "calm", "microphone", { lines: [say("situation.no_bore_source_next")] });
+    return concern("no_bore_source", "calm", "camera", { title: say("health.listening_camera"), lines });
   }
   return concern("empty", "warning", "deaf", { lines: [say("situation.empty_next")] });
 }
