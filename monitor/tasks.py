@@ -92,6 +92,10 @@ class TaskSpec:
         """The rule's test, if the rule is this task's. `tasks` are those of its kind that the station runs."""
         return None
 
+    def rule_obstacle(self, rule: Rule, task: Task) -> str:
+        """Why a source with this task of its own can never meet the rule, with the remedy, if that is so."""
+        return ""
+
     def calibrate(self, options: Namespace, config: Config) -> None:
         """Carry out `monitor calibrate NAME`."""
         raise NotImplementedError

@@ -136,8 +136,11 @@ def _news(alert: Record, wording: Wording) -> list[str]:
     """The station's own news. Its cause and its remedy are in English."""
     if wording.language == "en" or not type_of(alert).alert or alert["type"] not in phrases(wording.language):
         return [sentence(alert)]
-    fields = {"place": printable(alert["source"]), "by": printable(alert.get("by") or "?")}
-    return [say(wording.language, alert["type"], **fields), sentence(alert)]
+    phrase = alert["type"]
+    if alert.get("camera") and f"{phrase}_camera" in phrases(wording.language):
+        phrase += "_camera"
+    fields = {name: printable(alert.get(name) or "?") for name in ("by", "rule")}
+    return [say(wording.language, phrase, place=printable(alert["source"]), **fields), sentence(alert)]
 
 
 _WORDERS: dict[str, Callable[[Record, Wording], list[str]]] = {

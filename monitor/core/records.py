@@ -18,6 +18,7 @@ WITHDRAWN = "bore_withdrawn"
 PREDICTED = "bore_predicted"
 UNWATCHED = "bore_unwatched"
 
+UPTIME = "uptime"  # a camera's minute
 _CAMERA_STATES = {"listening": "watching", "deaf": "no picture"}
 
 
@@ -156,6 +157,7 @@ register(
         frequent=True,
         nested={"thirds": "hz_"},
     ),
+    RecordType(UPTIME, "Watched for {watched_s:.0f} s".format_map, printed=False, frequent=True),
     RecordType(
         "level_exceeded",
         "{rule}: {level_db:.1f} {unit}, over the limit of {limit_db:g}".format_map,

@@ -27,7 +27,7 @@ class VoiceScale(NamedTuple):
     gains: dict[str, float]
 
 
-SHIPPED_SCALE = VoiceScale({"pleasure": 0.0, "arousal": 0.0}, {"pleasure": 1.0, "arousal": 1.0})
+SHIPPED_SCALE = VoiceScale({"pleasure": -0.21, "arousal": -0.05}, {"pleasure": 2.05, "arousal": 1.18})
 
 
 class _Picture(NamedTuple):

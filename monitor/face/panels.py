@@ -1,5 +1,6 @@
 """The face task's gauges, pleasure–arousal plane and timeline. No picture reaches the dashboard."""
 
+import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
@@ -10,9 +11,10 @@ from typing import NamedTuple
 from rich.layout import Layout
 from rich.panel import Panel
 
+from monitor.core.printable import printable
 from monitor.core.records import Record
 from monitor.emotion.drawing import DIMENSION_COLOURS, LOOKS, PLANE_TITLE, Look, Plane, draw_gauges, place
-from monitor.face.records import FUSED_MEASURES, MADE_FROM, MEASURES
+from monitor.face.records import FUSED_MEASURES, MADE_FROM, MEASURES, Reading
 from monitor.outputs.dashboard.canvas import FAINT, Canvas, framed
 from monitor.outputs.dashboard.panels import Panels
 from monitor.outputs.text import duration
@@ -56,20 +58,23 @@ class _Track(NamedTuple):
 
     def recent(self, last_s: float) -> list[Record]:
         """The records that came in the last so many seconds, the oldest first."""
-        view = self.view
-        latest_first = takewhile(lambda reading: view.position_s - reading.end_s < last_s, reversed(view.readings))
-        readings = list(latest_first)[::-1]
-        if view.source.has_sound:
+        readings = self._readings(last_s)
+        if self.view.source.has_sound:
             return [record for reading in readings for record in reading.fused]
         return [reading.face for reading in readings if reading.face]
 
     def history(self) -> list[Record | None]:
         """A record or None for each picture, up to the last whose record could have come."""
         by_end_s = {record["end_s"]: record for record in self.recent(HISTORY_S)}
-        ends_s = [reading.end_s for reading in self.view.readings if self.view.position_s - reading.end_s < HISTORY_S]
+        ends_s = [reading.end_s for reading in self._readings(HISTORY_S)]
         if now := self.now:
             ends_s = [end_s for end_s in ends_s if end_s <= now["end_s"]]
         return [by_end_s.get(end_s) for end_s in ends_s]
+
+    def _readings(self, last_s: float) -> list[Reading]:
+        view = self.view
+        latest_first = takewhile(lambda reading: view.position_s - reading.end_s < last_s, reversed(view.readings))
+        return list(latest_first)[::-1]
 
 
 class FacePanels(Panels):
@@ -85,9 +90,10 @@ class FacePanels(Panels):
             Layout(framed(track.words, gauges)),
             Layout(framed(PLANE_TITLE, partial(_draw_plane, track))),
         )
-        timeline = Layout(framed("timeline", partial(_draw_timeline, track)))
+        if view.health.is_lost:
+            return [present, Layout(framed("why", partial(_draw_reason, view.health.reason)), ratio=8)]
         past = Layout(ratio=8)
-        past.split_row(timeline)
+        past.split_row(Layout(framed("timeline", partial(_draw_timeline, track))))
         if view.source.front:
             past.add_split(Layout(spectrogram))
         return [present, past]
@@ -116,12 +122,17 @@ def _draw_plane(track: _Track, canvas: Canvas) -> None:
     plane.mark(now, looks[own].mark, f"bold {looks[own].colour}")
 
 
+def _draw_reason(reason: str, canvas: Canvas) -> None:
+    for y, line in enumerate(textwrap.wrap(printable(reason), max(canvas.width - 2, 1))):
+        canvas.put(1, y, line, "bold bright_red")
+
+
 def _draw_timeline(track: _Track, canvas: Canvas) -> None:
     """Each column is the mean of one second."""
     width = canvas.width - AXIS
-    height = max(canvas.height - 1 - canvas.height % 2, 1)  # above the key, and odd, so that zero has a row
-    canvas.put(AXIS, height // 2, "─" * width, "grey35")
-    for y, label in ((0, "+1"), (height - 1, "−1"), (height // 2, " 0")):
+    height = canvas.height - 1 + canvas.height % 2  # odd, so that zero has a row. The key may share the lowest
+    canvas.put(AXIS, place(0, height), "─" * width, "grey35")
+    for y, label in ((0, "+1"), (height - 1, "−1"), (place(0, height), " 0")):
         canvas.put(0, y, label, FAINT)
     canvas.put(AXIS, canvas.height - 1, f"−{duration(max(width, 0))}", FAINT)
     x = canvas.width

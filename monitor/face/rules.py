@@ -9,6 +9,20 @@ from monitor.pipeline.update import Update
 from monitor.station.rules import Condition, Observation
 
 
+def obstacle_to(rule: Rule, *, has_sound: bool) -> str:
+    """Why no face source of this kind can meet the rule, with the remedy. It is empty if one can."""
+    wanted = wanted_by(rule)
+    if wanted and (wanted.emotion or wanted.speaker):
+        return "The face task names no emotion and no speaker. Give ranges of pleasure or arousal."
+    if has_sound:
+        return ""
+    if wanted is None:
+        return "A camera has no sound level. Add --voice, or voice = true."
+    if wanted.dominance:
+        return "A face gives no dominance. Add --voice, or voice = true."
+    return ""
+
+
 def condition_of(rule: Rule) -> Condition | None:
     """None if the rule is not about ranges alone: a face has no class of emotion, and no speaker."""
     wanted = wanted_by(rule)

@@ -31,6 +31,7 @@ class FaceSpec(TaskSpec):
     private = True
     silence_is_fault = False
     record_types = RECORD_TYPES
+    event_columns = ("made_from",)
     flags: Mapping[str, Mapping[str, Any]] = {
         "voice": {"action": "store_const", "const": True, "help": "face: also hear the voice, and fuse the two"},
     }
@@ -72,6 +73,13 @@ class FaceSpec(TaskSpec):
         from monitor.face.rules import condition_of
 
         return condition_of(rule)
+
+    def rule_obstacle(self, rule: Rule, task: Task) -> str:
+        from monitor.face.processor import FaceTask
+        from monitor.face.rules import obstacle_to
+
+        assert isinstance(task, FaceTask)
+        return obstacle_to(rule, has_sound=task.hears)
 
     def findings(self, counts: Mapping[str, int]) -> str:
         return f"{counts.get('face', 0)} picture(s) of a face"

@@ -1,6 +1,7 @@
 """A station's records as JSON lines, and its sources' troubles as messages."""
 
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -26,16 +27,42 @@ class Log(Output):
         self._levels = levels
         self._vital = vital
         self._has_failed = False
+        self._is_journal = _is_journal(stream)
+        self._last_seconds: dict[tuple[str, str], int] = {}  # by source and rapid type: that of the last one written
 
     def write(self, update: Update) -> None:
         try:
-            self._writer.write_records(record for record in update.records if is_printed(record, levels=self._levels))
+            self._writer.write_records(filter(self._is_wanted, update.records))
         except OSError as error:
             if self._vital and isinstance(error, BrokenPipeError):
                 raise
             if not self._has_failed:
                 log.warning("Cannot write records to %s: %s. Listening goes on.", self._stream.name, error.strerror)
             self._has_failed = True
+
+    def _is_wanted(self, record: Record) -> bool:
+        """The system's journal, where a service's output goes unasked, gets one record of a rapid type a second."""
+        if not is_printed(record, levels=self._levels):
+            return False
+        if not self._is_journal or not type_of(record).rapid:
+            return True
+        track = (record["source"], record["type"])
+        second = int(record["start_s"])
+        is_first = self._last_seconds.get(track) != second
+        self._last_seconds[track] = second
+        return is_first
+
+
+def _is_journal(stream: TextIO) -> bool:
+    """systemd gives the device and the inode of its journal's stream."""
+    journal = os.environ.get("JOURNAL_STREAM")
+    if not journal:
+        return False
+    try:
+        status = os.fstat(stream.fileno())
+    except (OSError, ValueError):
+        return False
+    return journal == f"{status.st_dev}:{status.st_ino}"
 
 
 def is_printed(record: Record, *, levels: bool) -> bool:

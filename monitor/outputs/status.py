@@ -41,8 +41,9 @@ class SourceStatus:
         summary: Record = {"health": self.health.state}
         for kind in event_kinds():
             summary[kind] = kind == self.open_event
-        summary["laeq"] = self.level["laeq"] if self.level else None
-        summary["unit"] = self.unit
+        if self.has_sound:
+            summary["laeq"] = self.level["laeq"] if self.level else None
+            summary["unit"] = self.unit
         if self.has_pictures:
             summary["camera"] = True
         return summary

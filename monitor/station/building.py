@@ -30,7 +30,7 @@ from monitor.station.folder.workers import folder_workers
 from monitor.station.heartbeat import Heartbeat
 from monitor.station.parts import WorkerParts
 from monitor.station.predictions import Predictions, timetable_of
-from monitor.station.rules import Condition, level_condition
+from monitor.station.rules import Condition, check_can_fire, level_condition
 from monitor.station.source_worker import SourceWorker
 from monitor.station.specs import SourceSpec
 from monitor.station.station import Station
@@ -83,6 +83,9 @@ def worker_parts(specs: Sequence[SourceSpec], config: Config) -> list[WorkerPart
     """Load each source's task, and check its rules."""
     loaded = _load_tasks(specs)
     _check_rule_sources(specs, config)
+    source_tasks = {spec.name: task for spec, task in zip(specs, loaded, strict=True)}
+    for rule in config.rules:
+        check_can_fire(rule, source_tasks)
     return [
         WorkerParts(spec.for_task(task), task, _conditions(spec, task, config, loaded))
         for spec, task in zip(specs, loaded, strict=True)

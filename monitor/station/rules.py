@@ -1,16 +1,22 @@
 """The `[[rules]]` of the settings: a condition that has held gives a record."""
 
+import logging
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
+from monitor import tasks
 from monitor.config.schema import Rule
+from monitor.core.errors import UsageError
 from monitor.core.records import Record
 from monitor.pipeline.levels import Scale, measures
+from monitor.pipeline.task import Task
 from monitor.pipeline.update import Update
 
 PAUSE_S = 2.0  # between observations, as between sentences, which does not break a hold
 ROUNDING_S = 0.01
+
+log = logging.getLogger(__name__)
 
 
 class Observation(NamedTuple):
@@ -42,6 +48,19 @@ def level_condition(rule: Rule, scale: Scale) -> Condition:
             yield Observation(second.start_s, second.end_s, fields if level_db > limit_db else None)
 
     return observe
+
+
+def check_can_fire(rule: Rule, source_tasks: Mapping[str, Task]) -> None:
+    """Refuse a rule that names a source on which it can never be met, and warn of one that suits none of them."""
+    obstacles = []
+    for name, task in source_tasks.items():
+        if rule.applies_to(name):
+            obstacle = tasks.get(task.name).rule_obstacle(rule, task)
+            if obstacle and rule.sources:
+                raise UsageError(f'The rule "{rule.name}" can never be met on "{name}". {obstacle}')
+            obstacles.append(obstacle)
+    if obstacles and all(obstacles):
+        log.warning('The rule "%s" can be met on none of these sources. %s', rule.name, obstacles[0])
 
 
 class RuleWatcher:

@@ -18,6 +18,7 @@ from monitor.pipeline.update import HealthState, Update
 from monitor.station.checkpointer import Checkpointer
 from monitor.station.health import HealthMonitor, LagDetector
 from monitor.station.rules import RuleWatcher
+from monitor.station.uptime import Uptime
 
 DEAFNESS_SHOWS_S = 120.0  # a microphone may have been dead for this long when it is called deaf
 MIN_GLITCH_S = 3.0  # of noise in place of sound, for the processor to forget it
@@ -52,6 +53,7 @@ class SourceWorker:
         self._health = health
         self._lag = LagDetector()
         self._minutes = Minutes(scale)
+        self._uptime = Uptime()
         self._rules = rules
         self._checkpointer = checkpointer
         self._end_reason = end_reason
@@ -157,6 +159,7 @@ class SourceWorker:
         processor = self.pipeline.processor
         records = self._review_health(update)
         records += self._review_levels(update, update.seconds)
+        records += self._uptime.review(update, is_deaf=self._health.health.state == "deaf")
         for rule in self._rules:
             records += rule.review(update)
         if not update.last:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from monitor.core.clock import Clock
-from monitor.core.records import Record, all_types, type_of
+from monitor.core.records import UPTIME, Record, all_types, type_of
 from monitor.pipeline.levels import MEASURES
 from monitor.store import clipfiles
 from monitor.store.transactions import Statement, storable
@@ -28,6 +28,8 @@ def statement(identity: str, posix: float, record: Record, verdict: str | None =
     """
     if record["type"] == "level":
         return _level_statement(identity, posix, record)
+    if record["type"] == UPTIME:
+        return _uptime_statement(identity, posix, record)
     values = (identity, posix, record["type"], record.get("source"), json.dumps(record, default=_plain), verdict)
     record_type = type_of(record)
     if record_type.event and not record_type.opens:
@@ -41,6 +43,12 @@ def _level_statement(identity: str, posix: float, record: Record) -> Statement:
     measures = [record[name] for name in MEASURES]
     values = (identity, posix, record["source"], length_s, record["heard_s"], record["unit"], *measures, thirds)
     return f"REPLACE INTO levels VALUES ({placeholders(values)})", values
+
+
+def _uptime_statement(identity: str, posix: float, record: Record) -> Statement:
+    """A camera's minute is a row of levels that has no unit and no levels."""
+    values = (identity, posix, record["source"], round(record["end_s"] - record["start_s"], 3), record["watched_s"])
+    return "REPLACE INTO levels (id, time, source, length_s, heard_s, unit) VALUES (?, ?, ?, ?, ?, '')", values
 
 
 def _plain(value: object) -> object:
@@ -122,7 +130,7 @@ def record_of(row: sqlite3.Row, clock: Clock) -> Record:
 def levels(connection: sqlite3.Connection, query: Query, clock: Clock) -> Iterator[Record]:
     """In order of time."""
     condition, values = query.where_levels()
-    for row in connection.execute(f"SELECT * FROM levels WHERE {condition} ORDER BY time", values):
+    for row in connection.execute(f"SELECT * FROM levels WHERE {condition} AND unit != '' ORDER BY time", values):
         yield {"type": "level", **row, "time": clock.isoformat(row["time"]), "thirds": json.loads(row["thirds"])}
 
 

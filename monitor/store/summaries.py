@@ -69,6 +69,21 @@ def level_tables(connection: sqlite3.Connection, query: Query) -> dict[str, Leve
             WHERE {condition} AND laeq + lafmax + l90 IS NOT NULL ORDER BY time""",
         values,
     )
+    return _by_source(found)
+
+
+def uptime_tables(connection: sqlite3.Connection, query: Query) -> dict[str, LevelTable]:
+    """By camera. `heard_s` is the time that it watched, and the levels are NaN."""
+    condition, values = query.where_levels()
+    found = connection.execute(
+        f"""SELECT source, time, length_s, heard_s, NULL, NULL, NULL, 0 FROM levels
+            WHERE {condition} AND unit = '' ORDER BY time""",
+        values,
+    )
+    return _by_source(found)
+
+
+def _by_source(found: sqlite3.Cursor) -> dict[str, LevelTable]:
     rows = defaultdict(list)
     for row in found:
         rows[row[0]].append(row[1:])

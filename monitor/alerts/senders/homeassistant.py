@@ -5,9 +5,13 @@ import re
 import zlib
 
 from monitor import __version__, tasks
+from monitor.config.hooks import Hook
 from monitor.outputs.status import SourceStatus, Statuses
 
 PREFIX = "homeassistant"
+SCORE_LASTS_S = 5  # after which its sensor is unavailable, as when no face is in view
+
+Entity = tuple[str, str, dict[str, object]]  # a component, a name and fields
 
 
 def slug(name: str) -> str:
@@ -18,13 +22,18 @@ def slug(name: str) -> str:
     return f"{plain.strip('_')[-40:]}_{zlib.crc32(name.encode(errors='replace')):08x}"
 
 
-def discovery(station: str, topic: str, statuses: Statuses) -> dict[str, str]:
+def scores_topic(topic: str, source: str, record_type: str) -> str:
+    """Where a source's sensors of scores get their records."""
+    return f"{topic}/sources/{slug(source)}/{record_type}"
+
+
+def discovery(station: str, topic: str, statuses: Statuses, hook: Hook) -> dict[str, str]:
     """Payloads by topic. `topic` is the one that the station's own begin with."""
     node = slug(topic.replace("/", "_"))
     device = {"identifiers": [node], "name": f"monitor {station}", "sw_version": __version__}
     messages = {}
     for name, status in statuses.items():
-        for component, what, fields in _entities(status):
+        for component, what, fields in [*_entities(status), *_score_sensors(topic, name, status, hook)]:
             entity = {
                 "name": f"{name} {what}",
                 "unique_id": f"{node}_{slug(name)}_{what}",
@@ -37,20 +46,38 @@ def discovery(station: str, topic: str, statuses: Statuses) -> dict[str, str]:
     return messages
 
 
-def _entities(status: SourceStatus) -> list[tuple[str, str, dict[str, str]]]:
-    """The component, name and fields of each of a source's entities."""
-    problem = {
+def _entities(status: SourceStatus) -> list[Entity]:
+    problem: dict[str, object] = {
         "device_class": "problem",
         "value_template": "{{ 'OFF' if value_json.health in ('starting', 'listening') else 'ON' }}",
     }
-    level = {
+    level: dict[str, object] = {
         "state_class": "measurement",
         "unit_of_measurement": status.unit,
         "value_template": "{{ value_json.laeq }}",
     }
-    entities = [("binary_sensor", "problem", problem), ("sensor", "level", level)]
+    entities: list[Entity] = [("binary_sensor", "problem", problem)]
+    if status.has_sound:
+        entities.append(("sensor", "level", level))
     for row in tasks.get(status.task).record_types:
         if row.event and row.opens:
             template = f"{{{{ 'ON' if value_json[{row.event!r}] else 'OFF' }}}}"
             entities.append(("binary_sensor", row.event, {"device_class": "safety", "value_template": template}))
     return entities
+
+
+def _score_sensors(topic: str, source: str, status: SourceStatus, hook: Hook) -> list[Entity]:
+    """Scores are private, so only a hook that asks for their records has them."""
+    sensors: list[Entity] = []
+    for row in tasks.get(status.task).record_types:
+        if not hook.covers(source) or not hook.wants(row.name):
+            continue
+        for measure in row.measures:
+            fields: dict[str, object] = {
+                "state_topic": scores_topic(topic, source, row.name),
+                "state_class": "measurement",
+                "value_template": f"{{{{ value_json.{measure} }}}}",
+                "expire_after": SCORE_LASTS_S,
+            }
+            sensors.append(("sensor", f"{row.name}_{measure}", fields))
+    return sensors

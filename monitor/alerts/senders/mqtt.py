@@ -61,6 +61,9 @@ class MqttSender(Sender):
         connecting = self._brief_connection() if self._status is None else nullcontext(self._connect())
         with connecting as connection:
             connection.publish(topic, json.dumps(record), self._timeout_s, expires_in_s=message.expires_in_s)
+            if self._hook.discovery and type_of(record).measures and record["late_s"] < homeassistant.SCORE_LASTS_S:
+                own_topic = homeassistant.scores_topic(self._topic, record["source"], record["type"])
+                connection.publish(own_topic, json.dumps(record), self._timeout_s)
 
     def send_clip(self, message: Message, mp3: bytes) -> None:
         topic = f"{self._topic}/clips/{message.record['type']}"
@@ -115,7 +118,9 @@ class MqttSender(Sender):
     def _serve(self, connection: broker.Connection) -> None:
         """Publish each change of state, for as long as the connection lasts."""
         assert self._status
-        discovery = homeassistant.discovery(self._station, self._topic, self._status()) if self._hook.discovery else {}
+        discovery = {}
+        if self._hook.discovery:
+            discovery = homeassistant.discovery(self._station, self._topic, self._status(), self._hook)
         shown: dict[str, str] = {}
         while not connection.has_ended:
             self._wake.clear()

@@ -29,7 +29,6 @@ from monitor.outputs.view import SourceView
 from monitor.pipeline.update import SourceInfo, Update
 
 FRAME_S = 0.2
-ABSENCE_S = 3.0
 EVENTS_LEFT_ON_SCREEN = 20
 SPECTROGRAM_HEIGHT = 24  # rows that the river must leave, or it takes the spectrogram's place
 _TITLE = "bold bright_white on #0f6f80"
@@ -47,7 +46,7 @@ class Dashboard(Output):
         self._live = Live(console=console, screen=True, auto_refresh=False)
         self._read_keys: ReadKeys = no_keys
         self._events: deque[Record] = deque(maxlen=200)
-        self._labels: dict[tuple[str, str], tuple[str, float]] = {}  # by source and type: the last label, and its end
+        self._labels: dict[str, tuple[str, float]] = {}  # each source's last label, and where it ended
         self._views: dict[str, SourceView] = {}
         self._panels: dict[str, Panels] = {}  # by task
         self._shown = ""  # the source's name
@@ -176,19 +175,16 @@ class Dashboard(Output):
             self._shown = names[(names.index(self._shown) + 1) % len(names)]
 
     def _is_news(self, record: Record) -> bool:
-        """A record that comes with every window is news when its label changes, or after a pause.
-
-        One that comes several times a second is news only after an absence.
-        """
+        """A record that comes with every window is news when its label changes, or after a pause."""
         row = type_of(record)
+        if row.rapid:  # its task's panels show it
+            return False
         if not row.printed or not row.frequent:
             return row.printed
-        label = row.label(record).text if row.label and not row.rapid else row.name
-        track = (record["source"], row.name)
-        last_label, last_end_s = self._labels.get(track, ("", 0.0))
-        self._labels[track] = (label, record["end_s"])
-        pause_s = ABSENCE_S if row.rapid else 0.0
-        return bool(label != last_label or record["start_s"] > last_end_s + pause_s)
+        label = row.label(record).text if row.label else row.name
+        last_label, last_end_s = self._labels.get(record["source"], ("", 0.0))
+        self._labels[record["source"]] = (label, record["end_s"])
+        return bool(label != last_label or record["start_s"] > last_end_s)
 
     def _lost_sources(self) -> str:
         lost = [view for view in self._views.values() if view.health.is_lost]

@@ -18,7 +18,7 @@ from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError
 from monitor.core.printable import printable
 from monitor.core.records import Record, all_types, event_kinds, type_of
-from monitor.outputs.report import figures, sounds, sources, speakers
+from monitor.outputs.report import figures, sounds, sources, speakers, tracks
 from monitor.outputs.report.river import facts, plot
 from monitor.outputs.report.river.facts import Plan
 from monitor.outputs.report.river.survey import Survey, survey
@@ -65,6 +65,7 @@ def page(
         totals=_totals(judged),
         sources=sources.summarise(connection, query, clock, judged),
         speakers=speakers.summarise(connection, store.path, replace(query, without_types=hidden), clock),
+        tracks=tracks.summarise(connection, replace(query, without_types=hidden), clock),
         sounds=shown,
         listed=listed,
         is_abridged=not whole and sounds.is_abridged(shown, listed),

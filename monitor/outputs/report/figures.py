@@ -19,10 +19,12 @@ from monitor.store.summaries import LevelTable
 
 POINTS = 1000  # of a line of levels
 COLUMNS = 600  # of a spectrogram
+SCORE_BINS = 400  # of a timeline of scores
 RANGE_DB = 50
 DAY_S = 86400  # Matplotlib counts days from 1970
 FALSE_ALARM = "false alarm"
 COLOURS = {"LAFmax": "#e0a030", "LAeq": "#0f6f80", "L90": "#9aa"}
+_SCORE_LINES = (("#1a7f37", "-"), ("#c2570c", "--"), ("#1f5fbf", ":"))  # a colour and a style for each measure
 
 # Long frames and no pre-emphasis, so that a rumble shows.
 FRONT = FrontEnd(
@@ -63,6 +65,20 @@ def levels(
     time_axis(axes, since, until, clock)
     axes.set_ylabel(unit)
     figure.legend(loc="outside upper right", ncols=len(lines) + len(marks), frameon=False)
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=110)
+    return picture.getvalue()
+
+
+def scores(times: Doubles, lines: Mapping[str, Doubles], since: float, until: float, clock: Clock) -> bytes:
+    """A PNG of each measure's (bins,) means from -1 to 1, at these (bins,) POSIX times. A line breaks at NaN."""
+    figure = Figure((10, 1.7), layout="constrained")
+    axes = figure.subplots()
+    for (name, means), (colour, style) in zip(lines.items(), _SCORE_LINES, strict=False):
+        axes.plot(times / DAY_S, means, color=colour, linestyle=style, marker=".", markersize=3, label=name)
+    axes.set(ylim=(-1, 1), yticks=(-1, 0, 1))
+    time_axis(axes, since, until, clock)
+    figure.legend(loc="outside right upper", frameon=False)
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=110)
     return picture.getvalue()

@@ -1,6 +1,5 @@
 """The report's timeline and summary of each speaker, from the stored records that name one."""
 
-import io
 import sqlite3
 from array import array
 from collections import Counter, defaultdict
@@ -10,7 +9,6 @@ from datetime import datetime
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from monitor.core.clock import Clock
 from monitor.core.records import Record, all_types, type_of
@@ -19,9 +17,7 @@ from monitor.store import events
 from monitor.store.events import Query
 
 MAX_SHOWN = 12  # speakers of one source
-BINS = 400  # of a timeline
 DOUBTS = ("unsure", "poor")  # the fields that say that a record is not to be trusted
-_LINES = (("#1a7f37", "-"), ("#c2570c", "--"), ("#1f5fbf", ":"))  # a colour and a style for each measure
 
 
 def _numbers() -> MutableSequence[float]:
@@ -93,7 +89,7 @@ class _Gathering:
 
 def summarise(connection: sqlite3.Connection, store: Path, query: Query, clock: Clock) -> list[SourceSpeakers]:
     """Every source whose stored records name speakers."""
-    types = [row.name for row in all_types() if row.frequent and row.label]
+    types = [row.name for row in all_types() if row.frequent and row.label and not row.measures]
     gatherings: dict[str, _Gathering] = defaultdict(_Gathering)
     for record in events.events(connection, store, replace(query, types=types), clock):
         if isinstance(record.get("speaker"), str):
@@ -114,19 +110,11 @@ def _finished(source: str, gathering: _Gathering, clock: Clock) -> SourceSpeaker
 
 def _timeline(speaker: SpeakerSummary, since: float, until: float, clock: Clock) -> bytes:
     """A PNG of each measure's mean, on the time axis that the source's speakers share. Lines break at silences."""
-    step_s = max((until - since) / BINS, 2.0)
+    step_s = max((until - since) / figures.SCORE_BINS, 2.0)
     edges = np.arange(since, until + step_s, step_s)
-    days = (edges[:-1] + step_s / 2) / figures.DAY_S
     counts = np.histogram(speaker.times, edges)[0]
-    figure = Figure((10, 1.7), layout="constrained")
-    axes = figure.subplots()
-    for (name, values), (colour, style) in zip(speaker.values.items(), _LINES, strict=False):
+    lines = {}
+    for name, values in speaker.values.items():
         sums = np.histogram(speaker.times, edges, weights=values)[0]
-        means = sums / np.where(counts, counts, np.nan)
-        axes.plot(days, means, color=colour, linestyle=style, marker=".", markersize=3, label=name)
-    axes.set(ylim=(-1, 1), yticks=(-1, 0, 1))
-    figures.time_axis(axes, since, until, clock)
-    figure.legend(loc="outside right upper", frameon=False)
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=110)
-    return picture.getvalue()
+        lines[name] = sums / np.where(counts, counts, np.nan)
+    return figures.scores(edges[:-1] + step_s / 2, lines, since, until, clock)
