@@ -19,6 +19,14 @@ def concordance(truth: Doubles, predicted: Doubles) -> float:
     return float(2 * covariance / spread)
 
 
+def concordance_of_means(
+    truth: float, predicted: float, truth_squared: float, predicted_squared: float, product: float
+) -> float:
+    """Lin's CCC, from the means of those five."""
+    spread = truth_squared + predicted_squared - 2 * truth * predicted
+    return 2 * (product - truth * predicted) / spread if spread > 1e-12 else 0.0
+
+
 def correlation(truth: Doubles, predicted: Doubles) -> float:
     """Pearson's r, or 0 if either side is constant."""
     if not truth.std() or not predicted.std():

@@ -9,6 +9,7 @@ from monitor.core.records import Record
 from monitor.emotion.training.corpus import Clip
 from monitor.emotion.training.evaluation import Metrics, likeliest, rated_dimensions, scored_classes
 from monitor.learn import bootstrap
+from monitor.learn.metrics import concordance_of_means
 
 
 def by_speaker(clips: Sequence[Clip], results: Sequence[Record | None]) -> Metrics:
@@ -52,13 +53,5 @@ class _Totals:
         for name, moments in self._moments.items():
             count, *sums = (draws @ moments).tolist()
             if count:
-                figures[f"{name}_ccc"] = _concordance(*(total / count for total in sums))
+                figures[f"{name}_ccc"] = concordance_of_means(*(total / count for total in sums))
         return figures
-
-
-def _concordance(
-    truth: float, predicted: float, truth_squared: float, predicted_squared: float, product: float
-) -> float:
-    """Lin's CCC, from the means of those five."""
-    spread = truth_squared + predicted_squared - 2 * truth * predicted
-    return 2 * (product - truth * predicted) / spread if spread > 1e-12 else 0.0

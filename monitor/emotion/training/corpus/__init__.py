@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from monitor.audio.file import find_audio, is_audio_name
 from monitor.core.errors import MonitorError, UsageError, suggest
 from monitor.emotion.training.corpus.clip import Clip, Corpus, Hints, Note, listed
 from monitor.emotion.training.corpus.filling import with_side_tables, with_speakers, with_splits
@@ -22,10 +21,10 @@ __all__ = ["Clip", "Corpus", "Hints", "read_corpus"]
 def read_corpus(data: Path, hints: Hints, note: Note) -> Corpus:
     """The clips of a table or a folder. Each has a label and a speaker."""
     _check_paths(data, hints)
-    finder = AudioFinder(hints.audio or audio_folder(data))
+    finder = AudioFinder(hints.audio or audio_folder(data), hints.media)
     side_tables: Sequence[LabelTable] = ()
     if hints.layout:
-        corpus = read_paths(data, find_audio(data), hints.layout, note)
+        corpus = read_paths(data, hints.media.find(data), hints.layout, note)
     else:
         search = TableSearch(data, hints, finder)
         tables = search.find()
@@ -44,10 +43,10 @@ def read_corpus(data: Path, hints: Hints, note: Note) -> Corpus:
 def _check_paths(data: Path, hints: Hints) -> None:
     if not data.exists():
         raise MonitorError(f'There is no "{data}". Give a CSV of files, or a folder with a subfolder per emotion.')
-    if data.is_file() and is_audio_name(data.name):
+    if data.is_file() and hints.media.is_name(data.name):
         raise MonitorError(f'"{data}" is one recording. Give its folder, or a table of files and labels.')
     if hints.audio and not hints.audio.is_dir():
-        raise UsageError(f'There is no folder "{hints.audio}". Correct --audio.')
+        raise UsageError(f'There is no folder "{hints.audio}". Correct {hints.media.flag}.')
     if hints.layout and (hints.columns or not data.is_dir()):
         raise UsageError(
             "--layout reads the labels from paths, and not from a table. Give it a folder, and no --column."
@@ -58,7 +57,7 @@ def _from_tables(tables: Sequence[LabelTable], finder: AudioFinder, hints: Hints
     for table in tables:
         table.locate_files(finder)
     scales = find_scales(tables, hints.scales)
-    clips = clips_of([table for table in tables if table.rows], scales, hints.delay_s, note)
+    clips = clips_of([table for table in tables if table.rows], scales, hints, note)
     note_unused(tables, note)
     if hints.delay_s and not any(clip.is_traced for clip in clips):
         raise UsageError("--delay is for continuous traces, and these labels are none. Leave it out.")
@@ -79,7 +78,7 @@ def _without_tables(data: Path, hints: Hints, search: TableSearch, note: Note) -
         raise UsageError(f'"{data}" holds no table. Leave out --column.')
 
     try:
-        corpus = read_paths(data, find_audio(data), "", note)
+        corpus = read_paths(data, hints.media.find(data), "", note)
     except MonitorError:
         if beside:
             raise refusals[beside[0]] from None

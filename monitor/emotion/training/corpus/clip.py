@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from monitor.audio.segment import WHOLE, Segment
+from monitor.emotion.training.corpus.media import AUDIO, Media
 
 Scale = tuple[float, float]  # the lowest and highest rating that a table could hold
 Note = Callable[[str], None]  # tells the user of something that was left out, or read in one particular way
@@ -54,6 +55,7 @@ class Hints(NamedTuple):
     audio: Path | None = None  # the folder in which a table's files are
     time_unit: str = ""
     delay_s: float = 0.0  # by which a trace's ratings lag the sound
+    media: Media = AUDIO
 
 
 def listed(words: Sequence[str], most: int = 8) -> str:

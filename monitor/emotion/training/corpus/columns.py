@@ -18,9 +18,9 @@ Columns = dict[str, list[int]]  # the indices of each role's columns. Only a rat
 SAMPLE_ROWS = 200  # whose cells may show that a heading means something else
 
 _HEADINGS = {  # of each of the ROLES, the preferred one first, and without _FILLERS
-    "file": "file path audio wav clip recording fname utterance utt fichier 文件 文件名 路径 音频",
+    "file": "file path audio wav clip recording fname utterance utt video image fichier 文件 文件名 路径 音频",
     "emotion": "emotion label class category emo 情绪 情感 标签 类别",
-    "speaker": "speaker spkr spk actor subject participant talker locuteur 说话人 发音人",
+    "speaker": "speaker spkr spk actor subject participant talker person locuteur 说话人 发音人",
     "sex": "sex gender sexe 性别",
     "language": "language lang langue 语言",
     "split": "split splitset partition subset set ensemble 划分 数据集",

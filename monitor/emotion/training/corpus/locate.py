@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from monitor.audio.file import audio_below, is_audio_name, natural
+from monitor.audio.file import natural
 from monitor.core.errors import MonitorError
+from monitor.emotion.training.corpus.media import AUDIO, Media
 from monitor.emotion.training.corpus.words import folded
 
 _LOSSLESS = (".wav", ".flac")
@@ -19,23 +20,24 @@ def best_copy(copies: Sequence[Path]) -> Path:
     return min(copies, key=lambda path: (path.suffix.lower() not in _LOSSLESS, len(path.parts), natural(path)))
 
 
-def bare_name(name: str) -> str:
-    """In lower case, and without its suffix if that is one of audio."""
-    return folded(name.rpartition(".")[0] if is_audio_name(name) else name)
+def bare_name(name: str, media: Media = AUDIO) -> str:
+    """In lower case, and without its suffix if that is one of the media's."""
+    return folded(name.rpartition(".")[0] if media.is_name(name) else name)
 
 
 class AudioFinder:
-    """The audio below one folder. It is searched only for a file that is not where its table says."""
+    """The audio, or other media, below one folder. It is searched only for a file that is not where its table says."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, media: Media = AUDIO) -> None:
         self.folder = folder
+        self.media = media
 
     @cached_property
     def by_name(self) -> dict[str, list[Path]]:
         """All of the files, by `bare_name`."""
         files = defaultdict(list)
-        for path in map(Path, sorted(audio_below(self.folder))):
-            files[bare_name(path.name)].append(path)
+        for path in map(Path, sorted(self.media.below(self.folder))):
+            files[bare_name(path.name, self.media)].append(path)
         return dict(files)
 
     def find(self, cell: str, starts: Sequence[Path], near: Path | None = None) -> Path:
@@ -49,16 +51,19 @@ class AudioFinder:
             if _is_file(start / written):
                 return start / written
         *folders, name = folded(written).split("/")
-        matches = self._below(self.by_name.get(bare_name(name), []), folders, bool(_ABSOLUTE.match(written)))
+        named = self.by_name.get(bare_name(name, self.media), [])
+        matches = self._below(named, folders, bool(_ABSOLUTE.match(written)))
         matches = [path for path in matches if folded(path.name) == name] or matches
         matches = [path for path in matches if path.parent == near] or matches
         if not matches:
             raise MonitorError(
-                f'there is no file "{cell}" in "{self.folder}". Correct it, or give the audio\'s folder with --audio.'
+                f'there is no file "{cell}" in "{self.folder}". '
+                f"Correct it, or give the {self.media.name}'s folder with {self.media.flag}."
             )
         if len({path.suffix.lower() for path in matches}) < len(matches):
             raise MonitorError(
-                f'"{cell}" may be "{matches[0]}" or "{matches[-1]}". Give its path, or its folder with --audio.'
+                f'"{cell}" may be "{matches[0]}" or "{matches[-1]}". '
+                f"Give its path, or its folder with {self.media.flag}."
             )
         return best_copy(matches)
 

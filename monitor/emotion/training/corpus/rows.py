@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.audio.segment import WHOLE, Segment, length_up_to_s
+from monitor.audio.segment import WHOLE, Segment
 from monitor.core.arrays import Doubles, Ints
 from monitor.core.errors import MonitorError, UsageError
-from monitor.emotion.training.corpus.clip import Clip, Note, Scale
+from monitor.emotion.training.corpus.clip import Clip, Hints, Note, Scale
+from monitor.emotion.training.corpus.media import Media
 from monitor.emotion.training.corpus.scales import scaled
 from monitor.emotion.training.corpus.table import LabelTable
 from monitor.emotion.training.corpus.words import sex_of
@@ -32,12 +33,12 @@ class _Entry(NamedTuple):
     row: int
 
 
-def clips_of(tables: Sequence[LabelTable], scales: Mapping[str, Scale], delay_s: float, note: Note) -> list[Clip]:
+def clips_of(tables: Sequence[LabelTable], scales: Mapping[str, Scale], hints: Hints, note: Note) -> list[Clip]:
     """One clip for each file, segment or stretch, however many rows are about it."""
-    lengths = _Lengths()
+    lengths = _Lengths(hints.media)
     by_audio = defaultdict(list)
     for table in tables:
-        for entry in _entries(table, scaled(table, scales), delay_s, lengths):
+        for entry in _entries(table, scaled(table, scales), hints.delay_s, lengths):
             by_audio[entry.clip.path, entry.clip.segment].append(entry)
 
     repeated = [same for same in by_audio.values() if len(same) > 1 and not same[0].clip.is_traced]
@@ -50,13 +51,14 @@ def clips_of(tables: Sequence[LabelTable], scales: Mapping[str, Scale], delay_s:
 class _Lengths:
     """Files' lengths, each measured only as far as it is asked for."""
 
-    def __init__(self) -> None:
+    def __init__(self, media: Media) -> None:
+        self._media = media
         self._known_s: dict[Path, tuple[float, float]] = {}  # what was asked, and the answer
 
     def up_to_s(self, path: Path, most_s: float) -> float:
         asked_s, length_s = self._known_s.get(path, (0.0, 0.0))
         if most_s > asked_s and length_s == asked_s:
-            length_s = length_up_to_s(path, most_s)
+            length_s = self._media.length_up_to_s(path, most_s)
             self._known_s[path] = (most_s, length_s)
         return min(length_s, most_s)
 

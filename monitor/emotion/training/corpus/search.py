@@ -105,7 +105,8 @@ class TableSearch:
             split = _split_in(path.stem)
             for sheet in self._sheets([path] if split else []):
                 rows = [Row(row.line, row.cells[:1]) for row in sheet.rows]
-                if all(bare_name(PureWindowsPath(row.cells[0]).name) in self._finder.by_name for row in rows):
+                names = [bare_name(PureWindowsPath(row.cells[0]).name, self._hints.media) for row in rows]
+                if all(name in self._finder.by_name for name in names):
                     table = LabelTable(sheet, Table([], Row(1, ["file"]), rows), self._hints._replace(columns={}))
                     table.split = split
                     yield table
