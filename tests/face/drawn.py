@@ -72,8 +72,9 @@ def write_video(path, pictures, rate=5):
     """Save grey pictures of one even shape as H.264, at `rate` frames a second. Returns the path."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", rate=Fraction(rate), options={"preset": "ultrafast", "crf": "18"})
-        stream.height, stream.width = pictures[0].shape
-        stream.pix_fmt = "yuv420p"
+        stream.cctx.height = pictures[0].shape[0]
+        stream.cctx.width = pictures[0].shape[1]
+        stream.cctx.pix_fmt = "yuv420p"
         for picture in pictures:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="gray")))
         container.mux(stream.encode())

@@ -11,7 +11,12 @@ from monitor.face.finding.track import Track
 _LARGER = 1.2  # a face takes over from the followed one when it is this many times as wide
 _MAX_MISSED = 10  # pictures after which a face has left
 _WAIT = 3  # pictures for which a face that is missed is waited for, before a bystander's is followed
-_EFFORT_WHILE_FOLLOWING = 0.1
+# Distances, in widths of a face.
+_WITHIN = 0.4  # a proposal this near a face is that face
+_SAME_PLACE = 0.7
+_MAX_SPEED = 1.5  # from one picture to the next
+
+_SIZE_SLACK = 0.85  # a sweep finds faces somewhat larger than its own size
 _SIGHT_PX = 12_000  # a close look costs as much as a sweep of this many pixels
 
 
@@ -25,6 +30,7 @@ class Follower:
         self._shape = (0, 0)
         self._search: Search | None = None
         self._track: Track | None = None
+        self._bystander: Box | None = None  # where another face was last seen
 
     def follow(self, pyramid: Pyramid) -> Track | None:
         """The track, if its face is in this picture."""
@@ -48,16 +54,24 @@ class Follower:
         if self._track and self._track.missed > _MAX_MISSED:
             self._track = None
         track = self._track
-        if track and track.missed in (1, _WAIT + 1):
+        likely = []
+        if track:
+            likely.append(track.box)
+        if track and self._bystander and track.missed == _WAIT + 1:
+            likely.append(self._bystander)
+        if track and track.missed == 1:
             search.restart()
-        found = _find_largest(search, pyramid, likely=[track.box] if track else [])
+        found = _find_largest(search, pyramid, likely=likely)
         if found is None:
             return None
         if track:
-            is_bystander = found.distance(track.box) > 0.7 and not search.has_changed(found)
+            distance = found.distance(track.box)
+            is_bystander = distance > _SAME_PLACE and not search.has_changed(found)
             if is_bystander and track.missed <= _WAIT:
+                self._bystander = found
                 return None
-            if not is_bystander and track.resembles(pyramid, found):
+            could_be_it = not is_bystander and distance <= _MAX_SPEED * track.missed
+            if could_be_it and track.resembles(pyramid, found):
                 track.resume(pyramid, found)
                 return track
         self._track = Track(pyramid, found)
@@ -75,22 +89,22 @@ def _find_largest(
     tried: list[Box] = []
     faces = [beside] if beside else []
     min_size = beside.size * _LARGER if beside else 0.0
-    search.smallest_px = min_size * 0.85
-    effort = _EFFORT_WHILE_FOLLOWING if beside else 1.0
-    for proposal in chain(likely, search.proposals(pyramid, effort)):
-        if any(proposal.distance(face) < 0.4 for face in faces) or any(_is_like(proposal, box) for box in tried):
+    search.smallest_px = min_size * _SIZE_SLACK
+    proposals = search.proposals(pyramid, is_following=beside is not None)
+    for proposal in chain(likely, proposals):
+        if any(proposal.distance(face) < _WITHIN for face in faces) or any(_is_like(proposal, box) for box in tried):
             continue
         tried.append(proposal)
         face, sights = confirm(pyramid, proposal)
         if face is None or beside:
             search.charge(sights * _SIGHT_PX)
-        if face is None or (beside and face.distance(beside) < 0.4):
+        if face is None or (beside and face.distance(beside) < _WITHIN):
             continue
         faces.append(face)
         if face.size > min_size:
             largest = face
             min_size = face.size
-            search.smallest_px = min_size * 0.85
+            search.smallest_px = min_size * _SIZE_SLACK
     return largest
 
 

@@ -4,6 +4,7 @@ A look is a few hundred numbers that say where the face is lighter or darker tha
 with the next pictures of its own stream, and is never stored.
 """
 
+import math
 from typing import NamedTuple
 
 import cv2
@@ -14,6 +15,8 @@ from monitor.face.finding.geometry import Box, Pyramid
 
 _FACE_PX = 32
 _BORDER_PX = 4  # cut with a look, so that its filter sees what the filter of a wider patch does
+_WORTH_TURNING = 0.4  # a likeness
+_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.002)
 _REACH_PX = 20  # how far a face is looked for, to each side
 
 
@@ -36,7 +39,24 @@ def match(pyramid: Pyramid, box: Box, look: Floats, reach_px: int = _REACH_PX) -
     _, best, _, (column, row) = cv2.minMaxLoc(scores)
     right = _peak(scores[row], column) - reach_px
     down = _peak(scores[:, column], row) - reach_px
-    return Match(box.moved(right / _FACE_PX, down / _FACE_PX), best)
+    unturned = Match(box.moved(right / _FACE_PX, down / _FACE_PX), best)
+    if best < _WORTH_TURNING:
+        return unturned
+    return max(unturned, _turned(pyramid, unturned.box, look), key=lambda found: found.likeness)
+
+
+def _turned(pyramid: Pyramid, box: Box, look: Floats) -> Match:
+    """The box of a face that has also tilted a little since its look."""
+    around = _detail(pyramid, box, _FACE_PX + 2 * _BORDER_PX)
+    motion = np.array([[1, 0, _BORDER_PX], [0, 1, _BORDER_PX]], np.float32)  # from the look's pixels to the patch's
+    everywhere = np.ones(around.shape, np.uint8)
+    try:
+        likeness, found = cv2.findTransformECC(look, around, motion, cv2.MOTION_EUCLIDEAN, _STOP, everywhere, 1)
+    except cv2.error:  # it did not converge
+        return Match(box, -1.0)
+    middle = (_FACE_PX - 1) / 2
+    right, down = ((np.dot(found, [middle, middle, 1]) - middle - _BORDER_PX) / _FACE_PX).tolist()
+    return Match(box.moved(right, down).turned(math.degrees(math.atan2(found[1, 0], found[0, 0]))), likeness)
 
 
 def _detail(pyramid: Pyramid, box: Box, px: int) -> Floats:

@@ -7,10 +7,10 @@ from monitor.face.finding.geometry import Box, Pyramid
 from monitor.face.finding.likeness import look_of, match
 
 # Likenesses between a face and its recent looks.
-_UNCHANGED = 0.8  # the cascade need not be asked
+_UNCHANGED = 0.85  # the cascade need not be asked
 _STILL_THERE = 0.55  # a face that no cascade sees is kept
-_LEAST_SAME = 0.5
-_MOST_SAME = 0.7
+_LEAST_SAME = 0.55
+_MOST_SAME = 0.75
 _SUDDEN = 5  # a change of this many times the usual one is a cut
 _NEAR_PX = 6  # of a look
 
@@ -23,6 +23,7 @@ _LOOKS = 5
 
 # A cascade's box wavers by about this much on a face that does not move.
 _WAVER_SHARE = 0.05
+_WAVER_GROWTH = 0.03
 _WAVER_DEG = 6.0
 
 
@@ -96,7 +97,7 @@ class Track:
 def _steadied(expected: Box, seen: Box) -> Box:
     """Move towards where the cascade sees the face: hardly for a waver, and all the way for a real movement."""
     shift = _trust(expected.distance(seen) / _WAVER_SHARE)
-    growth = _trust((seen.size / expected.size - 1) / _WAVER_SHARE)
+    growth = _trust((seen.size / expected.size - 1) / _WAVER_GROWTH)
     turn = _trust((seen.tilt_deg - expected.tilt_deg) / _WAVER_DEG)
     return Box(
         expected.x + shift * (seen.x - expected.x),
