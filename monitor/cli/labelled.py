@@ -45,6 +45,7 @@ def checked_spec(task: str | None, options: argparse.Namespace) -> TaskSpec:
     task_options.refuse_others(spec, options)
     if not options.data and not any(option.replaces_data for option in task_options.given(spec, options)):
         raise UsageError(f"Give DATA, {spec.data_help}.")
+    spec.require()
     return spec
 
 

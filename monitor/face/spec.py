@@ -8,11 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from monitor.core.errors import MonitorError
 from monitor.face.records import RECORD_TYPES
-from monitor.tasks import TaskSpec
+from monitor.face.training.flags import DATA_HELP, EVALUATE, TRAIN
+from monitor.tasks import Command, TaskSpec
 
 if TYPE_CHECKING:
+    from argparse import Namespace
+
     from monitor.config.fields import TaskSettings
     from monitor.config.schema import Config, Rule
+    from monitor.core.options import Option
     from monitor.learn.modelfile import Model
     from monitor.outputs.dashboard.panels import Panels
     from monitor.pipeline.task import Task
@@ -32,6 +36,7 @@ class FaceSpec(TaskSpec):
     silence_is_fault = False
     record_types = RECORD_TYPES
     event_columns = ("made_from",)
+    data_help = DATA_HELP
     flags: Mapping[str, Mapping[str, Any]] = {
         "voice": {"action": "store_const", "const": True, "help": "face: also hear the voice, and fuse the two"},
     }
@@ -83,6 +88,19 @@ class FaceSpec(TaskSpec):
 
     def findings(self, counts: Mapping[str, int]) -> str:
         return f"{counts.get('face', 0)} picture(s) of a face"
+
+    def options(self, command: Command) -> Sequence[Option]:
+        return {"train": TRAIN, "evaluate": EVALUATE}.get(command, ())
+
+    def train(self, options: Namespace, config: Config) -> None:
+        from monitor.face.training import commands
+
+        commands.train(options, config)
+
+    def evaluate(self, options: Namespace, config: Config) -> None:
+        from monitor.face.training import commands
+
+        commands.evaluate(options, config)
 
 
 SPEC = FaceSpec()

@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from monitor.cli import common, labelled, task_options
+from monitor import tasks
+from monitor.cli import common, labelled
 from monitor.core.errors import UsageError
 from monitor.terminal.messages import show_messages
 
@@ -16,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         default=Path("evaluation"),
         metavar="FOLDER",
-        help="for the predictions and pictures (default: evaluation)",
+        help="for the predictions and charts (default: evaluation)",
     )
 
 
@@ -37,10 +38,11 @@ def main(options: argparse.Namespace) -> int:
 
 def _check_one_subject(options: argparse.Namespace) -> None:
     """What is measured is a model, or else one of the things that a task offers in its place."""
-    alternatives = [option for option in task_options.of_all_tasks("evaluate") if option.replaces_model]
-    chosen = [option.name for option in alternatives if option.is_given(options)]
-    if options.model:
-        chosen.append("--model")
-    if len(chosen) > 1:
-        names = ["--model", *sorted(option.name for option in alternatives)]
-        raise UsageError(f"Give only one of {', '.join(names[:-1])} and {names[-1]}.")
+    for spec in tasks.all_specs():
+        alternatives = [option for option in spec.options("evaluate") if option.replaces_model]
+        chosen = [option.name for option in alternatives if option.is_given(options)]
+        if options.model:
+            chosen.append("--model")
+        if len(chosen) > 1:
+            names = ["--model", *sorted(option.name for option in alternatives)]
+            raise UsageError(f"Give only one of {', '.join(names[:-1])} and {names[-1]}.")

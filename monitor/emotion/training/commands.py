@@ -22,10 +22,12 @@ from monitor.emotion.processor import feature_sets_of
 from monitor.emotion.scorer import Scorer
 from monitor.emotion.training import comparison, extraction, fitting, intervals, report, splits
 from monitor.emotion.training.augment import Variant
-from monitor.emotion.training.corpus import Clip, Hints, read_corpus
+from monitor.emotion.training.corpus import Clip, read_corpus
+from monitor.emotion.training.corpus.media import AUDIO
 from monitor.emotion.training.corpus.search import PREDICTIONS
 from monitor.emotion.training.estimators import ClipFeatures
 from monitor.emotion.training.evaluation import Metrics, measure, score_clip
+from monitor.emotion.training.hints import hints_of
 from monitor.emotion.training.methods import METHODS, Method
 from monitor.learn import modelfile, neural
 from monitor.learn.folds import group_folds
@@ -117,23 +119,7 @@ def evaluate(options: argparse.Namespace, config: Config) -> None:
 
 def _read(options: argparse.Namespace) -> list[Clip]:
     """The clips of DATA, once the user has been told how it was read."""
-    columns: dict[str, list[str]] = {}
-    for role, heading in options.column or ():
-        headings = columns.setdefault(role, [])
-        if headings and role not in DIMENSIONS:
-            raise UsageError(f"Only a rating may have several columns. Give --column {role}= once.")
-        if heading:
-            headings.append(heading)
-    hints = Hints(
-        scales=dict(options.scale or ()),
-        columns=columns,
-        layout=options.layout or "",
-        renames=dict(options.rename or ()),
-        audio=options.audio,
-        time_unit=options.time_unit or "",
-        delay_s=options.delay or 0.0,
-    )
-    corpus = read_corpus(options.data, hints, say)
+    corpus = read_corpus(options.data, hints_of(options, AUDIO, options.audio), say)
     report.describe(corpus)
     return corpus.clips
 
