@@ -204,7 +204,7 @@ def _frames(
     width = n_mels + n_coefficients
     if with_pitch:
         width += _PITCH_COLUMNS
-    z = new_rows(fft.work_rows(n_fft, fft_tables.radices))
+    z = new_rows(fft.work_rows(n_fft, fft_tables))
     power = new_rows(n_fft // 2 + 1)
     rows = new_rows(width)
     lag_rows = new_rows(len(lag_table))

@@ -104,7 +104,7 @@ def _mfcc(
     n_fft: int,
     preemphasis: float,
     window: Floats,
-    radices: Ints,
+    passes: Ints,
     twiddles: Floats,
     split_twiddles: Floats,
     bin_rows: Ints,
@@ -113,9 +113,9 @@ def _mfcc(
     dct: Floats,
 ) -> None:
     """Fill `out`, (frames, coefficients). The arrays after `window` are the fields of FftTables and MelTables."""
-    fft_tables = fft.FftTables(radices, twiddles, split_twiddles, bin_rows)
+    fft_tables = fft.FftTables(passes, twiddles, split_twiddles, bin_rows)
     mel_tables = spectrum.MelTables(mel_bins, mel_weights, dct)
-    z = new_rows(fft.work_rows(n_fft, radices))
+    z = new_rows(fft.work_rows(n_fft, fft_tables))
     power = new_rows(n_fft // 2 + 1)
     bands = new_rows(len(mel_bins))
     cepstra = new_rows(len(dct))

@@ -140,10 +140,14 @@ def _check_store(rows: Floats, row: int, value: Vec) -> None:
 
 
 @helper
-def _check_transpose(source: Floats, start: int, stride: int, last: int, rows: Floats, row: int) -> None:
+def _check_store_at(values: Floats, index: int, value: Vec) -> None:
+    _check_load_at(values, index)
+
+
+@helper
+def _check_transposed(source: Floats, start: int, stride: int, last: int) -> None:
     for lane in range(LANES):
         _check_load_at(source, start + min(lane, last) * stride)
-        _check_load(rows, row + lane)
 
 
 @_bounds_checked(_check_load)
@@ -183,6 +187,18 @@ def store(_: Any, rows: Any, row: Any, value: Any) -> Any:
     return types.void(rows, types.intp, _VEC), emit
 
 
+@_bounds_checked(_check_store_at)
+@intrinsic
+def store_at(_: Any, values: Any, index: Any, value: Any) -> Any:
+    """values[index : index + LANES] = value"""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        values, index, value = arguments
+        builder.store(value, _vector_address(context, builder, signature.args[0], values, index), align=4)
+
+    return types.void(values, types.intp, _VEC), emit
+
+
 def _to_float32(builder: Any, vector: Any, dtype: Any) -> Any:
     if isinstance(dtype, types.Integer):
         return builder.sitofp(vector, _FLOAT_VECTOR)
@@ -191,44 +207,63 @@ def _to_float32(builder: Any, vector: Any, dtype: Any) -> Any:
     return vector
 
 
+def _interleave(builder: Any, upper: Any, lower: Any, run: int, within: int) -> list[Any]:
+    """Two vectors that take `run` lanes from `upper` and `lower` in turn. No lane leaves its group of `within`."""
+    vectors = []
+    for half in (0, within // 2):
+        mask = []
+        for lane in range(LANES):
+            pair, offset = divmod(lane % within, 2 * run)
+            is_lower, offset = divmod(offset, run)
+            mask.append(is_lower * LANES + lane // within * within + half + pair * run + offset)
+        vectors.append(builder.shuffle_vector(upper, lower, _INT_VECTOR(mask)))
+    return vectors
+
+
 def _transpose_tile(builder: Any, tile: list[Any]) -> list[Any]:
-    """A perfect shuffle of a square tile's two halves, log2(LANES) times over, transposes it."""
-    half = LANES // 2
-    interleave = [i // 2 + LANES * (i % 2) for i in range(LANES)]  # 0, LANES, 1, LANES + 1, ...
-    low_mask = _INT_VECTOR(interleave)
-    high_mask = _INT_VECTOR([index + half for index in interleave])
-    for _ in range(LANES.bit_length() - 1):
-        shuffled = []
-        for upper, lower in zip(tile[:half], tile[half:], strict=True):
-            shuffled.append(builder.shuffle_vector(upper, lower, low_mask))
-            shuffled.append(builder.shuffle_vector(upper, lower, high_mask))
-        tile = shuffled
+    """First each block of four by four, which every instruction set does cheaply. Then the blocks change places."""
+    tile = list(tile)
+    for first in range(0, LANES, 4):
+        for _ in range(2):
+            a, b, c, d = tile[first : first + 4]
+            tile[first : first + 4] = _interleave(builder, a, c, 1, 4) + _interleave(builder, b, d, 1, 4)
+    size = 4
+    while size < LANES:
+        for row in range(LANES):
+            if not row & size:
+                tile[row], tile[row + size] = _interleave(builder, tile[row], tile[row + size], size, 2 * size)
+        size *= 2
     return tile
 
 
-@_bounds_checked(_check_transpose)
+@_bounds_checked(_check_transposed)
 @intrinsic
-def transpose(_: Any, source: Any, start: Any, stride: Any, last: Any, rows: Any, row: Any) -> Any:
-    """rows[row + i, lane] = source[start + min(lane, last) * stride + i], for i below LANES.
+def transposed(_: Any, source: Any, start: Any, stride: Any, last: Any) -> Any:
+    """A tuple of LANES vectors. Vector `i` has source[start + min(lane, last) * stride + i] in each lane.
 
     The source holds floats or signed integers. Lanes past `last` repeat it, so nothing is over-read.
     """
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        source, start, stride, last, rows, row = arguments
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        source, start, stride, last = arguments
         source_type = signature.args[0]
-        rows_type = signature.args[4]
         tile = []
         for lane in map(last.type, range(LANES)):
             clamped = builder.select(builder.icmp_signed("<", lane, last), lane, last)
             index = builder.add(start, builder.mul(clamped, stride))
             vector = builder.load(_vector_address(context, builder, source_type, source, index), align=1)
             tile.append(_to_float32(builder, vector, source_type.dtype))
-        for i, vector in enumerate(_transpose_tile(builder, tile)):
-            address = _row_address(context, builder, rows_type, rows, builder.add(row, row.type(i)))
-            builder.store(vector, address, align=4)
+        return context.make_tuple(builder, signature.return_type, _transpose_tile(builder, tile))
 
-    return types.void(source, types.intp, types.intp, types.intp, rows, types.intp), emit
+    return types.UniTuple(_VEC, LANES)(source, types.intp, types.intp, types.intp), emit
+
+
+@helper
+def transpose(source: Floats, start: int, stride: int, last: int, rows: Floats, row: int) -> None:
+    """Store the vectors of `transposed` in `rows`, from `row` on."""
+    tile = transposed(source, start, stride, last)
+    for i in range(LANES):
+        store(rows, row + i, tile[i])
 
 
 @intrinsic
@@ -290,6 +325,19 @@ def lane_sum(_: Any, value: Any) -> Any:
         return builder.extract_element(sums, _INT32(0))
 
     return types.float32(_VEC), emit
+
+
+@intrinsic
+def plus_minus(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """(a + b × c, a − b × c), as two fused instructions. Left to itself, LLVM fuses no product that is used twice."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        a, b, c = arguments
+        name = f"llvm.fmuladd.v{LANES}f32"
+        results = [_call_llvm(builder, name, _FLOAT_VECTOR, [factor, c, a]) for factor in (b, builder.fneg(b))]
+        return context.make_tuple(builder, signature.return_type, results)
+
+    return types.UniTuple(_VEC, 2)(_VEC, _VEC, _VEC), emit
 
 
 def _exponent_of_bits(builder: Any, bits: Any) -> Any:

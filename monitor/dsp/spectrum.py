@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from monitor.core.arrays import Doubles, Floats, Ints
 from monitor.dsp import fft
 from monitor.dsp.jit import helper
-from monitor.dsp.simd import LANES, if_less, load, log, prefetch, splat, store, transpose
+from monitor.dsp.simd import LANES, Vec, if_less, load, log, prefetch, splat, store, store_at, transposed
 
 SMALLEST = float(np.finfo(np.float32).tiny)
 EMPTY_BAND = float(np.finfo(np.float64).eps)  # python_speech_features' stand-in for no energy
@@ -68,37 +68,37 @@ def mel_tables(
 
 
 @helper
-def _gather_frames(
-    samples: NDArray[Any], start: int, hop: int, count: int, length: int, z: Floats, preceding: Floats
+def _windowed_frames(
+    samples: NDArray[Any], start: int, hop: int, count: int, preemphasis: float, window: Floats, z: Floats
 ) -> None:
-    """Put `count` frames in the lanes of `z`, and the sample before each in the first row of `preceding`."""
+    """Put `count` frames in the lanes of `z`, pre-emphasised and windowed. Meanwhile, prefetch the next LANES."""
     last = count - 1
-    for lane in range(LANES):
-        frame_start = start + hop * (lane if lane < last else last)
-        preceding[lane] = samples[frame_start - 1] if frame_start else 0
-        if length < LANES:
-            for i in range(length):
-                z[i * LANES + lane] = samples[frame_start + i]
-    if length >= LANES:
-        for i in range(0, length, LANES):
-            row = i if i + LANES <= length else length - LANES  # a ragged end overlaps the tile before it
-            transpose(samples, start + row, hop, last, z, row)
+    length = len(window)
+    emphasis = splat(preemphasis)
+    whole = length - length % LANES
+    previous = _column(samples, start - 1, hop, last, z, 0)
+    upcoming = start + (LANES - 1) * hop + length  # the first sample that these frames do not hold
+    for row in range(0, whole, LANES):
+        tile = transposed(samples, start + row, hop, last)
+        if row < hop:
+            for i in range(LANES):
+                prefetch(samples, upcoming + (row + i) * LANES)
+        for i in range(LANES):
+            store(z, row + i, (tile[i] - emphasis * previous) * splat(window[np.uint64(row + i)]))
+            previous = tile[i]
+    for row in range(whole, length):
+        sample = _column(samples, start + row, hop, last, z, row)
+        store(z, row, (sample - emphasis * previous) * splat(window[row]))
+        previous = sample
 
 
 @helper
-def _window_frames(
-    samples: NDArray[Any], upcoming: int, z: Floats, preceding: Floats, preemphasis: float, window: Floats, n_fft: int
-) -> None:
-    """Pre-emphasise, window and pad the frames in place. Meanwhile, prefetch the samples from `upcoming` on."""
-    previous = load(preceding, 0)
-    emphasis = splat(preemphasis)
-    for i in range(len(window)):
-        prefetch(samples, upcoming + i * LANES)
-        sample = load(z, i)
-        store(z, i, (sample - emphasis * previous) * splat(window[i]))
-        previous = sample
-    for i in range(len(window), n_fft):
-        store(z, i, splat(0.0))
+def _column(samples: NDArray[Any], start: int, hop: int, last: int, z: Floats, row: int) -> Vec:
+    """One sample of each frame, gathered through z[row]. Before the signal begins, it is 0."""
+    for lane in range(LANES):
+        index = start + hop * (lane if lane < last else last)
+        z[np.uint64(row * LANES + lane)] = samples[np.uint64(index)] if index >= 0 else 0
+    return load(z, row)
 
 
 @helper
@@ -118,9 +118,9 @@ def power_spectra(
 
     The first frame begins at samples[start]. `window` is (frame_length,), and `z` is the FFT's work space.
     """
-    _gather_frames(samples, start, hop, count, len(window), z, out)
-    _window_frames(samples, start + LANES * hop, z, out, preemphasis, window, n_fft)
-    fft.transform(z, n_fft, fft_tables)
+    _windowed_frames(samples, start, hop, count, preemphasis, window, z)
+    for row in range(len(window), n_fft):
+        store(z, row, splat(0.0))
     fft.power(z, n_fft, fft_tables, out)
 
 
@@ -129,13 +129,27 @@ def log_mel(power: Floats, tables: MelTables, out: Floats) -> None:
     """From `power`, (bins rows), write each band's natural log power to `out`, (n_mels rows)."""
     bins = tables.bins
     weights = tables.weights
-    weight_index = np.uint64(0)
+    offset = 0  # from a bin to its weight
     for band in range(len(bins)):
-        total = splat(0.0)
-        for k in range(bins[band, 0], bins[band, 1]):
-            total = total + splat(weights[weight_index]) * load(power, k)
-            weight_index += np.uint64(1)
-        store(out, band, total)
+        k = bins[band, 0]
+        stop = bins[band, 1]
+        offset -= k
+        # Four sums, since each step of one must wait for the step before.
+        sum0 = splat(0.0)
+        sum1 = splat(0.0)
+        sum2 = splat(0.0)
+        sum3 = splat(0.0)
+        while k + 4 <= stop:
+            sum0 = sum0 + splat(weights[np.uint64(offset + k)]) * load(power, k)
+            sum1 = sum1 + splat(weights[np.uint64(offset + k + 1)]) * load(power, k + 1)
+            sum2 = sum2 + splat(weights[np.uint64(offset + k + 2)]) * load(power, k + 2)
+            sum3 = sum3 + splat(weights[np.uint64(offset + k + 3)]) * load(power, k + 3)
+            k += 4
+        while k < stop:
+            sum0 = sum0 + splat(weights[np.uint64(offset + k)]) * load(power, k)
+            k += 1
+        store(out, band, (sum0 + sum1) + (sum2 + sum3))
+        offset += stop
     for band in range(len(bins)):
         total = load(out, band)
         total = if_less(total, splat(SMALLEST), splat(EMPTY_BAND), total)
@@ -145,17 +159,43 @@ def log_mel(power: Floats, tables: MelTables, out: Floats) -> None:
 @helper
 def apply_matrix(matrix: Floats, rows: Floats, out: Floats) -> None:
     """out = matrix @ rows, where `matrix` is (m, n), `rows` is (n rows) and `out` is (m rows)."""
-    for i in range(matrix.shape[0]):
-        total = splat(0.0)
+    last = len(matrix) - 1
+    for i0 in range(0, len(matrix), 4):  # four sums at once; past the end, the last is made again
+        i1 = min(i0 + 1, last)
+        i2 = min(i0 + 2, last)
+        i3 = min(i0 + 3, last)
+        sum0 = splat(0.0)
+        sum1 = splat(0.0)
+        sum2 = splat(0.0)
+        sum3 = splat(0.0)
         for j in range(matrix.shape[1]):
-            total = total + splat(matrix[i, j]) * load(rows, j)
-        store(out, i, total)
+            row = load(rows, j)
+            sum0 = sum0 + splat(matrix[np.uint64(i0), j]) * row
+            sum1 = sum1 + splat(matrix[np.uint64(i1), j]) * row
+            sum2 = sum2 + splat(matrix[np.uint64(i2), j]) * row
+            sum3 = sum3 + splat(matrix[np.uint64(i3), j]) * row
+        store(out, i0, sum0)
+        store(out, i1, sum1)
+        store(out, i2, sum2)
+        store(out, i3, sum3)
 
 
 @helper
 def write_frames(rows: Floats, width: int, out: Floats, first: int, count: int) -> None:
-    """Copy `count` lanes of `rows`, (width rows), into `out`, (frames, columns), from frame `first` on."""
-    for lane in range(count):
-        frame = np.uint64(first + lane)
-        for column in range(width):
-            out[frame, np.uint64(column)] = rows[np.uint64(column * LANES + lane)]
+    """Copy `count` lanes of `rows`, (width rows), into `out`, (frames, columns), from frame `first` on.
+
+    `out` is contiguous, and must be filled in order: a vector that is wider than a frame runs on into later ones.
+    """
+    columns = out.shape[1]
+    may_overrun = width == columns and (first + LANES - 1) * columns + LANES <= out.size
+    if count == LANES and (width >= LANES or may_overrun):
+        for next_column in range(0, width, LANES):
+            column = max(min(next_column, width - LANES), 0)  # a ragged end overlaps the tile before it
+            tile = transposed(rows, column * LANES, LANES, width - column - 1)
+            for lane in range(LANES):
+                store_at(out, (first + lane) * columns + column, tile[lane])
+    else:
+        for lane in range(count):
+            frame = np.uint64(first + lane)
+            for column in range(width):
+                out[frame, np.uint64(column)] = rows[np.uint64(column * LANES + lane)]

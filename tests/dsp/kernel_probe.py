@@ -13,12 +13,13 @@ from tests.dsp import test_frames, test_mfcc, test_rbf
 from tests.support import detect, noise
 
 # frame length, hop length and FFT size
-SHAPES = [(256, 80, 256), (400, 160, 512), (17, 1, 18), (5, 9, 8), (45, 20, 45), (600, 7, 2048)]
+SHAPES = [(256, 80, 256), (400, 160, 512), (17, 1, 18), (5, 9, 8), (45, 20, 45), (600, 7, 2048), (1024, 256, 1024)]
 
 
 @kernel
-def access(rows, load_row, load_index, store_row, transpose_start):
+def access(rows, load_row, load_index, store_row, transpose_start, store_index):
     simd.store(rows, store_row, simd.load(rows, load_row) + simd.load_at(rows, load_index))
+    simd.store_at(rows, store_index, simd.splat(0.0))
     simd.transpose(rows, transpose_start, simd.LANES, simd.LANES - 1, rows, 0)
 
 
@@ -43,8 +44,10 @@ def stray_accesses_are_caught():
     lanes = simd.LANES
     rows = np.zeros(lanes * lanes, np.float32)
     last_index = len(rows) - lanes
-    access(rows, lanes - 1, last_index, lanes - 1, 0)
-    for indices in [(lanes, 0, 0, 0), (-1, 0, 0, 0), (0, last_index + 1, 0, 0), (0, 0, lanes, 0), (0, 0, 0, 1)]:
+    access(rows, lanes - 1, last_index, lanes - 1, 0, last_index)
+    for position, stray in [(0, lanes), (0, -1), (1, last_index + 1), (2, lanes), (3, 1), (4, last_index + 1)]:
+        indices = [0] * 5
+        indices[position] = stray
         try:
             access(rows, *indices)
         except IndexError:

@@ -58,6 +58,25 @@ def test_equals_the_reference(shape):
     assert error(speech()[:100_000], *shape) < TOLERANCE
 
 
+@pytest.mark.parametrize("odd", [1, 3, 35])
+def test_equals_the_reference_with_every_mix_of_passes(odd):
+    """Each power of two has its own order of radices, and its own division into cached blocks."""
+    sizes = [odd << twos for twos in range(1, 15) if odd << twos <= 16384]
+    for n_fft in sizes:
+        assert error(noise(2)[: n_fft + 20 * 7], 16000, n_fft, 7, n_fft) < TOLERANCE, n_fft
+
+
+def test_a_frame_does_not_depend_on_how_many_follow_it():
+    """Whole vectors of frames are written out in another way than the last few."""
+    samples = noise(1)
+    for n_coefficients in (1, 3, 13, 16, 17, 26):
+        shape = {"frame_length": 400, "hop_length": 160, "n_fft": 512, "n_coefficients": n_coefficients}
+        whole = monitor.mfcc(samples, 16000, **shape)
+        for frames in (1, 15, 16, 17, 32, 33, 48):
+            part = monitor.mfcc(samples[: 400 + 160 * (frames - 1)], 16000, **shape)
+            np.testing.assert_array_equal(part, whole[:frames])
+
+
 @given(st.data())
 def test_equals_the_reference_at_any_size(data):
     n_fft = data.draw(st.integers(2, 700))
