@@ -1,6 +1,6 @@
 """Files laid end to end without their pauses, as Raven shows them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from monitor.audio.file import FileSource
@@ -10,7 +10,9 @@ from monitor.core.errors import MonitorError
 class FileSequence:
     """A file is opened only when its length is needed."""
 
-    def __init__(self, paths: Sequence[Path]) -> None:
+    def __init__(self, paths: Sequence[Path], length_s: Callable[[Path], float] | None = None) -> None:
+        """`length_s` measures a file that is not read for its audio."""
+        self._length_s = length_s or _length_s
         self.paths = paths
         self._numbers = {path: number for number, path in enumerate(paths)}
         self._starts_s = [0.0]  # of the first few files
@@ -34,7 +36,7 @@ class FileSequence:
 
     def _start_s(self, number: int) -> float:
         for path in self.paths[len(self._starts_s) - 1 : number]:
-            self._starts_s.append(self._starts_s[-1] + _length_s(path))
+            self._starts_s.append(self._starts_s[-1] + self._length_s(path))
         return self._starts_s[number]
 
 

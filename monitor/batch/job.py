@@ -40,9 +40,8 @@ class Job:
         self._analysis = Analysis(recipe, config.audio.channel, scale if options.levels else None, workers)
         task = self._analysis.task
 
-        files, plans = _plan(paths, task, TimeReader.of(config), options)
-        self.files = FileSequence(files)
-        self.recordings = 1 if options.continuous else len(files)
+        self.files, plans = _plan(paths, task, TimeReader.of(config), options)
+        self.recordings = 1 if options.continuous else len(self.files.paths)
         self._filter = recipe.spec.record_filter(options, task, self.recordings) or RecordFilter()
         self._plans = [_calibrated(plan, scale) for plan in plans]
         self.cost_s = pieces.total_cost_s(self._plans)
@@ -65,19 +64,21 @@ class Job:
         self._filter.close()
 
 
-def _plan(paths: Sequence[Path], task: Task, times: TimeReader, options: Namespace) -> tuple[list[Path], pieces.Plans]:
+def _plan(
+    paths: Sequence[Path], task: Task, times: TimeReader, options: Namespace
+) -> tuple[FileSequence, pieces.Plans]:
     """The files that the task can read, and how."""
     if not isinstance(task, PictureTask):
         files = [file for path in paths for file in find_audio(path)]
-        return files, pieces.plan(files, task, times, continuous=options.continuous)
-    from monitor.video.file import find_videos
+        return FileSequence(files), pieces.plan(files, task, times, continuous=options.continuous)
+    from monitor.video.file import find_videos, guess_length_s
 
     if options.continuous:
         raise UsageError("Videos are analysed one by one. Leave out --continuous, or join them into one file first.")
     if options.levels and not task.hears:
         raise UsageError(f"The {task.name} task reads no sound here, so it has no levels. Leave out --levels.")
     files = [file for path in paths for file in find_videos(path)]
-    return files, pieces.plan_videos(files, task, times)
+    return FileSequence(files, guess_length_s), pieces.plan_videos(files, task, times)
 
 
 def _level_scale(paths: Sequence[Path], config: Config) -> levels.Scale:

@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 from monitor.audio.live.source import Connected, Footage, Sound, SourceEvent
+from monitor.audio.source import channel_columns
 from monitor.core.clock import Clock
+from monitor.core.errors import MonitorError
 from monitor.core.pictures import PICTURE_S, Picture
 from monitor.core.records import Record
 from monitor.pipeline.picture_faults import PictureFault, PictureWatch
@@ -68,6 +70,7 @@ class PicturePipeline(Pipeline):
 
     def _take_footage(self, footage: Footage) -> Update:
         picture = footage.picture._replace(start_s=self._connected_s + footage.picture.start_s)
+        footage = self._with_usable_sound(footage)
         gaps = []
         if self._has_seen and picture.start_s > self.position_s + MIN_GAP_S:
             gaps.append(
@@ -84,6 +87,15 @@ class PicturePipeline(Pipeline):
         audio = [chunk for update in heard for chunk in update.audio]
         seconds = [second for update in heard for second in update.seconds]
         return replace(self._update(records, readings + seen.readings, audio, seconds), pictures=1)
+
+    def _with_usable_sound(self, footage: Footage) -> Footage:
+        """Sound that lacks the chosen channel is lost, and does not end the source."""
+        try:
+            for sound in footage.sounds:
+                channel_columns(self.info.name, sound.block.samples.shape[1], self.channel)
+        except MonitorError as error:
+            return Footage(footage.picture, sound_fault=str(error))
+        return footage
 
     def _hear(self, sound: Sound) -> Update:
         at_s = self._connected_s + sound.at_s

@@ -42,6 +42,8 @@ SHOWN_BLOCK_S = 0.25  # the dashboard needs short blocks to move smoothly
 HEADLESS_BLOCK_S = 1.0
 PLAYED_BLOCK_VALUES = 1 << 16
 MAX_DBFS = 3.0  # no signal is louder
+_TERMINAL_FOR_AUDIO = "Standard input is a terminal. Pipe audio in, as in `arecord -f dat | monitor run -`."
+_TERMINAL_FOR_VIDEO = "Standard input is a terminal. Pipe video in, as in `ffmpeg ... -f matroska - | monitor run -`."
 
 log = logging.getLogger(__name__)
 
@@ -158,7 +160,7 @@ def _workers(parts: WorkerParts, shown: bool, tells_end: bool) -> list[SourceWor
         return folder_workers(parts)
     block_s = SHOWN_BLOCK_S if shown else HEADLESS_BLOCK_S
     if spec.source == "-" and sys.stdin and sys.stdin.isatty():
-        raise UsageError("Standard input is a terminal. Pipe audio in, as in `arecord -f dat | monitor run -`.")
+        raise UsageError(_TERMINAL_FOR_VIDEO if isinstance(parts.task, PictureTask) else _TERMINAL_FOR_AUDIO)
     if isinstance(parts.task, PictureTask):
         source, clock = _open_video(spec, with_sound=parts.task.hears)
     else:

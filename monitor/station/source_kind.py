@@ -23,7 +23,7 @@ def kind_of(source: str) -> Kind:
         return "pipe"
     if re.match(r"(?i)[a-z][a-z0-9+.-]*://", source) or REFERENCE.match(source):
         return "stream"
-    if is_camera_word(source) and (source.startswith("/") or not _kind_on_disk(source)):
+    if is_camera_word(source):
         return "camera"
     if kind := _kind_on_disk(source):
         _refuse_if_device(Path(source).name if isinstance(source, BarePath) else source)

@@ -9,7 +9,7 @@ from av.stream import Disposition
 
 from monitor.core.pictures import PICTURE_S, Picture
 from monitor.video.grey import GreyConverter
-from monitor.video.sampling import Sampler
+from monitor.video.sampling import MAX_HOLD_S, Sampler
 
 MAX_FRAME_PX = 8192 * 8192  # the decoder refuses a larger frame
 USUAL_RATE_HZ = 25  # of a track that states neither its timestamps nor its rate
@@ -74,7 +74,8 @@ class PictureDecoder:
         pictures = []
         for frame in frames:
             self._time(frame, arrived_s)
-            pictures += self._sampler.push(frame, self._time_s)
+            stated_s = MAX_HOLD_S if self._now_s else self._duration_s
+            pictures += self._sampler.push(frame, self._time_s, stated_s)
         return pictures
 
     def finish(self) -> list[Picture]:

@@ -9,7 +9,8 @@ from monitor.core.pictures import PICTURE_HZ, PICTURE_S, Picture, Pixels
 from monitor.video.grey import GreyConverter
 
 EARLY_S = 0.01  # containers round their timestamps, so a frame this early for a slot still belongs to it
-MAX_HOLD_S = 5.0  # for which one frame is shown. A longer wait for the next is a gap
+MIN_HOLD_S = 1.0  # for which any frame may be shown. A longer wait for the next may be a gap
+MAX_HOLD_S = 5.0  # a wait that is longer than this always is
 MAX_REORDER_S = 1.0  # a timestamp that goes back by more belongs to a clock that has started again
 
 
@@ -26,6 +27,7 @@ class Sampler:
         self._next_slot = 0
         self._latest: av.VideoFrame | None = None
         self._latest_s = 0.0  # its second
+        self._hold_s = MIN_HOLD_S  # for which it may be shown
         self._pixels: Pixels | None = None  # of that frame, once they have been needed
 
     def slot_of(self, time_s: float) -> int:
@@ -33,13 +35,19 @@ class Sampler:
         assert self.origin_s is not None
         return math.floor((time_s - self.origin_s + EARLY_S) * PICTURE_HZ)
 
-    def push(self, frame: av.VideoFrame, time_s: float) -> list[Picture]:
-        """The pictures that a frame with this timestamp completes."""
+    def push(self, frame: av.VideoFrame, time_s: float, duration_s: float = MAX_HOLD_S) -> list[Picture]:
+        """The pictures that a frame with this timestamp completes.
+
+        It may be shown for twice its stated duration, or twice the wait for it. So a slow rate has no gaps, and
+        frames that were lost are not made up.
+        """
         at_s = self._place(time_s)
         slot = self.slot_of(time_s)
+        waited_s = at_s - self._latest_s
         pictures = []
-        if at_s - self._latest_s <= MAX_HOLD_S + EARLY_S:
+        if waited_s <= self._hold_s + EARLY_S:
             pictures = self._show_latest(slot)
+        self._hold_s = min(max(2 * duration_s, 2 * waited_s, MIN_HOLD_S), MAX_HOLD_S)
         self._next_slot = max(self._next_slot, slot)
         self._latest = frame
         self._latest_s = at_s

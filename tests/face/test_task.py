@@ -52,6 +52,12 @@ def test_a_folder_as_csv_goes_on_after_a_bad_file_and_resumes(cli):
     assert again.out == first.out
 
 
+def test_a_raven_table_counts_its_times_through_videos_without_sound(cli):
+    paths = [write(name, talking(2), 5) for name in ("1.mp4", "2.mp4")]
+    rows = cli("analyze", *paths, "--task", "face", "--format", "raven").out.splitlines()[1:]
+    assert [float(row.split("\t")[3]) for row in rows] == [0.0, 0.2, 0.4, 0.6]
+
+
 def test_analyze_tells_of_a_fault(cli, monkeypatch):
     monkeypatch.setattr(picture_faults, "FROZEN_AFTER_S", 0.6)
     write("a.avi", [draw()] * 10, 5, codec="ffv1")
@@ -116,7 +122,8 @@ def test_doctor_looks_at_the_picture(cli):
     [
         (["run", "--task", "face"], "There is no camera"),
         (["run", "./", "--task", "face"], "cannot follow a folder"),
-        (["run", "camera", "--task", "bore"], "Use --task face"),
+        (["run", "camera:0", "--task", "bore"], "Use --task face"),
+        (["replay", "a.mp4", "--task", "face"], "is video, which is not replayed"),
         (["analyze", ".", "--task", "face"], "There is no video file"),
         (["analyze", "a.mp4", "--task", "face", "--continuous"], "Leave out --continuous"),
         (["analyze", "a.mp4", "--task", "face", "--levels"], "Leave out --levels"),

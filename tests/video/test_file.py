@@ -39,15 +39,15 @@ def test_every_container_gives_five_pictures_a_second(name, codec):
 
 @pytest.mark.parametrize(
     ("rate", "count", "numbers"),
-    [(Fraction(30000, 1001), 30, [0, 6, 12, 18, 24]), (5, 4, [0, 1, 2, 3]), (1, 2, [0] * 5 + [1] * 5)],
+    [(Fraction(30000, 1001), 30, [0, 6, 12, 18, 24]), (5, 4, [0, 1, 2, 3]), (Fraction(1, 2), 2, [0] * 10 + [1] * 10)],
 )
 def test_so_does_every_rate(rate, count, numbers):
     assert shown(write("a.mp4", numbered(count), rate)) == on_grid(numbers)
 
 
 def test_an_uneven_rate_goes_by_the_timestamps_from_the_first_and_a_long_wait_is_a_gap():
-    times_s = [7.0, 7.05, 7.1, 7.25, 7.3, 7.9, 20.0]
-    assert shown(write("a.mkv", numbered(7), times_s=times_s)) == [*on_grid([0, 3, 4, 4, 5]), (13.0, 6)]
+    times_s = [7.0, 7.05, 7.1, 7.25, 7.3, 7.9, 10.0]
+    assert shown(write("a.mkv", numbered(7), times_s=times_s)) == [*on_grid([0, 3, 4, 4, 5]), (3.0, 6)]
 
 
 def test_files_that_were_joined_byte_by_byte_go_on_in_time():
@@ -151,8 +151,8 @@ def test_a_folder_gives_its_videos_in_natural_order():
     assert find_videos(Path()) == [Path("2.mp4"), Path("10.AVI")]
 
 
-def records_with_sound(path):
-    pipeline = PicturePipeline("a", ReportingTask(hears=True), Clock())
+def records_with_sound(path, channel=0):
+    pipeline = PicturePipeline("a", ReportingTask(hears=True), Clock(), channel=channel)
     updates = pipeline.run(VideoFile(path).footage(with_sound=True))
     return [record for update in updates for record in update.records]
 
@@ -170,8 +170,9 @@ def test_sound_lies_where_its_timestamps_say_and_comes_in_order_with_the_picture
     assert len(of_type(records, "seen")) == 15
 
 
-def test_without_a_sound_track_the_pictures_go_on_and_that_is_said_once():
-    records = records_with_sound(write("a.mp4", numbered(10)))
+@pytest.mark.parametrize(("sound", "words"), [(None, "has no sound track"), (np.zeros(RATE_HZ), "has no channel 2")])
+def test_without_the_sound_that_is_wanted_the_pictures_go_on_and_that_is_said_once(sound, words):
+    records = records_with_sound(write("a.mkv", numbered(10), sound=sound), channel=2)
     (lost,) = of_type(records, "channel_lost")
-    assert "has no sound track" in lost["reason"]
+    assert words in lost["reason"]
     assert len(of_type(records, "seen")) == 5

@@ -159,7 +159,7 @@ def test_a_doubtful_camera_is_refused(source, words):
 
 def test_which_words_are_cameras_and_which_are_files():
     words = ("camera", "camera:USB", "/dev/video2", "a.avi", "b.TS")
-    assert [kind_of(word) for word in words] == ["camera", "camera", "camera", "file", "file"]
+    assert [kind_of(word) for word in words] == ["device", "camera", "camera", "file", "file"]
 
 
 class Microphone(Capture):

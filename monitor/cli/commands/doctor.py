@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from monitor import tasks
@@ -72,14 +72,13 @@ def main(options: argparse.Namespace) -> int:
 
         checklist.check("web console", partial(console.check, config.web))
 
-    specs = source_specs(config, options.sources)
-    has_portaudio = any(spec.kind == "device" for spec in specs) and checklist.check("PortAudio", checks.library)
-    for spec in specs:
+    has_portaudio = cache(partial(checklist.check, "PortAudio", checks.library))  # checked once, if it is needed
+    for spec in source_specs(config, options.sources):
         _check_source(checklist, spec, has_portaudio)
     return 0 if checklist.passed else 1
 
 
-def _check_source(checklist: _Checklist, spec: SourceSpec, has_portaudio: bool) -> None:
+def _check_source(checklist: _Checklist, spec: SourceSpec, has_portaudio: Callable[[], bool]) -> None:
     from monitor import assemble
     from monitor.station import checks
     from monitor.station.parts import WorkerParts
@@ -93,7 +92,7 @@ def _check_source(checklist: _Checklist, spec: SourceSpec, has_portaudio: bool) 
     except MonitorError as error:
         checklist.note("FAIL", "source", f"{spec.name}: {error}")
         return
-    if spec.kind == "device" and not has_portaudio:
+    if spec.kind == "device" and not has_portaudio():
         checklist.skip("source")
         checklist.skip("signal")
     elif checklist.check("source", partial(checks.device, spec)):

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from monitor import tasks
 from monitor.cli import common
 from monitor.core.errors import MonitorError, UsageError
 from monitor.terminal.messages import log_to_stderr, say
@@ -70,6 +71,9 @@ def _with_recordings(
     from monitor.audio.timestamps import TimeReader
     from monitor.station.recordings import Recordings, dated
 
+    for spec in filter(_is_video, specs):
+        say(f'"{spec.name}" is video, which is not replayed. Read it with `monitor analyze`.')
+    specs = [spec for spec in specs if not _is_video(spec)]
     recorded = [spec for spec in specs if spec.kind == "file" or (spec.kind == "folder" and not _is_empty(spec))]
     if not recorded:
         raise UsageError("There are no recordings to replay. Give each of [[sources]] a file or a folder of them.")
@@ -86,6 +90,13 @@ def _with_recordings(
         if files:
             sources.append((spec, Recordings(files, fail)))
     return sources
+
+
+def _is_video(spec: SourceSpec) -> bool:
+    from monitor import assemble
+
+    task = assemble.load_model(spec.config, spec.model).task if spec.model else spec.config.task
+    return task is not None and tasks.get(task).sees
 
 
 def _is_empty(spec: SourceSpec) -> bool:

@@ -36,8 +36,8 @@ class CameraInfo(NamedTuple):
 
 
 def is_camera_word(source: str) -> bool:
-    """Whether a source is spelt as a camera, whatever the task."""
-    return source.lower() == DEFAULT or source.lower().startswith(PREFIX) or bool(_PATH.fullmatch(source))
+    """Whether a source is spelt as a camera, whatever the task. DEFAULT is not: it may be in a microphone's name."""
+    return source.lower().startswith(PREFIX) or bool(_PATH.fullmatch(source))
 
 
 def list_cameras() -> list[CameraInfo]:
