@@ -39,6 +39,7 @@ models: .venv/has-neural .venv/has-video
 	$(BIN)/python -m models.recipes.speakers $(DATA)
 	$(BIN)/python -m models.recipes.whisper $(DATA)
 	$(BIN)/python -m models.recipes.face $(DATA)
+	$(BIN)/python -m models.recipes.fusion $(DATA)
 	$(BIN)/python -m models.recipes.credits $(DATA)
 
 # The newest versions that pyproject.toml allows. CUDA's packages are left out: they depend on the build of PyTorch,

@@ -27,7 +27,7 @@ class VoiceScale(NamedTuple):
     gains: dict[str, float]
 
 
-SHIPPED_SCALE = VoiceScale({"pleasure": -0.21, "arousal": -0.05}, {"pleasure": 2.05, "arousal": 1.18})
+SHIPPED_SCALE = VoiceScale({"pleasure": -0.15, "arousal": -0.06}, {"pleasure": 2.01, "arousal": 1.16})
 
 
 class _Picture(NamedTuple):

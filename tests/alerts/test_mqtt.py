@@ -147,6 +147,17 @@ def test_the_retained_state_follows_the_status(station, start_broker):
     wait_for(lambda: broker.seen(STATUS) == ["online", "offline"])
 
 
+def test_home_assistant_gets_each_cameras_scores_from_a_hook_that_asks(station, start_broker):
+    broker = start_broker()
+    camera = SourceStatus("face", "dBFS", has_sound=False, has_pictures=True)
+    rig = station(broker.hook | {"on": "face"}, fake=False, statuses={"north": camera})
+    wait_for(lambda: broker.latest(STATUS) == "online")
+    rig.tell("face", pleasure=0.62, arousal=0.31)
+    entity = json.loads(broker.latest("homeassistant/sensor/monitor_bank/north_face_pleasure/config"))
+    state = json.loads(wait_for(lambda: broker.latest(entity["state_topic"])))
+    assert jinja2.Template(entity["value_template"]).render(value_json=state) == "0.62"
+
+
 @pytest.mark.parametrize(("options", "late_s"), [({}, [70]), ({"expire_s": 30}, [])])
 def test_a_dead_link_leaves_no_stale_alert_and_no_stale_will(station, start_broker, options, late_s):
     broker = start_broker()
