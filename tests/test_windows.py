@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from monitor.audio.live.source import Connected
 from monitor.audio.source import ArraySource, Block
 from monitor.core.clock import Clock
-from monitor.emotion.features.voice import FRONT
+from monitor.emotion.features.common import FRONT
 from monitor.pipeline import windows
 from monitor.pipeline.pipeline import Pipeline, replay
 from monitor.pipeline.task import Processor, Result, WaveformTask

@@ -16,7 +16,7 @@ from models.recipes import speaker_takes
 from models.recipes.conversations import CORPORA, Person
 from monitor.core.arrays import Floats, Ints
 from monitor.dsp.spectrum import dct_matrix
-from monitor.emotion.features.voice import FRONT
+from monitor.emotion.features.common import FRONT
 from monitor.emotion.speakers import features, voiceprints
 from monitor.emotion.speakers.voiceprints import PooledFrames
 

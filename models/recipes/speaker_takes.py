@@ -12,7 +12,7 @@ from models.recipes.conversations import Conversation, Person
 from models.recipes.data import cached
 from monitor.core.arrays import Floats, Ints
 from monitor.dsp.frames import FrameStream
-from monitor.emotion.features.voice import FRAME_HZ, FRONT
+from monitor.emotion.features.common import FRAME_HZ, FRONT
 from monitor.emotion.speakers import features
 from monitor.pipeline.windows import WINDOW_S
 from monitor.simulate import loops

@@ -1,9 +1,12 @@
 """Measures of nonlinear dynamics of a series, (samples,). Times are in samples, and a constant series gives zeros."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from monitor.core.arrays import Floats
-from monitor.dsp.jit import summing_kernel
+from monitor.dsp.jit import helper, summing_kernel
+from monitor.dsp.simd import LANES, Vec, if_less, lane_sum, load_at, splat, store
+from monitor.dsp.tracks import larger, magnitude, smaller
 
 NAMES = ("hurst", "delay", "dimension", "entropy", "lyapunov")
 BINS = 8  # of the histogram behind the mutual information
@@ -13,6 +16,9 @@ MAX_DELAY = 16
 EMBEDDING = 3
 RADIUS = 0.8
 STEPS = 8
+
+_COUNT_LOG_COUNT = np.arange(512) * np.log(np.arange(512).clip(min=1))
+_TIE = 1e-12  # a smaller fall in mutual information is rounding
 
 
 @summing_kernel
@@ -29,16 +35,18 @@ def hurst(series: Floats) -> float:
         total = 0.0
         parts = 0
         for start in range(0, len(series) - span + 1, span):
+            part = series[start : start + span]
             mean = 0.0
             for i in range(span):
-                mean += series[start + i] / span
+                mean += part[i]
+            mean /= span
             squares = 0.0
             walk = 0.0
             highest = 0.0
             lowest = 0.0
             for i in range(span):
-                walk += series[start + i] - mean
-                squares += (series[start + i] - mean) ** 2
+                walk += part[i] - mean
+                squares += (part[i] - mean) ** 2
                 highest = max(highest, walk)
                 lowest = min(lowest, walk)
             if highest - lowest > 1e-12:
@@ -59,6 +67,33 @@ def hurst(series: Floats) -> float:
     return 0.5 + (count * sum_xy - sum_x * sum_y) / (count * sum_xx - sum_x**2)
 
 
+@helper
+def _count_log_count(count: int) -> float:
+    if count < len(_COUNT_LOG_COUNT):
+        return float(_COUNT_LOG_COUNT[count])
+    return float(count * np.log(count))
+
+
+@helper
+def _mutual_information(earlier: NDArray[np.uint8], later: NDArray[np.uint8], joint: NDArray[np.int32]) -> float:
+    """In nats, between two series of bins, as far as `later` goes. `joint`, (BINS, BINS), is scratch space."""
+    for a in range(BINS):
+        for b in range(BINS):
+            joint[a, b] = 0
+    for i in range(len(later)):
+        joint[earlier[i], later[i]] += 1
+    total = _count_log_count(len(later))
+    for a in range(BINS):
+        n_earlier = 0
+        n_later = 0
+        for b in range(BINS):
+            total += _count_log_count(joint[a, b])
+            n_earlier += joint[a, b]
+            n_later += joint[b, a]
+        total -= _count_log_count(n_earlier) + _count_log_count(n_later)
+    return total / len(later)
+
+
 @summing_kernel
 def delay(series: Floats, max_lag: int) -> int:
     """The lag of the first minimum of the mutual information between the series and its own past."""
@@ -67,28 +102,25 @@ def delay(series: Floats, max_lag: int) -> int:
     for value in series:
         lowest = min(lowest, value)
         highest = max(highest, value)
-    if highest - lowest < 1e-12:
+    if not 1e-12 <= highest - lowest < np.inf:
         return 0
-    bins = np.empty(len(series), np.int64)
+    bins = np.empty(len(series), np.uint8)
     for i in range(len(series)):
-        bins[i] = min(int((series[i] - lowest) / (highest - lowest) * BINS), BINS - 1)
+        place = (series[i] - lowest) / (highest - lowest) * BINS
+        bins[i] = int(place) if place < BINS else BINS - 1
+    joint = np.empty((BINS, BINS), np.int32)
     previous = np.inf
     for lag in range(1, max_lag + 1):
-        n = len(series) - lag
-        joint = np.zeros((BINS + 1, BINS + 1))  # the last row and column hold the marginal counts
-        for i in range(n):
-            joint[bins[i], bins[i + lag]] += 1
-            joint[bins[i], BINS] += 1
-            joint[BINS, bins[i + lag]] += 1
-        information = 0.0
-        for a in range(BINS):
-            for b in range(BINS):
-                if joint[a, b]:
-                    information += joint[a, b] / n * np.log(n * joint[a, b] / (joint[a, BINS] * joint[BINS, b]))
-        if information >= previous:
+        information = _mutual_information(bins, bins[lag:], joint)
+        if information >= previous - _TIE:
             return lag - 1
         previous = information
     return max_lag
+
+
+@helper
+def _gap(series: Floats, start: int, offset: int) -> Vec:
+    return magnitude(load_at(series, start) - load_at(series, start + offset))
 
 
 @summing_kernel
@@ -110,30 +142,37 @@ def attractor(series: Floats, lag: int, embedding: int, radius: float, steps: in
     if variance < 1e-24 or lag < 1 or n_points < 8 * lag:
         return 0.0, 0.0, 0.0
 
-    distances = np.empty(n_points, np.float32)  # from each point to the one `offset` later, in the maximum norm
-    nearest_distances = np.full(n_points, np.inf, np.float32)
-    nearest_offsets = np.zeros(n_points, np.int32)
+    # Each lane has one point, and meets the later ones in turn. Distances are in the maximum norm.
+    padded = np.zeros(len(series) + LANES, np.float32)
+    first_axis = np.full(n_points + LANES, np.inf, np.float32)  # what lies past the last point is near to nothing
+    for i in range(len(series)):
+        padded[i] = series[i]
+    for i in range(n_points):
+        first_axis[i] = series[i]
+    nearest_offsets = np.empty(n_points + LANES, np.float32)
     within_half = 0
     within = 0
     within_next_dimension = 0
-    for offset in range(embedding * lag, n_points):  # points nearer in time than this are not independent
-        pairs = n_points - offset
-        for i in range(pairs):
-            distances[i] = 0
-        for axis in range(embedding):
-            earlier = series[axis * lag :]
-            later = series[axis * lag + offset :]
-            for i in range(pairs):
-                distances[i] = max(distances[i], abs(earlier[i] - later[i]))
-        earlier = series[embedding * lag :]
-        later = series[embedding * lag + offset :]
-        for i in range(pairs):
-            within_half += distances[i] + distances[i] < limit
-            within += distances[i] < limit
-            within_next_dimension += max(distances[i], abs(earlier[i] - later[i])) < limit
-        for i in range(pairs):
-            nearest_offsets[i] = offset if distances[i] < nearest_distances[i] else nearest_offsets[i]
-            nearest_distances[i] = min(distances[i], nearest_distances[i])
+    for point in range(0, n_points, LANES):
+        counts_half = splat(0.0)
+        counts = splat(0.0)
+        counts_next = splat(0.0)
+        nearest = splat(np.inf)
+        offsets = splat(0.0)
+        for offset in range(embedding * lag, n_points - point):  # points nearer in time than this are not independent
+            distance = magnitude(load_at(padded, point) - load_at(first_axis, point + offset))
+            for axis in range(1, embedding):
+                distance = larger(distance, _gap(padded, point + axis * lag, offset))
+            next_distance = larger(distance, _gap(padded, point + embedding * lag, offset))
+            counts_half = if_less(distance, splat(limit / 2), counts_half + splat(1.0), counts_half)
+            counts = if_less(distance, splat(limit), counts + splat(1.0), counts)
+            counts_next = if_less(next_distance, splat(limit), counts_next + splat(1.0), counts_next)
+            offsets = if_less(distance, nearest, splat(offset), offsets)
+            nearest = smaller(nearest, distance)
+        within_half += int(lane_sum(counts_half))
+        within += int(lane_sum(counts))
+        within_next_dimension += int(lane_sum(counts_next))
+        store(nearest_offsets, point // LANES, offsets)
 
     followed = n_points // 2  # the earlier points have the most candidates
     floor = 1e-12 * variance
@@ -141,10 +180,11 @@ def attractor(series: Floats, lag: int, embedding: int, radius: float, steps: in
     for i in range(followed):
         before = floor  # the squared distance to the nearest neighbour
         after = floor  # the same, `steps` later
+        neighbour = int(nearest_offsets[i])
         for axis in range(embedding):
             at = i + axis * lag
-            before += (series[at] - series[at + nearest_offsets[i]]) ** 2
-            after += (series[at + steps] - series[at + steps + nearest_offsets[i]]) ** 2
+            before += (series[at] - series[at + neighbour]) ** 2
+            after += (series[at + steps] - series[at + steps + neighbour]) ** 2
         growth += 0.5 * np.log(after / before)
 
     dimension = np.log2((within + 1) / (within_half + 1))

@@ -67,7 +67,7 @@ class Enrolment:
         others = np.setdiff1d(np.arange(len(windows.spans)), gating.speech)
         self._other_db += INPUTS["loudness"].table(windows.select(others)).ravel().tolist()
         chosen = gating.speech[: self._wanted - len(self._speech)]
-        measured = [features.measure(frames) for frames in windows.select(chosen).each_frames()]
+        measured = features.measure_each(windows.select(chosen))
         for row, voiceprint in enumerate(voiceprints.shipped().voiceprints(measured)):
             rows = {name: gating.tables[name][row] for name in PROFILED}
             self._speech.append(_Window(rows, voiceprint, bool(gating.poor[row])))

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-import numpy as np
-
 from monitor.core.arrays import Doubles, Floats, Ints
 from monitor.core.records import Record
 from monitor.dsp.frames import FrontEnd
@@ -48,6 +46,14 @@ def speech_in(scorer: Scorer, times_s: Doubles, gating: Gating, *, profiles: boo
         rows = {name: table[row : row + 1] for name, table in condensed.items()}
         found.append(Speech(start_s, end_s, (start_s, end_s), bool(gating.poor[row]), rows))
     return found
+
+
+def _sound_s(speech: Speech, first_share: float, last_share: float) -> tuple[float, float]:
+    """The times, to 10 ms, that lie these shares of the way through the window."""
+    length_s = speech.end_s - speech.start_s
+    first_s = round(100 * (speech.start_s + first_share * length_s)) / 100
+    last_s = round(100 * (speech.start_s + last_share * length_s)) / 100
+    return max(first_s, speech.start_s), min(last_s, speech.end_s)
 
 
 def draft_of(speech: Speech) -> Record:
@@ -101,14 +107,13 @@ class FirstPass(Processor):
     def _speech_in(self, view: View, times_s: Doubles, gating: Gating) -> Iterator[Speech]:
         if not len(gating.speech):
             return
-        measured = [features.measure(frames) for frames in view.windows.select(gating.speech).each_frames()]
+        measured = features.measure_each(view.windows.select(gating.speech))
         voiceprints: Iterable[Floats | None] = [None] * len(measured)
         if self._speaker_model:
             voiceprints = self._speaker_model.voiceprints(measured)
         found = speech_in(self._scorer, times_s, gating, profiles=self._profiles)
         for index, speech, measures, voiceprint in zip(gating.speech, found, measured, voiceprints, strict=True):
-            first_s, last_s = np.interp(features.extent(measures), (0, 1), speech.sound_s).round(2).tolist()
-            sound_s = (max(first_s, speech.start_s), min(last_s, speech.end_s))
+            sound_s = _sound_s(speech, *features.extent(measures))
             yield speech._replace(sound_s=sound_s, side=view.sides[index], voiceprint=voiceprint)
 
     def _follow_laughter(self, start_s: float, reading: Reading) -> list[Record]:

@@ -12,7 +12,7 @@ import monitor.learn.machine  # it registers the kind "rbf"
 import monitor.learn.pictures  # noqa: F401  (and this, the networks for pictures)
 from monitor.core.arrays import Doubles, Floats
 from monitor.dsp import settling
-from monitor.dsp.rbf import affine
+from monitor.dsp.dense import Dense
 from monitor.learn import neural
 from monitor.learn.kinds import Machine, register
 
@@ -35,8 +35,12 @@ class Linear(Machine):
     def shape(self) -> tuple[int, int]:
         return len(self.weights), len(self.bias)
 
+    @cached_property
+    def _layer(self) -> Dense:
+        return Dense(self.weights, self.bias)
+
     def __call__(self, inputs: Floats) -> Floats:
-        return affine(inputs, self.weights, self.bias)
+        return self._layer(inputs)
 
 
 @register("logistic")

@@ -48,11 +48,18 @@ def test_a_cycle_is_a_line_without_chaos():
     assert (dimension, entropy, lyapunov) == pytest.approx((1, 0, 0), abs=0.05)
 
 
+@pytest.mark.parametrize("value", [np.nan, np.inf, 3e38])
+def test_a_series_that_overflows_stays_within_the_histogram(value):
+    series = noise(0.02)
+    series[[5, 9]] = value, -value
+    assert 0 <= nonlinear.delay(series, 16) <= 16
+
+
 def test_emd_separates_two_tones_and_loses_nothing():
     fast = np.sin(np.arange(8000) * 0.5)
     slow = np.sin(np.arange(8000) * 0.04)
-    modes = emd.modes(np.float32(fast + slow), 4)
+    modes = emd.Decomposer(8000, 4).modes(np.float32(fast + slow))
     np.testing.assert_allclose(modes[:2, 600:-600], [fast[600:-600], slow[600:-600]], atol=0.06)
     samples = noise(0.5)
-    residual = samples - emd.modes(samples, 12).sum(axis=0)
+    residual = samples - emd.Decomposer(len(samples), 12).modes(samples).sum(axis=0)
     assert residual.std() < 0.05 * samples.std()

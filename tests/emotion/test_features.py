@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from monitor.audio.file import read_mono
+from monitor.dsp import emd
 from monitor.dsp.formants import CEILING_HZ
 from monitor.dsp.frames import FrameStream
 from monitor.dsp.pitch import VOICED
@@ -65,7 +66,7 @@ def test_fpfmn_of_a_known_buzz():
 @pytest.mark.parametrize("hz", [200, 900, 3000])
 def test_a_tones_teager_energy_lies_at_its_frequency(hz):
     tone = np.sin(2 * np.pi * hz * np.arange(16000) / 16000)
-    spectrum = teager.marginal_spectrum(tone.astype(np.float32))
+    spectrum = teager.Analyser(len(tone)).marginal_spectrum(tone.astype(np.float32))
     assert spectrum.argmax() == np.searchsorted(teager.EDGES_HZ, hz) - 1
 
 
@@ -83,6 +84,27 @@ def test_a_tones_teager_energy_lies_at_its_frequency(hz):
 )
 def test_nothing_gives_nan(samples):
     assert np.isfinite(ALL.transform([samples])).all()
+
+
+def test_a_windows_features_do_not_depend_on_those_beside_it():
+    windows = next(windows_of(speech()[:80_000], 16000, inputs.front_for(ALL.sets)))
+    assert len(windows.spans) > 2
+    for name in [*ALL.sets, "loudness"]:
+        table = inputs.INPUTS[name].table
+        alone = [table(windows.select(np.array([index]))) for index in range(len(windows.spans))]
+        np.testing.assert_array_equal(np.vstack(alone), table(windows), err_msg=name)
+
+
+@pytest.mark.parametrize("length", [1000, 1125])
+def test_the_teager_spectrum_is_that_of_the_plain_formulas(length):
+    samples = speech()[30_000 : 30_000 + length] + np.float32(0.1)
+    modes = emd.Decomposer(length, teager.MODES).modes(samples)
+    analytic = np.fft.ifft(np.fft.rfft(modes), length)
+    hz = np.angle(analytic[:, 2:] * analytic[:, 1:-1].conj()) * 16000 / (2 * np.pi)
+    energy = np.abs(modes[:, 1:-1] ** 2 - modes[:, 2:] * modes[:, :-2])
+    bands, _ = np.histogram(hz, teager.EDGES_HZ, weights=energy)
+    expected = np.log(bands / bands.sum() + 1e-7)
+    np.testing.assert_allclose(teager.Analyser(length).marginal_spectrum(samples), expected, atol=0.01)
 
 
 def test_gain_does_not_matter():

@@ -1,192 +1,232 @@
 """How a voice moves through a window: what varies together, how it rises and falls, and which gestures it makes.
 
 The spectrum is taken about its own mean, so the microphone's colour drops out along with its gain.
+The kernels work on a table of tracks: see `dsp.tracks`.
 """
 
-from typing import NamedTuple
+import math
 
 import numpy as np
 
 from monitor.core.arrays import Doubles, Floats
 from monitor.dsp.frames import DB
-from monitor.dsp.rbf import affine
+from monitor.dsp.jit import kernel
+from monitor.dsp.matrix_log import matrix_log
+from monitor.dsp.simd import exp, lane_sum, splat
 from monitor.dsp.spectrum import dct_matrix
-from monitor.emotion.features.voice import FRONT, semitones_of, soft_step, voicing_of
+from monitor.dsp.tracks import (
+    Mixtures,
+    at,
+    centre,
+    dot,
+    dot_of_product,
+    larger,
+    magnitude,
+    mix,
+    normalise,
+    put,
+    put_weights,
+    smaller,
+    soft_step,
+    vectors,
+)
+from monitor.emotion.features import common, gestures
 from monitor.pipeline.windows import Windows
 
 LAGS = (1, 3, 8, 20)  # in frames
 PLACES = (0.05, 0.35, 0.65, 0.95)  # as shares of the way through the speech
-GESTURES = 192  # for each stride. A gesture is a pattern over TAPS frames, each a stride apart
-TAPS = 5
-STRIDES = (2, 6)  # in frames
 
-_BANDS = 20  # pairs of mel bands
-_RIPPLES = (0, 3, 6, 9, 13, 18, 24, 31)  # the first mel band of each group
-_DEEMPHASIS = np.geomspace(8, 0.1, FRONT.n_mels)
-_PAIRS = np.triu_indices(16)
-_COSINES = dct_matrix(_BANDS)
+_N_BANDS = 20  # pairs of mel bands
+_RIPPLES = (0, 3, 6, 9, 13, 18, 24, 31, 38)  # the bounds of groups of the mel bands that have two neighbours
+_N_COVARYING = 16  # ten groups of bands, the two tracks of the source, and the slopes of the _SLOPING groups
+_SLOPING = (0, 2, 5, 8)
+_LEAST_VARIANCE = 0.02
+_N_CHANGING = 8  # six cosines of the bands, and the source
+_N_COURSES = 6  # four groups of bands, and the source
 
 # Each group's size, and its weight in the kernel against 1 for all of the "voice" set. Model files store the names.
 GROUPS = {
-    "covariance": (len(_PAIRS[0]), 0.25),
-    "ripple": (len(_RIPPLES), 0.08),
-    "change": (len(LAGS) * 3 * 8, 0.25),
-    "course": (len(PLACES) * 6, 0.1),
-    "gesture": (len(STRIDES) * GESTURES, 0.6),
+    "covariance": (_N_COVARYING * (_N_COVARYING + 1) // 2, 0.25),
+    "ripple": (len(_RIPPLES) - 1, 0.08),
+    "change": (len(LAGS) * 3 * _N_CHANGING, 0.25),
+    "course": (len(PLACES) * _N_COURSES, 0.1),
+    "gesture": (len(gestures.STRIDES) * gestures.COUNT, 0.6),
 }
 NAMES = [f"{group} {index}" for group, (size, _) in GROUPS.items() for index in range(size)]
 WEIGHTS = np.concatenate([np.full(size, weight / size) for size, weight in GROUPS.values()])
+_STARTS = {group: NAMES.index(f"{group} 0") for group in GROUPS}
+
+# The tracks. Their units are scaled to vary about equally.
+_ACTIVE = common.N_COMMON  # weights that add up to 1, for being loud enough to be speech
+_VOICED = _ACTIVE + 1  # the same, for being voiced as well
+_SCRATCH = _ACTIVE + 2
+_PROGRESS = _ACTIVE + 3  # the share of the speech that has passed
+_BANDS = _ACTIVE + 4  # about their means
+_SOURCE = _BANDS + _N_BANDS  # periodicity, and pitch about its mean
+_PITCH = _SOURCE + 2  # 0 where there is none
+# The rest are mixtures of those, from the bands on.
+_GESTURING = _PITCH + 1
+_CHANGING = _GESTURING + gestures.N_TRACKS
+_COURSES = _CHANGING + _N_CHANGING
+_COVARYING = _COURSES + _N_COURSES
+_N_TRACKS = _COVARYING + _N_COVARYING
 
 
-def _gesture_patterns(seed: int) -> Floats:
-    """(TAPS × 23, GESTURES): random sparse mixtures of smooth patterns in time and frequency.
+def _mixtures() -> Mixtures:
+    """The tracks from _GESTURING on, but for the slopes."""
+    bands, source, pitch = np.split(np.eye(_N_BANDS + 3), [_N_BANDS, _N_BANDS + 2])
+    cosines = dct_matrix(_N_BANDS) @ bands
 
-    Learnt ones measured no better. The 23 are _BANDS bands and three measures of the glottal source.
-    """
-    random = np.random.RandomState(seed)  # whose stream NumPy has frozen
-    mixtures = random.normal(size=(GESTURES, TAPS, 15))
-    mixtures[random.rand(GESTURES, TAPS, 15) >= 0.08] = 0
-    mixtures[:, 0, 0] += 1e-3
-    mixtures /= np.linalg.norm(mixtures, axis=(1, 2), keepdims=True)
+    def grouped(count: int) -> Doubles:
+        return np.asarray(bands.reshape(count, -1, _N_BANDS + 3).mean(axis=1))
 
-    in_time = dct_matrix(TAPS) * np.array([1, 1.5, 2, 2, 1.5])[:, None]
-    in_frequency = np.zeros((15, _BANDS + 3))
     gains = np.arange(1, 13)[:, None] ** 0.8  # fine detail is fainter in speech, and is turned up
-    in_frequency[:12, :_BANDS] = _COSINES[:12] * gains / 4
-    in_frequency[12:, _BANDS:] = 0.7 * np.eye(3)
-
-    patterns = np.einsum("gtc,tk,cf->kfg", mixtures, in_time, in_frequency, optimize=True)
-    return np.ascontiguousarray(patterns.reshape(-1, GESTURES), np.float32)
-
-
-_PATTERNS = [_gesture_patterns(seed) for seed in range(len(STRIDES))]
-_THRESHOLD = np.full(GESTURES, -0.4, np.float32)
+    gesturing = [cosines[:12] * gains / 4, 0.7 * source, 0.7 * pitch]
+    changing = [cosines[:6], source]
+    courses = [grouped(4), source]
+    covarying = [grouped(10), source]
+    return Mixtures.of(np.vstack([*gesturing, *changing, *courses, *covarying]), _BANDS)
 
 
-class _Tracks(NamedTuple):
-    """What is measured of each frame of a window. The units are scaled to vary about equally."""
-
-    mel: Doubles  # (frames, 40), in natural log power
-    bands: Doubles  # (frames, _BANDS), about their means
-    source: Doubles  # (frames, 2): periodicity, and pitch about its mean
-    pitch: Doubles  # (frames,), and 0 where there is none
-    active: Doubles  # (frames,): weights that add up to 1, for being loud enough to be speech
-    voiced: Doubles  # (frames,): the same, for being voiced as well
+_MIXTURES = _mixtures()
 
 
 def extract(windows: Windows) -> Floats:
     """(windows, len(NAMES))"""
-    return np.array([_extract(frames) for frames in windows.each_frames()], np.float32)
+    table = np.empty((len(windows.spans), len(NAMES)), np.float32)
+    for index, frames in enumerate(windows.each_frames()):
+        _extract(frames, table[index])
+    return table
 
 
 def loudness(windows: Windows) -> Floats:
     """(windows, 1) in dB. It depends on gain, so it means something only against a profile."""
-    return np.array([[DB * _top_level(_levels(frames))] for frames in windows.each_frames()], np.float32)
+    frames, places = common.shared_frames(windows)
+    levels = common.tracks_of(frames)[common.LEVEL]
+    return np.array([[DB * _top(levels[place])] for place in places], np.float32)
 
 
-def _levels(frames: Floats) -> Doubles:
-    """(frames,): natural log power, with pre-emphasis roughly undone."""
-    powers = np.exp(frames[:, FRONT.bands]) * _DEEMPHASIS
-    return np.asarray(np.log(powers.sum(axis=1)))
+def _top(levels: Floats) -> float:
+    _, top = common.floor_and_top(levels)
+    return top
 
 
-def _top_level(levels: Doubles) -> float:
-    """The level that one frame in 30 exceeds."""
-    return float(np.sort(levels)[-1 - len(levels) // 30])
+def _extract(frames: Floats, row: Floats) -> None:
+    n_frames = len(frames)
+    tracks = common.tracks_of(frames, _N_TRACKS)
+    _measure(tracks, n_frames, _top(tracks[common.LEVEL, :n_frames]))
+    mix(tracks, *_MIXTURES, _GESTURING)
+
+    covariance = np.empty((_N_COVARYING, _N_COVARYING), np.float32)
+    _covariance(tracks, n_frames, covariance)
+    matrix_log(covariance, _LEAST_VARIANCE, row[: _STARTS["ripple"]])  # distances are even in the logarithm
+    _ripple(tracks, row[_STARTS["ripple"] :])
+    _changes(tracks, n_frames, row[_STARTS["change"] :])
+    _courses(tracks, n_frames, row[_STARTS["course"] :])
+    gestures.measure(tracks[_GESTURING:_CHANGING], tracks[_ACTIVE], n_frames, row[_STARTS["gesture"] :])
 
 
-def _pooled(table: Doubles, columns: int) -> Doubles:
-    """(frames, columns): the means of neighbouring columns."""
-    size = table.shape[1] // columns
-    return np.asarray(sum(table[:, first::size] for first in range(size)) / size)
+@kernel
+def _measure(tracks: Floats, n_frames: int, top: float) -> None:
+    """Write the tracks up to _PITCH. `top` is the level of the loud frames."""
+    for frame in vectors(tracks):
+        active = soft_step(at(tracks, common.LEVEL, frame) - splat(top - 6)) + splat(1e-6)
+        put_weights(tracks, _ACTIVE, frame, n_frames, active)
+    normalise(tracks, _ACTIVE)
+    for frame in vectors(tracks):
+        voiced = at(tracks, _ACTIVE, frame) * at(tracks, common.VOICING, frame) + splat(1e-9)
+        put_weights(tracks, _VOICED, frame, n_frames, voiced)
+    normalise(tracks, _VOICED)
+
+    mean_semitones = splat(dot(tracks, common.SEMITONES, _VOICED))
+    for frame in vectors(tracks):
+        voicing = at(tracks, common.VOICING, frame)
+        semitones = at(tracks, common.SEMITONES, frame)
+        intonation = smaller(larger(semitones - mean_semitones, splat(-8.0)), splat(8.0))
+        put(tracks, _SOURCE, frame, splat(4.0) * at(tracks, common.PERIODICITY, frame))
+        put(tracks, _SOURCE + 1, frame, voicing * intonation / splat(3.0))
+        put(tracks, _PITCH, frame, voicing * semitones / splat(8.0))
+
+    for band in range(_N_BANDS):
+        for frame in vectors(tracks):
+            lower = larger(at(tracks, 2 * band, frame) - splat(top), splat(-14.0))
+            upper = larger(at(tracks, 2 * band + 1, frame) - splat(top), splat(-14.0))
+            put(tracks, _BANDS + band, frame, (lower + upper) / splat(4.0))
+        centre(tracks, _BANDS + band, _ACTIVE, _BANDS + band)
 
 
-def _extract(frames: Floats) -> Doubles:
-    tracks = _measure(frames)
-    return np.concatenate(
-        [_covariance(tracks), _ripple(tracks), *_changes(tracks), _trajectory(tracks), *_gestures(tracks)]
-    )
+@kernel
+def _covariance(tracks: Floats, n_frames: int, out: Floats) -> None:
+    """Add the slopes to the _COVARYING tracks, and write their covariance to `out`, (tracks, tracks)."""
+    last = n_frames - 1
+    slope = _N_TRACKS - len(_SLOPING)
+    for group in _SLOPING:
+        track = _COVARYING + group
+        for frame in vectors(tracks):
+            put(tracks, slope, frame, splat(1.5) * (at(tracks, track, frame + 1) - at(tracks, track, frame - 1)))
+        tracks[slope, 0] = 3 * (tracks[track, 1] - tracks[track, 0])
+        tracks[slope, last] = 3 * (tracks[track, last] - tracks[track, last - 1])
+        slope += 1
+
+    for row in range(_N_COVARYING):
+        centre(tracks, _COVARYING + row, _ACTIVE, _COVARYING + row)
+        for column in range(row + 1):
+            out[row, column] = dot_of_product(tracks, _COVARYING + row, _COVARYING + column, _ACTIVE)
+            out[column, row] = out[row, column]
+        out[row, row] += _LEAST_VARIANCE
 
 
-def _measure(frames: Floats) -> _Tracks:
-    levels = _levels(frames)
-    top = _top_level(levels)
-    active = soft_step(levels - top + 6) + 1e-6
-    active /= active.sum()
-
-    period, periodicity = frames[:, FRONT.voicing].T.astype(np.float64)
-    voicing = voicing_of(periodicity)
-    voiced = active * voicing + 1e-9
-    voiced /= voiced.sum()
-    semitones = semitones_of(period)
-    intonation = np.clip(semitones - voiced @ semitones, -8, 8)
-
-    mel = frames[:, FRONT.bands].astype(np.float64)
-    floored = np.maximum(mel - top, -14)
-    return _Tracks(
-        mel=mel,
-        bands=_pooled(floored - active @ floored, _BANDS) / 2,
-        source=np.column_stack([4 * periodicity, voicing * intonation / 3]),
-        pitch=voicing * semitones / 8,
-        active=active,
-        voiced=voiced,
-    )
-
-
-def _covariance(tracks: _Tracks) -> Doubles:
-    """The upper triangle of the matrix logarithm of 16 series' covariance. Distances are even in that."""
-    series = np.hstack([_pooled(tracks.bands, 10), tracks.source])
-    slopes = np.gradient(series[:, [0, 2, 5, 8]], axis=0)
-    series = np.hstack([series, 3 * slopes])
-    series -= tracks.active @ series
-    covariance = (series.T * tracks.active) @ series + 0.02 * np.eye(series.shape[1])
-    variances, axes = np.linalg.eigh(covariance)
-    logarithm = (axes * np.log(variances)) @ axes.T
-    return np.asarray(logarithm[_PAIRS])
-
-
-def _ripple(tracks: _Tracks) -> Doubles:
+@kernel
+def _ripple(tracks: Floats, out: Floats) -> None:
     """How far bands stand out from their neighbours, as harmonics make them do."""
-    neighbours = (tracks.mel[:, 2:] + tracks.mel[:, :-2]) / 2
-    ripple = tracks.voiced @ np.abs(tracks.mel[:, 1:-1] - neighbours)
-    return np.asarray(np.add.reduceat(ripple, _RIPPLES))
+    for group in range(len(_RIPPLES) - 1):
+        sums = splat(0.0)
+        for below in range(_RIPPLES[group], _RIPPLES[group + 1]):
+            for frame in vectors(tracks):
+                neighbours = (at(tracks, below, frame) + at(tracks, below + 2, frame)) / splat(2.0)
+                sums = sums + magnitude(at(tracks, below + 1, frame) - neighbours) * at(tracks, _VOICED, frame)
+        out[group] = lane_sum(sums)
 
 
-def _changes(tracks: _Tracks) -> list[Doubles]:
-    """For each of the LAGS: the size, skew and drift of the change in 8 series."""
-    series = np.hstack([tracks.bands @ _COSINES[:6].T, tracks.source])
-    features = []
-    for lag in np.minimum(LAGS, len(series) - 1):
-        change = series[lag:] - series[:-lag]
-        squares = change * change
-        weights = tracks.active[lag:] * tracks.active[:-lag]
-        weights /= weights.sum()
-        rms = np.sqrt(weights @ squares + 1e-4)
-        size = np.log(weights @ np.abs(change) + 0.01)
-        skew = np.arcsinh(weights @ (squares * change) / rms**3)
-        drift = weights @ change / rms
-        features += [size, skew, drift]
-    return features
+@kernel
+def _changes(tracks: Floats, n_frames: int, out: Floats) -> None:
+    """For each of the LAGS: the size, the skew and the drift of the change in each _CHANGING track."""
+    for index in range(len(LAGS)):
+        lag = min(LAGS[index], n_frames - 1)
+        for frame in vectors(tracks):
+            put(tracks, _SCRATCH, frame, at(tracks, _ACTIVE, frame) * at(tracks, _ACTIVE, frame + lag))
+        normalise(tracks, _SCRATCH)
+        for place in range(_N_CHANGING):
+            sizes = splat(0.0)
+            changes = splat(0.0)
+            squares = splat(0.0)
+            cubes = splat(0.0)
+            for frame in vectors(tracks):
+                change = at(tracks, _CHANGING + place, frame + lag) - at(tracks, _CHANGING + place, frame)
+                weighted = change * at(tracks, _SCRATCH, frame)
+                sizes = sizes + magnitude(weighted)
+                changes = changes + weighted
+                squares = squares + weighted * change
+                cubes = cubes + weighted * change * change
+            rms = math.sqrt(lane_sum(squares) + 1e-4)
+            column = 3 * _N_CHANGING * index + place
+            out[column] = math.log(lane_sum(sizes) + 0.01)
+            out[column + _N_CHANGING] = math.asinh(lane_sum(cubes) / (rms * rms * rms))
+            out[column + 2 * _N_CHANGING] = lane_sum(changes) / rms
 
 
-def _trajectory(tracks: _Tracks) -> Doubles:
-    """The means of 6 series around each of the PLACES."""
-    distances = np.cumsum(tracks.active) - np.array(PLACES)[:, None]
-    weights = tracks.active * np.exp(-((distances / 0.15) ** 2)) + 1e-9
-    series = np.hstack([_pooled(tracks.bands, 4), tracks.source])
-    means = weights @ series / weights.sum(axis=1, keepdims=True)
-    return np.asarray(means.ravel())
-
-
-def _gestures(tracks: _Tracks) -> list[Doubles]:
-    """For each of the STRIDES: how strongly each gesture is made, judged at every other frame."""
-    series = np.column_stack([tracks.bands, tracks.source, tracks.pitch]).astype(np.float32)
-    centres = np.arange(0, len(series), 2)
-    weights = tracks.active[::2] / tracks.active[::2].sum()
-    features = []
-    for stride, patterns in zip(STRIDES, _PATTERNS, strict=True):
-        taps = centres[:, None] + stride * (np.arange(TAPS) - TAPS // 2)
-        patches = series[taps.clip(0, len(series) - 1)].reshape(len(centres), -1)
-        matches = np.maximum(affine(patches, patterns, _THRESHOLD), 0)
-        features.append(np.sqrt(np.einsum("t,tg->g", weights, matches)))
-    return features
+@kernel
+def _courses(tracks: Floats, n_frames: int, out: Floats) -> None:
+    """The mean of each of the _COURSES around each of the PLACES."""
+    progress = 0.0
+    for frame in range(tracks.shape[1]):
+        progress += tracks[_ACTIVE, frame]
+        tracks[_PROGRESS, frame] = progress
+    for index in range(len(PLACES)):
+        for frame in vectors(tracks):
+            distance = (at(tracks, _PROGRESS, frame) - splat(PLACES[index])) / splat(0.15)
+            nearness = at(tracks, _ACTIVE, frame) * exp(splat(0.0) - distance * distance) + splat(1e-9)
+            put_weights(tracks, _SCRATCH, frame, n_frames, nearness)
+        normalise(tracks, _SCRATCH)
+        for place in range(_N_COURSES):
+            out[index * _N_COURSES + place] = dot(tracks, _COURSES + place, _SCRATCH)

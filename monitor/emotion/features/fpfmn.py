@@ -13,10 +13,10 @@ from monitor.dsp import nonlinear
 from monitor.dsp.frames import DB
 from monitor.dsp.jit import kernel
 from monitor.dsp.pitch import VOICED
-from monitor.emotion.features import voice
+from monitor.emotion.features import common
 from monitor.pipeline.windows import Windows
 
-FRONT = replace(voice.FRONT, extras=("formants", "nonlinear"))
+FRONT = replace(common.FRONT, extras=("formants", "nonlinear"))
 ACTIVE_DB = 35  # below the loudest frame
 SYLLABLE_DB = 4  # the dip in energy between two
 
@@ -68,7 +68,7 @@ def _extract(frames: Floats) -> Doubles:
     for row, track in zip(statistics, tracks, strict=True):
         _summarise(np.sort(track).astype(np.float64), row)
 
-    spoken_s = (np.ptp(np.flatnonzero(active)) + 1) / voice.FRAME_HZ
+    spoken_s = (np.ptp(np.flatnonzero(active)) + 1) / common.FRAME_HZ
     speech_rate_hz = _count_syllables(energy_db, voiced) / spoken_s
     return np.append(speech_rate_hz, statistics.ravel()[_CHOSEN])
 

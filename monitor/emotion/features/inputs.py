@@ -8,7 +8,7 @@ import numpy as np
 
 from monitor.core.arrays import Doubles, Floats
 from monitor.dsp.frames import FrontEnd
-from monitor.emotion.features import contours, fpfmn, raw, teager, voice, whisper
+from monitor.emotion.features import common, contours, fpfmn, raw, teager, voice, whisper
 from monitor.learn import neural
 from monitor.learn.modelfile import FeatureSet
 from monitor.pipeline.windows import Windows
@@ -46,13 +46,13 @@ class ExtractedWindows(NamedTuple):
 
 # Model files store these names.
 _INPUTS = (
-    Input(FeatureSet("voice", 1, voice.FRONT, voice.NAMES), voice.extract),
-    Input(FeatureSet("contours", 1, voice.FRONT, contours.NAMES), contours.extract),
-    Input(FeatureSet("loudness", 1, voice.FRONT, ["loudness"]), contours.loudness),
+    Input(FeatureSet("voice", 1, common.FRONT, voice.NAMES), voice.extract),
+    Input(FeatureSet("contours", 1, common.FRONT, contours.NAMES), contours.extract),
+    Input(FeatureSet("loudness", 1, common.FRONT, ["loudness"]), contours.loudness),
     Input(FeatureSet("fpfmn", 1, fpfmn.FRONT, fpfmn.NAMES), fpfmn.extract, speed=300),
     Input(FeatureSet("teager", 1, teager.FRONT, teager.NAMES), teager.extract, speed=70),
     Input(FeatureSet("waveform", 1, raw.FRONT, range(neural.WAVEFORM_WIDTH)), raw.waveforms, speed=100),
-    Input(FeatureSet("pictures", 1, voice.FRONT, range(neural.LOGMEL_WIDTH)), raw.logmel, speed=100),
+    Input(FeatureSet("pictures", 1, common.FRONT, range(neural.LOGMEL_WIDTH)), raw.logmel, speed=100),
     Input(
         FeatureSet("whisper-small", 1, raw.FRONT, range(whisper.WIDTH)),
         whisper.extract,
@@ -67,7 +67,7 @@ PROFILED = ("voice", "contours", "loudness")  # each also has a shift: itself le
 def front_for(names: Iterable[str]) -> FrontEnd:
     """The one front end that serves all of these feature sets."""
     extras = {extra for name in names for extra in INPUTS[name].features.front.extras}
-    return replace(voice.FRONT, extras=tuple(sorted(extras)))
+    return replace(common.FRONT, extras=tuple(sorted(extras)))
 
 
 def seconds_per_second(names: Iterable[str]) -> float:

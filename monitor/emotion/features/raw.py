@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from monitor.core.arrays import Floats
-from monitor.emotion.features import voice
+from monitor.emotion.features import common
 from monitor.learn import neural
 from monitor.pipeline.windows import Windows
 
-FRONT = replace(voice.FRONT, extras=("waveform",))  # its windows come with their samples
+FRONT = replace(common.FRONT, extras=("waveform",))  # its windows come with their samples
 LOGMEL_RANGE = 14.0  # in natural log power under the window's peak: 61 dB
 
 
@@ -38,8 +38,8 @@ def logmel(windows: Windows) -> Floats:
     """
     rows = np.zeros((len(windows.spans), neural.LOGMEL_WIDTH), np.float32)
     for row, frames, start_s in zip(rows, windows.each_frames(), windows.times_s[:, 0], strict=True):
-        bands = frames[:, voice.FRONT.bands].ravel()
-        row[0] = round(start_s * voice.FRAME_HZ) % neural.POSITION_MODULUS
+        bands = frames[:, common.FRONT.bands].ravel()
+        row[0] = round(start_s * common.FRAME_HZ) % neural.POSITION_MODULUS
         row[1] = len(frames)
         row[2 : 2 + len(bands)] = np.maximum(1 + (bands - bands.max()) / LOGMEL_RANGE, 0)
     return rows

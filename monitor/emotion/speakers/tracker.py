@@ -56,7 +56,7 @@ class Tracker:
         is_other_channel = bool(channel) and self._learnt_channel not in (0, channel)
         is_contiguous = 0 < since_s < 2 * STEP_S and not is_other_channel
         is_learnt = not is_mixed and (is_other_channel or not 0 < since_s < STEP_S)
-        window = Window(voiceprint, voiced_s, is_contiguous)
+        window = Window(np.ascontiguousarray(voiceprint, np.float32), voiced_s, is_contiguous)
         hypotheses = self._hypotheses.after(window, side, allows_stranger=is_learnt)
         if is_learnt:
             self._hypotheses = hypotheses
@@ -64,17 +64,18 @@ class Tracker:
             self._learnt_channel = channel
 
         chosen = hypotheses.chosen
-        speaker = int(hypotheses.speakers[chosen])
+        speakers = hypotheses.states["speaker"]
+        speaker = int(speakers[chosen])
         if speaker < len(self._profile_names):
             return self._profile_names[speaker]
         place = self._place_of_label(hypotheses, chosen)
-        hypotheses.pasts["labels"][np.arange(len(hypotheses.speakers)), hypotheses.speakers, place] += 1
+        hypotheses.pasts["labels"][np.arange(len(speakers)), speakers, place] += 1
         return self._labels[place]
 
     @property
     def odds_of_several(self) -> float:
         """The natural log of the odds that more than one person has spoken."""
-        scores = self._hypotheses.scores
+        scores = self._hypotheses.states["score"]
         is_several = self._hypotheses.n_heard > 1
         return float(scores[is_several].max(initial=-math.inf) - scores[~is_several].max(initial=-math.inf))
 
@@ -82,7 +83,7 @@ class Tracker:
         """The latest speaker's, among the guests' labels. The voice that has had a label most often has first claim."""
         n_profiles = len(self._profile_names)
         given = hypotheses.pasts["labels"][chosen, n_profiles:].copy()
-        speaker = hypotheses.speakers[chosen] - n_profiles
+        speaker = hypotheses.states["speaker"].item(chosen) - n_profiles
         free = list(range(MAX_SPEAKERS))
         while given.any():
             voice, place = divmod(int(given.argmax()), MAX_SPEAKERS)

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
 from monitor.core.arrays import Floats
-from monitor.dsp.rbf import affine
+from monitor.dsp.dense import Dense
 from monitor.emotion.speakers import features
 from monitor.learn import modelfile
 from monitor.learn.kinds import Machine, register
@@ -18,6 +18,7 @@ TASK = "speakers"
 STAGE = "voiceprint"
 WIDTH = 64
 POOLING_FLOOR = 1e-3  # under the square root
+BATCH = 4  # windows, whose units stay in the processor's cache beside the weights
 
 
 @register("pooled frames")
@@ -49,14 +50,20 @@ class PooledFrames(Machine):
     def shape(self) -> tuple[int, int]:
         return features.PICKS * features.PICK_WIDTH, len(self.bias4)
 
+    @cached_property
+    def _layers(self) -> list[Dense]:
+        rectified = [Dense(weights, bias, rectified=True) for weights, bias in self._frame_layers]
+        return [*rectified, Dense(self.weights4, self.bias4)]
+
     def __call__(self, inputs: Floats) -> Floats:
+        *frame_layers, last_layer = self._layers
         pooled = np.empty((len(inputs), len(self.bias3)), np.float32)
-        for index, row in enumerate(inputs):
-            units = row.reshape(features.PICKS, features.PICK_WIDTH)
-            for weights, bias in self._frame_layers:
-                units = np.maximum(affine(units, weights, bias), 0)
-            pooled[index] = units.mean(axis=0)
-        outputs = affine(np.sqrt(pooled + POOLING_FLOOR), self.weights4, self.bias4)
+        for first in range(0, len(inputs), BATCH):
+            units = inputs[first : first + BATCH].reshape(-1, features.PICK_WIDTH)
+            for layer in frame_layers:
+                units = layer(units)
+            pooled[first : first + BATCH] = units.reshape(-1, features.PICKS, len(self.bias3)).mean(axis=1)
+        outputs = last_layer(np.sqrt(pooled + POOLING_FLOOR))
         return np.asarray(outputs / np.linalg.norm(outputs, axis=1, keepdims=True))
 
 

@@ -5,12 +5,13 @@ seconds, and shares the earlier one with the window before. All voices share a p
 microphone and the language. Every dimension is treated alike, so a variance is a squared distance between voiceprints.
 """
 
-from functools import cache
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from monitor.core.arrays import Doubles, Flags, Floats, Ints
+from monitor.dsp.jit import helper, summing_kernel
 
 # These were chosen on conversations of people whom the model had not heard.
 SHARED_VARIANCE = 0.12
@@ -30,6 +31,10 @@ PROFILE_VARIANCE = 0.1  # between a profile and its owner's voice on another day
 
 # The rows of the state. Those of the voices follow.
 SHARED, MANNER, EARLIER, LATER, FIRST_VOICE = range(5)
+
+# A move is one way to explain a window, and a row of these columns: the hypothesis that it continues, whether a turn
+# begins (1) or goes on (0), who speaks, and whether the talk is emotional (1) or calm (0).
+PARENT, BEGINS, VOICE, MANNER_OF_TALK = range(4)
 
 _KEPT = np.array([MANNER_KEPT, 0.0])  # where a turn goes on, and where one begins
 _FRESH = (1 - _KEPT[:, None] ** 2) * MANNER_VARIANCES  # (2, manners): what that adds to the manner's variance
@@ -56,15 +61,6 @@ class Window(NamedTuple):
         return WINDOW_VARIANCE + SPARSE_VARIANCE / (self.voiced_s + LEAST_VOICE_S)
 
 
-class Moves(NamedTuple):
-    """Some ways to explain a window. Each array is (moves,)."""
-
-    parents: Ints  # the hypothesis that it continues
-    begins: Ints  # 1 if a turn begins, or 0
-    voices: Ints  # who speaks
-    manners: Ints  # 1 if the talk is emotional, or 0
-
-
 class Voices(NamedTuple):
     """The state of every hypothesis. A voice that has not been heard is that of any stranger."""
 
@@ -77,14 +73,16 @@ class Voices(NamedTuple):
         voices = cls(np.zeros((1, FIRST_VOICE, width)), np.zeros((1, FIRST_VOICE, FIRST_VOICE)))
         voices.covariances[0, SHARED, SHARED] = SHARED_VARIANCE
         for row, profile in enumerate(profiles, FIRST_VOICE):
-            voices = voices.with_stranger()._observed(np.eye(row + 1)[row], profile, PROFILE_VARIANCE)
+            voices = voices.with_stranger()
+            voiceprint = np.array(profile, np.float32)
+            _observe(*voices, row, row, 0.0, voiceprint, PROFILE_VARIANCE)
         return voices.with_stranger()
 
     def with_stranger(self) -> "Voices":
         rows = [*range(self.means.shape[1]), SHARED]
-        covariances = self.covariances[:, rows][:, :, rows]
+        covariances = self.covariances.take(rows, axis=1).take(rows, axis=2)
         covariances[:, -1, -1] += VOICE_VARIANCE
-        return Voices(self.means[:, rows], covariances)
+        return Voices(self.means.take(rows, axis=1), covariances)
 
     def forget(self, hypothesis: int, voice: int) -> None:
         """Make it a stranger's again, in place."""
@@ -95,76 +93,129 @@ class Voices(NamedTuple):
         covariances[:, row] = covariances[:, SHARED]
         covariances[row, row] += VOICE_VARIANCE
 
-    def log_likelihoods(self, window: Window) -> Doubles:
-        """(hypotheses, 2, voices, manners): of the window, after every move. The second axis is `Moves.begins`."""
-        blends = _blends(self.means.shape[1], window.overlap)
-        errors = window.voiceprint - blends @ self.means
-        shape = (len(errors), 2, -1, 1)
-        distances = np.einsum("hmw,hmw->hm", errors, errors).reshape(shape)
-        unsure = np.einsum("hmr,mr->hm", blends @ self.covariances, blends).reshape(shape)
-        chance = (1 - window.overlap) ** 2 * (_FRESH[:, None] + window.second_variance) + window.variance
-        variances = unsure + chance
-        misfits = np.log1p(DIMENSIONS / TAIL * distances / variances)
-        return np.asarray(-DIMENSIONS / 2 * np.log(variances) - (TAIL + DIMENSIONS) / 2 * misfits)
+    def add_log_likelihoods(self, window: Window, scores: Doubles) -> None:
+        """Add the window's to the score of each possible move. `scores` has an axis for each of a move's columns."""
+        chance = (1 - window.overlap) ** 2 * window.second_variance + window.variance
+        _add_log_likelihoods(*self, window.voiceprint, window.overlap, chance, scores)
 
     def gaps(self, is_known: Flags) -> Doubles:
-        """(hypotheses, voices): the squared distance to be expected from each voice to the nearest other known one."""
-        means = self.means[:, FIRST_VOICE:]
-        products = means @ means.transpose(0, 2, 1) + self.covariances[:, FIRST_VOICE:, FIRST_VOICE:]
-        squares = products.diagonal(axis1=1, axis2=2)
-        distances = squares[:, :, None] + squares[:, None] - 2 * products
-        is_other = is_known[:, None] & ~np.eye(is_known.shape[1], dtype=np.bool_)
-        return np.asarray(distances.min(axis=2, where=is_other, initial=np.inf))
+        """(hypotheses, voices): the squared distance to be expected from each known voice to the nearest other one."""
+        gaps = np.empty(is_known.shape)
+        _gaps(*self, is_known, gaps)
+        return gaps
 
-    def after(self, moves: Moves, window: Window) -> "Voices":
-        """A hypothesis for each move, which has learnt from the window."""
-        n_rows = self.means.shape[1]
-        steps = _steps(n_rows)[moves.begins, moves.voices]
-        covariances = steps @ self.covariances[moves.parents] @ steps.transpose(0, 2, 1)
-        covariances += _growth(n_rows, window.second_variance)[moves.begins, moves.voices, moves.manners]
-        blend = np.zeros(n_rows)
-        blend[EARLIER] = window.overlap
-        blend[LATER] = 1 - window.overlap
-        stepped = Voices(steps @ self.means[moves.parents], covariances)
-        return stepped._observed(blend, window.voiceprint, window.variance)
-
-    def _observed(self, blend: Doubles, voiceprint: Floats, variance: float) -> "Voices":
-        """After a (width,) voiceprint that is a (rows,) blend of the state, give or take the variance."""
-        links = self.covariances @ blend
-        gains = (links / (links @ blend + variance)[:, None])[:, :, None]
-        errors = voiceprint - blend @ self.means
-        return Voices(self.means + gains * errors[:, None], self.covariances - gains * links[:, None])
+    def after(self, moves: Ints, window: Window) -> "Voices":
+        """A hypothesis for each of the (moves, 4), which has learnt from the window."""
+        parents = moves[:, PARENT]
+        voices = Voices(self.means.take(parents, axis=0), self.covariances.take(parents, axis=0))
+        _make_moves(*voices, moves, window.second_variance)
+        _observe(*voices, EARLIER, LATER, window.overlap, window.voiceprint, window.variance)
+        return voices
 
 
-@cache
-def _steps(n_rows: int) -> Doubles:
-    """(2, voices, rows, rows): the state a second later, where each voice goes on with a turn or begins one."""
-    n_voices = n_rows - FIRST_VOICE
-    steps = np.tile(np.eye(n_rows), (2, n_voices, 1, 1))
-    steps[:, :, [EARLIER, LATER]] = 0
-    steps[:, :, EARLIER, LATER] = 1
-    steps[:, :, MANNER, MANNER] = _KEPT[:, None]
-    steps[:, :, LATER, MANNER] = _KEPT[:, None]
-    steps[:, :, LATER, FIRST_VOICE:] = np.eye(n_voices)
-    return steps
+@helper
+def _blended(table: Doubles, column: int, overlap: float, kept: float, voice_row: int) -> float:
+    """The part of a column of (rows, columns) that is expected in the next voiceprint, if that voice speaks."""
+    later = kept * table[MANNER, column] + table[voice_row, column]
+    return float(overlap * table[LATER, column] + (1 - overlap) * later)
 
 
-@cache
-def _growth(n_rows: int, second_variance: float) -> Doubles:
-    """(2, voices, manners, rows, rows): what each of `_steps` adds to the covariances."""
-    n_voices = n_rows - FIRST_VOICE
-    growth = np.zeros((2, n_voices, len(MANNER_VARIANCES), n_rows, n_rows))
-    growth[..., LATER, LATER] = second_variance
-    for row in (MANNER, LATER):
-        for column in (MANNER, LATER):
-            growth[..., row, column] += _FRESH[:, None]
-    for voice in range(n_voices):
-        growth[:, voice, :, FIRST_VOICE + voice, FIRST_VOICE + voice] = DRIFT_VARIANCE
-    return growth
+@summing_kernel
+def _add_log_likelihoods(
+    means: Doubles, covariances: Doubles, voiceprint: Floats, overlap: float, chance: float, scores: Doubles
+) -> None:
+    """`chance` is the variance that a window has whatever its manner."""
+    for parent in range(len(scores)):
+        mean = means[parent]
+        covariance = covariances[parent]
+        for begins in range(2):
+            kept = _KEPT[begins]
+            for voice in range(scores.shape[2]):
+                if max(scores[parent, begins, voice, 0], scores[parent, begins, voice, 1]) == -math.inf:
+                    continue
+                row = FIRST_VOICE + voice
+                distance = 0.0
+                for axis in range(len(voiceprint)):
+                    error = voiceprint[axis] - _blended(mean, axis, overlap, kept, row)
+                    distance += error * error
+                unsure = overlap * _blended(covariance, LATER, overlap, kept, row)
+                unsure += (1 - overlap) * kept * _blended(covariance, MANNER, overlap, kept, row)
+                unsure += (1 - overlap) * _blended(covariance, row, overlap, kept, row)
+                for manner in range(2):
+                    variance = unsure + chance + (1 - overlap) * (1 - overlap) * _FRESH[begins, manner]
+                    misfit = math.log(1 + DIMENSIONS / TAIL * distance / variance)
+                    surprise = DIMENSIONS / 2 * math.log(variance) + (TAIL + DIMENSIONS) / 2 * misfit
+                    scores[parent, begins, voice, manner] -= surprise
 
 
-@cache
-def _blends(n_rows: int, overlap: float) -> Doubles:
-    """(2 × voices, rows): the voiceprint that is expected after each of `_steps`, as a blend of the present state."""
-    steps = _steps(n_rows).reshape(-1, n_rows, n_rows)
-    return overlap * steps[:, EARLIER] + (1 - overlap) * steps[:, LATER]
+@summing_kernel
+def _gaps(means: Doubles, covariances: Doubles, is_known: Flags, gaps: Doubles) -> None:
+    for index in range(len(gaps)):
+        covariance = covariances[index]
+        for voice in range(gaps.shape[1]):
+            gaps[index, voice] = math.inf
+            for other in range(voice):
+                if not (is_known[index, voice] and is_known[index, other]):
+                    continue
+                row = FIRST_VOICE + voice
+                other_row = FIRST_VOICE + other
+                gap = covariance[row, row] + covariance[other_row, other_row] - 2 * covariance[row, other_row]
+                for axis in range(means.shape[2]):
+                    difference = means[index, row, axis] - means[index, other_row, axis]
+                    gap += difference * difference
+                gaps[index, voice] = min(gaps[index, voice], gap)
+                gaps[index, other] = min(gaps[index, other], gap)
+
+
+@helper
+def _step(table: Doubles, kept: float, voice_row: int) -> None:
+    """Move the (rows, columns) on by a second, in which that voice speaks and so much of the manner is kept."""
+    for column in range(table.shape[1]):
+        table[EARLIER, column] = table[LATER, column]
+        table[MANNER, column] *= kept
+        table[LATER, column] = table[MANNER, column] + table[voice_row, column]
+
+
+@summing_kernel
+def _make_moves(means: Doubles, covariances: Doubles, moves: Ints, second_variance: float) -> None:
+    """Make each hypothesis, in place, what its move expects a second later."""
+    for index in range(len(moves)):
+        covariance = covariances[index]
+        kept = _KEPT[moves[index, BEGINS]]
+        row = FIRST_VOICE + moves[index, VOICE]
+        _step(means[index], kept, row)
+        _step(covariance, kept, row)
+        for other in range(len(covariance)):  # the same step for its columns
+            covariance[other, EARLIER] = covariance[other, LATER]
+            covariance[other, MANNER] *= kept
+            covariance[other, LATER] = covariance[other, MANNER] + covariance[other, row]
+        fresh = _FRESH[moves[index, BEGINS], moves[index, MANNER_OF_TALK]]
+        covariance[MANNER, MANNER] += fresh
+        covariance[MANNER, LATER] += fresh
+        covariance[LATER, MANNER] += fresh
+        covariance[LATER, LATER] += fresh + second_variance
+        covariance[row, row] += DRIFT_VARIANCE
+
+
+@summing_kernel
+def _observe(
+    means: Doubles, covariances: Doubles, first: int, second: int, share: float, voiceprint: Floats, variance: float
+) -> None:
+    """Update each hypothesis in place, from a voiceprint that has a `share` of one row and the rest of another."""
+    n_rows = means.shape[1]
+    links = np.empty(n_rows)  # each row's covariance with the voiceprint
+    errors = np.empty(len(voiceprint))
+    for index in range(len(means)):
+        mean = means[index]
+        covariance = covariances[index]
+        for row in range(n_rows):
+            links[row] = share * covariance[row, first] + (1 - share) * covariance[row, second]
+        for axis in range(len(errors)):
+            errors[axis] = voiceprint[axis] - share * mean[first, axis] - (1 - share) * mean[second, axis]
+        spread = share * links[first] + (1 - share) * links[second] + variance
+        for row in range(n_rows):
+            gain = links[row] / spread
+            for axis in range(len(errors)):
+                mean[row, axis] += gain * errors[axis]
+            for column in range(n_rows):
+                covariance[row, column] -= gain * links[column]
