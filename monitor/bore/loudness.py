@@ -6,7 +6,7 @@ import numpy as np
 
 from monitor.core.arrays import Floats, Ints
 from monitor.dsp.frames import DB, SILENCE, FrontEnd
-from monitor.dsp.jit import summing_kernel
+from monitor.dsp.jit import kernel
 from monitor.pipeline.windows import Windows
 
 EDGES_HZ = (100, 300, 550, 900, 1400, 2200, 3400)  # a camera passes all of these bands but the first
@@ -29,8 +29,8 @@ class Loudness:
 
         The whole level is in dBFS. It comes from each part's mean of logs, which is quick, and 1 dB low for noise.
         """
-        floors_db = np.empty((len(windows.spans), self.columns), np.float32)
-        _floors(windows.frames, windows.spans, self._edges, self._weights, floors_db)
+        floors_db = np.full((len(windows.spans), self.columns), np.inf, np.float32)
+        _floors(windows.frames, windows.spans, self._edges, self._weights, np.empty_like(self._weights), floors_db)
         return floors_db
 
     def sound_db(self, windows: Windows, index: int) -> float:
@@ -40,37 +40,40 @@ class Loudness:
         return 10 * math.log10(float(np.sum(powers * self._weights)))
 
 
-@summing_kernel
-def _floors(frames: Floats, spans: Ints, edges: Ints, weights: Floats, out: Floats) -> None:
-    """Fill a row of `out` for each span. A frame begins with its mel bands' log powers. Silent ones are left out."""
+@kernel
+def _floors(frames: Floats, spans: Ints, edges: Ints, weights: Floats, sums: Floats, out: Floats) -> None:
+    """Fill a row of `out` for each span. A frame begins with its mel bands' log powers. Silent ones are left out.
+
+    `sums` is (n_mels,) of work space, and `out` begins as infinity.
+    """
     n_bands = len(edges) - 1
-    sums = np.empty(len(weights), np.float32)
     for index in range(len(spans)):
-        window = frames[spans[index, 0] : spans[index, 1]]
-        row = out[index]
-        row[:] = np.inf
+        start = spans[index, 0]
+        length = spans[index, 1] - start
         power = 0.0
         sounding = 0  # frames
         for part in range(PARTS):
-            sums[:] = 0
             count = 0
-            for frame in window[part * len(window) // PARTS : (part + 1) * len(window) // PARTS]:
-                if frame[edges[n_bands // 2]] > SILENCE:
+            for mel in range(len(sums)):
+                sums[mel] = 0
+            for frame in range(start + part * length // PARTS, start + (part + 1) * length // PARTS):
+                if frames[frame, edges[n_bands // 2]] > SILENCE:
                     count += 1
                     for mel in range(len(sums)):
-                        sums[mel] += frame[mel]
+                        sums[mel] += frames[frame, mel]
             if count == 0:
                 continue
             sounding += count
             for mel in range(len(sums)):
-                power += count * weights[mel] * np.exp(sums[mel] / np.float32(count))
+                power += count * weights[mel] * math.exp(sums[mel] / np.float32(count))
             for band in range(n_bands):
                 total = 0.0
                 for mel in range(edges[band], edges[band + 1]):
                     total += sums[mel]
-                row[band] = min(row[band], DB * total / (count * (edges[band + 1] - edges[band])))
+                out[index, band] = min(out[index, band], DB * total / (count * (edges[band + 1] - edges[band])))
 
         if sounding:
-            row[n_bands] = DB * np.log(power / sounding)
+            out[index, n_bands] = DB * math.log(power / sounding)
         else:
-            row[:] = DB * SILENCE
+            for column in range(n_bands + 1):
+                out[index, column] = DB * SILENCE
