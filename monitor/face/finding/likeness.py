@@ -1,6 +1,6 @@
 """Matching a face with how it looked a moment ago, to follow its movement and to notice a cut.
 
-A look is a few hundred numbers that say where the face is lighter or darker than its surroundings. It is compared only
+A look is a small map of where the face is lighter or darker than its surroundings. It is compared only
 with the next pictures of its own stream, and is never stored.
 """
 
