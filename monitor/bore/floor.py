@@ -15,7 +15,7 @@ from monitor.bore.sound import BAND_EDGES, N_BANDS
 from monitor.core.arrays import Floats, Ints
 from monitor.dsp.frames import DB
 from monitor.dsp.jit import helper, kernel
-from monitor.dsp.simd import LANES, if_less, lane_sum, load, load_at, new_rows, splat, store, transpose
+from monitor.dsp.simd import LANES, if_less, lane_sum, load, load_at, new_rows, splat, store, store_at, transposed
 from monitor.pipeline.windows import Windows
 
 FRONT = replace(sound.FRONT, pitch=False)  # beside a crowd, pitch only tells of the crowd
@@ -109,13 +109,12 @@ def _extract(frames: Floats, spans: Ints, bands: Ints, zones: Ints, widths: Floa
     quiet = work[-3]  # and over one zone's quiet frames
     spare = work[-2]
     ranks = work[-1]
-    tile = new_rows(LANES)
     for index in range(len(spans)):
         row = out[index]
         texture = row[_TEXTURE_AT:_SPECTRUM_AT]
         floors = row[_SPECTRUM_AT:]  # log power, until the end
         n = spans[index, 1] - spans[index, 0]
-        _turn(frames, spans[index, 0], n, tile, window)
+        _turn(frames, spans[index, 0], n, window)
         for t in range(len(every)):
             every[t] = 1 / n if t < n else 0
         for zone in range(N_ZONES):
@@ -170,14 +169,14 @@ def _variance(series: Floats, weights: Floats, n: int) -> float:
 
 
 @helper
-def _turn(frames: Floats, start: int, n: int, tile: Floats, window: Floats) -> None:
-    """Copy `n` frames from `start` on into `window`, (columns, frames). `tile` is (LANES rows) of work space."""
+def _turn(frames: Floats, start: int, n: int, window: Floats) -> None:
+    """Copy `n` frames from `start` on into `window`, (columns, frames)."""
     width = frames.shape[1]
     for t in range(0, n, LANES):
         for column in range(0, _N_COLUMNS, LANES):
-            transpose(frames, (start + t) * width + column, width, n - 1 - t, tile, 0)
+            tile = transposed(frames, (start + t) * width + column, width, n - 1 - t)
             for i in range(LANES):
-                store(window, ((column + i) * window.shape[1] + t) // LANES, load(tile, i))
+                store_at(window, (column + i) * window.shape[1] + t, tile[i])
 
 
 @helper
@@ -191,7 +190,7 @@ def _follow_zone(bands: Floats, n: int, envelope: Floats, changes: Floats) -> No
         total = splat(0.0)
         for band in range(len(bands)):
             total = total + share * load_at(bands, band * bands.shape[1] + t)
-        store(envelope, t // LANES, total)
+        store_at(envelope, t, total)
     for vector in range(len(changes) // LANES):
         store(changes, vector, splat(0.0))
     for t in range(LAG, n - LAG):
@@ -204,22 +203,25 @@ def _find_quiet(
 ) -> int:
     """Write the weights of the quiet frames, and the dips and peaks. Returns how many frames are quiet."""
     for t in range(0, n, LANES):  # the mean of three frames
-        store(smooth, t // LANES, load_at(envelope, t) - splat(2 / 3) * load_at(changes, t))
+        store_at(smooth, t, load_at(envelope, t) - splat(2 / 3) * load_at(changes, t))
     for t in range(0, n, LANES):  # for a hundred values, counting those below each is faster than sorting
         levels = load_at(smooth, t)
         below = splat(0.0)
         for other in range(n):
             below = below + if_less(splat(smooth[other]), levels, splat(1.0), splat(0.0))
-        store(ranks, t // LANES, below)
+        store_at(ranks, t, below)
 
-    low = median = high = -np.inf
+    low = -np.inf
+    median = -np.inf
+    high = -np.inf
     n_quiet = 0
     for t in range(n):
         level = smooth[t]
         low = max(low, level if ranks[t] <= 0.1 * (n - 1) else -np.inf)
         median = max(median, level if ranks[t] <= 0.5 * (n - 1) else -np.inf)
         high = max(high, level if ranks[t] <= 0.9 * (n - 1) else -np.inf)
-        n_quiet += 1 if ranks[t] <= QUIET_SHARE * (n - 1) else 0
+        if ranks[t] <= QUIET_SHARE * (n - 1):
+            n_quiet += 1
     for t in range(len(quiet)):
         is_quiet = t < n and ranks[t] <= QUIET_SHARE * (n - 1)
         quiet[t] = 1 / n_quiet if is_quiet else 0
@@ -254,7 +256,7 @@ def _measure_bands(
         band = bands[index]
         floors[index] = _dot(band, quiet, n)
         for t in range(0, n, LANES):  # from here on, it is the band's level over the zone's
-            store(band, t // LANES, load_at(band, t) - load_at(envelope, t))
+            store_at(band, t, load_at(band, t) - load_at(envelope, t))
         mean = _dot(band, every, n)
         sparkle += _variance(band, quiet, n)
         variance += _moment(band, band, every, n, mean, mean)

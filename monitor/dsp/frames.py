@@ -113,7 +113,7 @@ class _Tables(NamedTuple):
     window: Floats  # (frame_length,)
     fft_tables: fft.FftTables
     mel_tables: spectrum.MelTables
-    pitch_tables: pitch.PitchTables
+    pitch_tables: pitch.PitchTables | None  # with None, Numba leaves the pitch out of what it compiles
 
 
 @cache
@@ -122,7 +122,7 @@ def _tables(front: FrontEnd) -> _Tables:
     mel_tables = spectrum.mel_tables(
         front.rate_hz, front.n_fft, front.n_mels, front.n_coefficients, front.low_hz, front.high_hz
     )
-    pitch_tables = pitch.pitch_tables(front.rate_hz, window, front.n_fft, front.preemphasis)
+    pitch_tables = pitch.pitch_tables(front.rate_hz, window, front.n_fft, front.preemphasis) if front.pitch else None
     return _Tables(window, fft.fft_tables(front.n_fft), mel_tables, pitch_tables)
 
 
@@ -153,7 +153,6 @@ class FrameStream:
                 front.hop_length,
                 front.n_fft,
                 float(front.preemphasis),
-                front.pitch,
                 *self._tables,
             )
             self._add_deltas(rows)
@@ -190,11 +189,10 @@ def _frames(
     hop: int,
     n_fft: int,
     preemphasis: float,
-    with_pitch: bool,
     window: Floats,
     fft_tables: fft.FftTables,
     mel_tables: spectrum.MelTables,
-    pitch_tables: pitch.PitchTables,
+    pitch_tables: pitch.PitchTables | None,
 ) -> None:
     """Fill the bands, MFCCs and pitch of `out`, (frames, width). The first frame begins at samples[1].
 
@@ -202,7 +200,7 @@ def _frames(
     """
     n_coefficients, n_mels = mel_tables.dct.shape
     width = n_mels + n_coefficients
-    if with_pitch:
+    if pitch_tables is not None:
         width += _PITCH_COLUMNS
     z = new_rows(fft.work_rows(n_fft, fft_tables))
     power = new_rows(n_fft // 2 + 1)
@@ -219,6 +217,6 @@ def _frames(
         if lags.shape[1]:
             spectrum.apply_matrix(lag_table, power, lag_rows)
             spectrum.write_frames(lag_rows, lags.shape[1], lags, first, count)
-        if with_pitch:
+        if pitch_tables is not None:
             pitch.track(power, z, n_fft, fft_tables, pitch_tables, rows, n_mels + n_coefficients)
         spectrum.write_frames(rows, width, out, first, count)

@@ -1,4 +1,4 @@
-"""Scoring: sums of Gaussian kernels, with one centre in each lane, and linear layers.
+"""Scoring: sums of Gaussian kernels, with one centre in each lane.
 
 BLAS would round a row differently in batches of different sizes, and so block size would change a score.
 """
@@ -6,7 +6,7 @@ BLAS would round a row differently in batches of different sizes, and so block s
 import numpy as np
 
 from monitor.core.arrays import Floats
-from monitor.dsp.jit import helper, kernel, summing_kernel
+from monitor.dsp.jit import helper, kernel
 from monitor.dsp.simd import LANES, Vec, exp, load, new_rows, splat, store
 
 GROUP = 4 * LANES  # centres taken together, in four independent sums
@@ -36,39 +36,6 @@ def rbf_scores(points: Floats, centres: Floats, weights: Floats) -> Floats:
     out = np.zeros((len(points), weights.shape[1]), np.float32)
     _rbf_scores(np.ascontiguousarray(points, np.float32), centres, weights, out)
     return out
-
-
-def affine(rows: Floats, weights: Floats, bias: Floats) -> Floats:
-    """(n, outputs): rows @ weights + bias, for shapes (n, features), (features, outputs) and (outputs,)."""
-    if rows.shape[1] != len(weights):
-        raise ValueError(f"expected {len(weights)} features, not {rows.shape[1]}")
-    out = np.empty((len(rows), len(bias)), np.float32)
-    _affine(np.ascontiguousarray(rows, np.float32), np.ascontiguousarray(weights), bias, out)
-    return out
-
-
-@summing_kernel
-def _affine(rows: Floats, weights: Floats, bias: Floats, out: Floats) -> None:
-    n_features, n_outputs = weights.shape
-    for row in range(len(rows)):
-        x = rows[row]
-        totals = out[row]
-        for output in range(n_outputs):
-            totals[output] = bias[output]
-        for feature in range(0, n_features - 3, 4):  # four features for each load and store of the totals
-            w0 = weights[feature]
-            w1 = weights[feature + 1]
-            w2 = weights[feature + 2]
-            w3 = weights[feature + 3]
-            x0 = x[feature]
-            x1 = x[feature + 1]
-            x2 = x[feature + 2]
-            x3 = x[feature + 3]
-            for output in range(n_outputs):
-                totals[output] += x0 * w0[output] + x1 * w1[output] + x2 * w2[output] + x3 * w3[output]
-        for feature in range(n_features - n_features % 4, n_features):
-            for output in range(n_outputs):
-                totals[output] += x[feature] * weights[feature, output]
 
 
 @kernel

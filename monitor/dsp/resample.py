@@ -13,7 +13,7 @@ import numpy as np
 
 from monitor.core.arrays import Floats, Ints
 from monitor.dsp.jit import helper, kernel
-from monitor.dsp.simd import LANES, load, new_rows, prefetch, splat, store, transpose
+from monitor.dsp.simd import LANES, load, new_rows, prefetch, splat, store, store_at, transpose, transposed
 
 SPAN = 32  # of the filter, in samples at the lower rate. It is flat to 7/8 of that Nyquist, and 65 dB down at 9/8
 CAUSAL_UP_TO_HZ = 16_000
@@ -74,19 +74,21 @@ class Resampler:
         up = self._up
         down = self._down
         tail_length = len(self._tail)
-        out = np.empty(self._count_outputs(len(samples)), np.float32)
+        count = self._count_outputs(len(samples))
+        out = np.empty(count + LANES, np.float32)  # the kernel writes whole vectors
 
         # Only the first outputs reach back into the tail, so only their input is copied.
         head = np.concatenate([self._tail, samples[:tail_length]])
         n_early = self._count_outputs(len(head) - tail_length)
-        _convolve(head, self._filters, self._n_taps, self._position, up, down, out[:n_early])
+        _convolve(head, self._filters, self._n_taps, self._position, up, down, n_early, out)
         position = self._position + n_early * down - tail_length * up
-        _convolve(np.ascontiguousarray(samples), self._filters, self._n_taps, position, up, down, out[n_early:])
+        samples = np.ascontiguousarray(samples)
+        _convolve(samples, self._filters, self._n_taps, position, up, down, count - n_early, out[n_early:])
 
-        self._position += len(out) * down - len(samples) * up
+        self._position += count * down - len(samples) * up
         latest = head if len(samples) < tail_length else samples
         self._tail = latest[-tail_length:].copy()
-        return out
+        return out[:count]
 
     def _count_outputs(self, n_inputs: int) -> int:
         """How many outputs the next `n_inputs` samples complete."""
@@ -95,14 +97,17 @@ class Resampler:
 
 
 @kernel
-def _convolve(samples: Floats, filters: Floats, n_taps: int, position: int, up: int, down: int, out: Floats) -> None:
-    """Fill `out`. The first output's oldest tap is at `position` in `samples`, counted in 1/up of a sample.
+def _convolve(
+    samples: Floats, filters: Floats, n_taps: int, position: int, up: int, down: int, count: int, out: Floats
+) -> None:
+    """Write `count` outputs, and the rest of their last vector.
 
+    The first output's oldest tap is at `position` in `samples`, counted in 1/up of a sample.
     Each lane makes its own run of outputs. A run is a whole number of the ratio's periods, so all lanes need the same
     tap at the same time. Every output adds its products oldest first, whichever lane and group it falls in.
     """
     period = up * LANES // math.gcd(up, LANES)
-    run = min(_round_up(MIN_RUN, period), _round_up(len(out), LANES))
+    run = min(_round_up(MIN_RUN, period), _round_up(count, LANES))
     if run == 0:
         return
     stride = run * down // up  # from one lane's inputs to the next one's
@@ -112,15 +117,14 @@ def _convolve(samples: Floats, filters: Floats, n_taps: int, position: int, up: 
     n_rows = _round_up(starts[run - 1] + n_taps, LANES)
     inputs = new_rows(n_rows)
     sums = new_rows(run)
-    tile = new_rows(LANES)
-    for first in range(0, len(out), LANES * run):
+    for first in range(0, count, LANES * run):
         start = position // up + first // run * stride
         _gather(samples, start, stride, n_rows, inputs)
         for group in range(0, run, GROUP):
-            for ahead in range(group * stride // run, (group + GROUP) * stride // run):
+            for ahead in range(group * stride // run, (group + GROUP) * stride // run):  # the next batch's inputs
                 prefetch(samples, start + LANES * (stride + ahead))
             _sum_group(inputs, filters.reshape(-1), n_taps, starts, first_taps, group, sums)
-        _scatter(sums, run, tile, out[first:])
+        _scatter(sums, run, out[first : _round_up(count, LANES)])
 
 
 @helper
@@ -144,9 +148,6 @@ def _gather(samples: Floats, start: int, stride: int, n_rows: int, rows: Floats)
     """rows[row, lane] = samples[start + lane * stride + row]. Past the end of `samples` it is some finite number."""
     for row in range(0, n_rows, LANES):
         remaining = len(samples) - start - row
-        if remaining >= (LANES - 1) * stride + LANES:
-            transpose(samples, start + row, stride, LANES - 1, rows, row)
-            continue
         n_whole = (remaining - LANES) // stride + 1  # lanes that have all of this tile
         if n_whole > 0:
             transpose(samples, start + row, stride, n_whole - 1, rows, row)
@@ -172,7 +173,14 @@ def _sum_group(
     taps5 = taps[first_taps[first + 5] - (starts[first + 5] - start) :]
     taps6 = taps[first_taps[first + 6] - (starts[first + 6] - start) :]
     taps7 = taps[first_taps[first + 7] - (starts[first + 7] - start) :]
-    sum0 = sum1 = sum2 = sum3 = sum4 = sum5 = sum6 = sum7 = splat(0.0)
+    sum0 = splat(0.0)
+    sum1 = splat(0.0)
+    sum2 = splat(0.0)
+    sum3 = splat(0.0)
+    sum4 = splat(0.0)
+    sum5 = splat(0.0)
+    sum6 = splat(0.0)
+    sum7 = splat(0.0)
     for i in range(starts[first + GROUP - 1] + n_taps - start):
         x = load(inputs, start + i)
         sum0 = sum0 + x * splat(taps0[i])
@@ -194,14 +202,10 @@ def _sum_group(
 
 
 @helper
-def _scatter(sums: Floats, run: int, tile: Floats, out: Floats) -> None:
-    """out[lane * run + row] = sums[row, lane], as far as `out` goes. `tile` is (LANES rows) of work space."""
+def _scatter(sums: Floats, run: int, out: Floats) -> None:
+    """out[lane * run + row] = sums[row, lane], as far as `out` goes. It must end with a whole vector."""
     for row in range(0, run, LANES):
-        transpose(sums, row * LANES, LANES, LANES - 1, tile, 0)
+        tile = transposed(sums, row * LANES, LANES, LANES - 1)
         for lane in range(LANES):
-            at = lane * run + row
-            if at + LANES <= len(out):
-                store(out, at // LANES, load(tile, lane))
-            else:
-                for i in range(len(out) - at):
-                    out[at + i] = tile[lane * LANES + i]
+            if lane * run + row < len(out):
+                store_at(out, lane * run + row, tile[lane])
