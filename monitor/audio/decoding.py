@@ -63,17 +63,25 @@ class BlockBuilder:
         """A block that begins at sample `n` is complete once it reaches sample `due(n)`."""
         end = start
         limit = due(start)
+        rate_hz = self.rate_hz
+        channels = self.channels
+        gather = self._fifo.write
         try:
-            for frame in frames:
-                self._check_format(frame, end)
-                if missing := self._missing_before(frame, end):
+            for frame in frames:  # a frame takes only microseconds to decode, so the usual one costs no further call
+                if frame.sample_rate != rate_hz or frame.layout.nb_channels != channels:
+                    raise self._format_change(end)
+                time_s = frame.time
+                missing = 0
+                if time_s is not None and abs(time_s - self.origin_s - end / rate_hz) > TIMESTAMP_SLACK_S:
+                    missing = self._missing_before(time_s, end)
+                if missing:
                     if end > start:
                         yield Block(start, self._drain())
                     end += missing
                     start = end
                     limit = due(start)
                 frame.pts = None  # else the FIFO checks it
-                self._fifo.write(frame)
+                gather(frame)
                 end += frame.samples
                 if end >= limit:
                     yield Block(start, self._drain())
@@ -86,22 +94,16 @@ class BlockBuilder:
         if end > start:
             yield Block(start, self._drain())
 
-    def _check_format(self, frame: av.AudioFrame, position: int) -> None:
-        if frame.sample_rate != self.rate_hz or frame.layout.nb_channels != self.channels:
-            change = f'"{self._name}" changes its rate or channels after {position / self.rate_hz:.0f} s.'
-            is_live = self._is_loss is not None
-            remedy = "Check the recorder's settings." if is_live else "Split it there, or convert it to WAV."
-            raise MonitorError(f"{change} {remedy}")
+    def _format_change(self, position: int) -> MonitorError:
+        change = f'"{self._name}" changes its rate or channels after {position / self.rate_hz:.0f} s.'
+        is_live = self._is_loss is not None
+        remedy = "Check the recorder's settings." if is_live else "Split it there, or convert it to WAV."
+        return MonitorError(f"{change} {remedy}")
 
-    def _missing_before(self, frame: av.AudioFrame, position: int) -> int:
-        """How many samples were lost between `position` and this frame."""
-        time_s = frame.time
-        if time_s is None:
-            return 0
+    def _missing_before(self, time_s: float, position: int) -> int:
+        """How many samples were lost between `position` and a frame whose timestamp has jumped to `time_s`."""
         position_s = position / self.rate_hz
         jump_s = time_s - self.origin_s - position_s
-        if abs(jump_s) <= TIMESTAMP_SLACK_S:
-            return 0
         if self._is_loss and (jump_s < 0 or not self._is_loss(position_s + jump_s)):
             self.origin_s += jump_s
             return 0
@@ -117,11 +119,12 @@ class BlockBuilder:
         frame = self._fifo.read()
         assert frame
         count = frame.samples * self.channels
-        if frame.format.name in _INTEGER_FORMATS:
-            dtype, scale = _INTEGER_FORMATS[frame.format.name]
+        sample_format = frame.format.packed.name if self.channels == 1 else frame.format.name
+        if sample_format in _INTEGER_FORMATS:
+            dtype, scale = _INTEGER_FORMATS[sample_format]
             integers = np.frombuffer(memoryview(frame.planes[0]), dtype, count)
             scaled: Floats = np.multiply(integers, scale, dtype=np.float32)
             return scaled.reshape(-1, self.channels)
-        if frame.format.name != "flt":
+        if sample_format != "flt":
             (frame,) = self._converter.resample(frame)
         return np.frombuffer(memoryview(frame.planes[0]), np.float32, count).reshape(-1, self.channels)

@@ -18,7 +18,8 @@ import numpy as np
 from monitor.audio import triggered, wave
 from monitor.audio.decoding import MAX_MISSING_S, QUICK_PROBE, BlockBuilder, frames_of, peek
 from monitor.audio.mono import MonoStream
-from monitor.audio.source import Block, Recording, Source
+from monitor.audio.pcm import Pcm, plain_pcm, read_blocks
+from monitor.audio.source import Block, Recording, Source, check_format
 from monitor.core.arrays import Floats
 from monitor.core.errors import MonitorError, UsageError
 
@@ -27,7 +28,7 @@ SUFFIXES = frozenset({
     ".mp3", ".mp4", ".oga", ".ogg", ".opus", ".rf64", ".w64", ".wav", ".wave", ".webm", ".wma", ".wv",
 })  # fmt: skip
 _SYSTEM_FOLDERS = ("$RECYCLE.BIN", "System Volume Information", "__MACOSX", "@eaDir")
-BLOCK_VALUES = 1 << 19  # samples times channels in a block
+BLOCK_VALUES = 1 << 19  # samples in a mono block. With more channels, it has twice as many in all
 MAX_CLIP_S = 600  # of a file that is read whole
 LABEL_SLACK_S = 1.0  # by which a label may overshoot its file
 RUN_UP_S = 0.5  # decoded ahead of a seek's target, for codecs whose frames depend on earlier ones
@@ -84,13 +85,11 @@ class FileSource(Recording):
             header = wave.inspect(self._path)
             if not self._as_stored:
                 self.stretches = self._find_stretches(header)
-            with av.open(f"file:{self._path}", container_options=self._options(header)) as container:
-                states_length = header.state != "longer"
-                if self.stretches:
-                    stored = self._read(container, triggered.stored_position(self.stretches, skip), states_length)
-                    yield from triggered.expanded(stored, self.stretches)
-                else:
-                    yield from self._read(container, skip, states_length)
+            if self.stretches:
+                stored = self._stored_blocks(header, triggered.stored_position(self.stretches, skip))
+                yield from triggered.expanded(stored, self.stretches)
+            else:
+                yield from self._stored_blocks(header, skip)
         except av.InvalidDataError:
             raise MonitorError(
                 f'Cannot read "{self.name}": it is damaged or not audio. Give a WAV, FLAC, Ogg, MP3 or M4A file.'
@@ -99,6 +98,34 @@ class FileSource(Recording):
             raise MonitorError(f'Cannot read "{self.name}": {error.strerror}. Check the path and the file.') from None
         if self._stored_end and not self._growing:
             self._warn_of_losses(header)
+
+    def _stored_blocks(self, header: wave.Wave, skip: int) -> Iterator[Block]:
+        """The blocks as they are stored, from sample `skip` on."""
+        if pcm := plain_pcm(header):
+            yield from self._read_pcm(pcm, skip)
+        else:
+            with av.open(f"file:{self._path}", container_options=self._options(header)) as container:
+                yield from self._read(container, skip, states_length=header.state != "longer")
+
+    def _read_pcm(self, pcm: Pcm, skip: int) -> Iterator[Block]:
+        check_format(self.name, pcm.rate_hz, pcm.channels)
+        self.rate_hz = pcm.rate_hz
+        self.channels = pcm.channels
+        self._stored_length = pcm.length
+        packet_length = self._packet_bytes // (pcm.channels * pcm.sample_bytes)
+        for block in read_blocks(self._path, pcm, skip, max(self._block_length, packet_length)):
+            self._stored_end = block.start + len(block.samples)
+            yield block
+
+    @property
+    def _block_length(self) -> int:
+        """A task's cost for a block is the same in stereo, so that has as many samples in each channel."""
+        return self._block_values // self.channels * min(self.channels, 2)
+
+    @property
+    def _packet_bytes(self) -> int:
+        """How much of a WAV file is read at once, however small a block was asked for."""
+        return GROWING_PACKET_BYTES if self._growing else WAVE_PACKET_BYTES
 
     def _find_stretches(self, header: wave.Wave) -> list[triggered.Stretch]:
         """It is empty unless the file has markers."""
@@ -126,13 +153,12 @@ class FileSource(Recording):
         """PyAV warns of every option that the file's own format does not know."""
         options = dict(OPTIONS)
         if header.is_wave:
-            options["max_size"] = str(GROWING_PACKET_BYTES if self._growing else WAVE_PACKET_BYTES)
+            options["max_size"] = str(self._packet_bytes)
         if header.state == "longer":
             options["ignore_length"] = "1"
         return options
 
     def _read(self, container: av.container.InputContainer, skip: int, states_length: bool) -> Iterator[Block]:
-        """The blocks as they are stored, from sample `skip` on."""
         first, frames = peek(frames_of(container))
         if first is None:
             return
@@ -153,7 +179,7 @@ class FileSource(Recording):
                 landed, frames = peek(frames_of(container))
                 if landed:
                     start = round(((landed.time or 0) - builder.origin_s) * self.rate_hz)
-        block_length = self._block_values // self.channels
+        block_length = self._block_length
         for block in builder.blocks(frames, lambda position: position + block_length, start):
             self._stored_end = block.start + len(block.samples)
             if self._stored_end > skip:

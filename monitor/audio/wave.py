@@ -10,6 +10,8 @@ _TAG_BYTES = 1 << 14  # at the start of a file of another kind, in which a conve
 _MAX_CHUNK_BYTES = 1 << 16
 _UNKNOWN_SIZES = (range(0x7FFF0000, 0x80001000), range(0xFFFF0000, 1 << 32))  # declared by programs that write to pipes
 _PADDING = 1024  # bytes after the audio that are no chunk, and too few to be audio
+_LITTLE_ENDIAN = (b"RIFF", b"RF64")
+_AUDIO_CHUNKS = [b"fmt ", b"data"]
 _COMMENT_CHUNKS = (b"LIST", b"id3 ", b"ID3 ")
 
 State = Literal["whole", "longer", "shorter"]  # the audio's length, against what the header says
@@ -23,6 +25,7 @@ class Wave(NamedTuple):
     is_wave: bool = True
     comments: bytes = b""  # the bytes that hold its comment, if it has one
     audio_bytes: int = 0  # as the header says
+    audio_offset: int = 0  # of the first of them. It is 0 unless one `fmt ` chunk is followed by one `data` chunk
 
     @property
     def length_s(self) -> float:
@@ -45,8 +48,10 @@ def inspect(path: Path) -> Wave:
     """A file of another kind has no chunks. Nor has a pipe, which can be read only once."""
     if path.is_file():
         with path.open("rb") as file:
-            if is_wave(file.read(HEAD_BYTES)):
-                return _read_chunks(file, path.stat().st_size)
+            head = file.read(HEAD_BYTES)
+            if is_wave(head):
+                header = _read_chunks(file, path.stat().st_size)
+                return header if head.startswith(_LITTLE_ENDIAN) else header._replace(audio_offset=0)
             return Wave({}, is_wave=False, comments=file.read(_TAG_BYTES))
     return Wave({}, is_wave=False)
 
@@ -64,6 +69,8 @@ def _read_chunks(file: BinaryIO, file_size: int) -> Wave:
     state: State = "whole"
     comments = b""
     audio_bytes = 0
+    audio_offset = 0
+    order = []
     previous = b""
     for _ in range(_MAX_CHUNKS):
         header = file.read(8)
@@ -83,11 +90,16 @@ def _read_chunks(file: BinaryIO, file_size: int) -> Wave:
                 state = "longer" if is_unknown else "shorter"
                 break
             audio_bytes = size
+            audio_offset = file.tell()
             chunks[name] = b""
         else:
             chunks[name] = file.read(min(size, _MAX_CHUNK_BYTES))
         if name in _COMMENT_CHUNKS:
             comments += chunks[name]
+        if name in _AUDIO_CHUNKS:
+            order.append(name)
         previous = name
         file.seek(size + size % 2 - len(chunks[name]), 1)
-    return Wave(chunks, state, comments=comments, audio_bytes=audio_bytes)
+    if order != _AUDIO_CHUNKS:
+        audio_offset = 0
+    return Wave(chunks, state, comments=comments, audio_bytes=audio_bytes, audio_offset=audio_offset)
