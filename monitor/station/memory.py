@@ -17,6 +17,17 @@ _UNCHANGED_PART = re.compile(
     rb"(?:[A-Z].*\n)*?Anonymous: +0 kB\n(?:[A-Z].*\n)*?Swap: +0 kB\n",
     re.MULTILINE,
 )
+_M_ARENA_MAX = -8  # from glibc's malloc.h
+
+
+def _glibc() -> ctypes.CDLL | None:
+    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
+def share_one_heap() -> None:
+    """glibc would give each new thread its own heap, and `malloc_trim` leaves the free end of those."""
+    if libc := _glibc():
+        libc.mallopt(_M_ARENA_MAX, 1)
 
 
 def library_ranges(smaps: bytes) -> list[range]:
@@ -40,7 +51,7 @@ class Housekeeper(Output):
     tick_s = 10.0
 
     def __init__(self) -> None:
-        self._libc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+        self._libc = _glibc()
         self.tick()
         gc.freeze()  # a collection then passes over all that start-up made, and takes no time from a window
         if self._libc:

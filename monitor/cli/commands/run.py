@@ -57,9 +57,10 @@ def _listen(options: argparse.Namespace, config: "Config") -> tuple[list[Monitor
     from monitor.cli import live
     from monitor.outputs.log import log_file
     from monitor.station.building import open_station
-    from monitor.station.memory import Housekeeper
+    from monitor.station.memory import Housekeeper, share_one_heap
     from monitor.station.specs import source_specs
 
+    share_one_heap()
     specs = source_specs(config, options.sources, options.model)
     headless = live.is_headless(options)
     stop = threading.Event()
