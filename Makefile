@@ -17,7 +17,7 @@ test: .venv/has-dev
 test-slow: .venv/has-dev
 	$(BIN)/pytest -n 2 --dist worksteal --durations 5 -m slow
 
-# The tests of Whisper's real weights. It fetches them once (1.1 GB).
+# The tests of Whisper's real weights. It fetches them once (0.4 GB).
 test-whisper: .venv/has-dev
 	MONITOR_TEST_WHISPER=1 $(BIN)/pytest tests/neural/test_whisper.py tests/learn/test_modelfile.py
 

@@ -40,9 +40,9 @@ def has_whisper() -> bool:
     """Whether that model can be used without a download."""
     if importlib.util.find_spec("torch") is None:
         return False
-    from monitor.learn.neural import whisper
+    from monitor.learn.neural import whisper_weights
 
-    return whisper.local_weights("small") is not None
+    return whisper_weights.local_weights("small") is not None
 
 
 def script(path: Path, svc: SVC) -> None:

@@ -92,9 +92,9 @@ def has_whisper():
     """Whether Whisper's real weights can be used without a download."""
     if not find_spec("torch"):
         return False
-    from monitor.learn.neural import whisper
+    from monitor.learn.neural import whisper_weights
 
-    return whisper.local_weights("small") is not None
+    return whisper_weights.local_weights("small") is not None
 
 
 def write(path, samples, rate_hz=RATE_HZ, **options):

@@ -22,7 +22,6 @@ from monitor.simulate.loops import RATE_HZ
 NAME = "whisper-small"
 EXTRACTED = (*PROFILED, "waveform")
 MAX_CLIP_S = 8
-BATCH = 12  # windows
 
 
 class Share(NamedTuple):
@@ -48,17 +47,14 @@ SHARES = {
 @cache
 def _encoder() -> whisper.Encoder:
     torch.set_num_threads(1)
-    return whisper.Encoder(features.SIZE, features.LAYERS)
+    return whisper.Encoder(features.SIZE)
 
 
 def _encoded(session: Session) -> Session:
     """Its windows of speech, with Whisper's features in place of their waveforms."""
     session = session.select(session.speech_s >= MIN_SPEECH_S)
     tables = dict(session.tables)
-    windows = [samples_of(row) for row in tables.pop("waveform")]
-    pooled = []
-    for first in range(0, len(windows), BATCH):
-        pooled += _encoder().pooled_together(windows[first : first + BATCH])
+    pooled = [_encoder().pooled(samples_of(row)) for row in tables.pop("waveform")]
     tables[NAME] = features.chosen(np.array(pooled)) if pooled else np.empty((0, features.WIDTH), np.float32)
     return session._replace(tables=tables)
 

@@ -12,6 +12,7 @@ import soxr
 
 from monitor.core.errors import MonitorError
 from monitor.emotion.features import whisper as features
+from monitor.learn.neural.whisper_weights import Size
 from tests.servers import free_port
 from tests.support import MONITOR, RATE_HZ, ROOT, mean_pad, noise, speech, write
 
@@ -78,7 +79,7 @@ def assert_same_states(ours, theirs):
     with torch.no_grad():
         expected = theirs(inputs, output_hidden_states=True).hidden_states
     states = ours.states(4 * inputs[0] - 4)
-    np.testing.assert_allclose(states[:3], torch.cat(expected[1:4]), atol=5e-3, rtol=1e-3)
+    np.testing.assert_allclose(torch.stack(states[:3]), torch.cat(expected[1:4]), atol=5e-3, rtol=1e-3)
 
 
 def clip(manner):
@@ -102,21 +103,21 @@ def corpus():
 
 def test_the_encoder_equals_that_of_transformers(whisper, monkeypatch):
     theirs = random_whisper("toy", width=128, layers=4)
-    monkeypatch.setitem(whisper.SIZES, "toy", whisper.Size(128, 4, 1, "none"))
+    monkeypatch.setitem(whisper.SIZES, "toy", Size(128, 4, 1, "none", "none"))
     monkeypatch.setenv("MONITOR_WHISPER", "toy")
-    ours = whisper.Encoder("toy", 4, halved=False)
+    ours = whisper.Encoder("toy", in_integers=False)
     assert_same_states(ours, theirs)
 
     window = clip("lively")[: 2 * RATE_HZ]
     pooled = ours.pooled(window)
     np.testing.assert_allclose(ours.pooled(window / 4), pooled, atol=1e-3)
-    np.testing.assert_allclose(whisper.Encoder("toy", 4, halved=True).pooled(window), pooled, atol=0.1)
+    np.testing.assert_allclose(whisper.Encoder("toy").pooled(window), pooled, atol=0.1)
     with pytest.raises(MonitorError, match="not whisper-tiny"):
-        whisper.Encoder("tiny", 4)
+        whisper.Encoder("tiny")
 
 
 def test_weights_in_a_folder_serve_the_shipped_model_and_training(whisper, cli, monkeypatch):
-    random_whisper("weights", width=768, layers=features.LAYERS)
+    random_whisper("weights", width=768, layers=whisper.SIZES[features.SIZE].layers)
     monkeypatch.setenv("MONITOR_WHISPER", "weights")
     assert cli("analyze", write("a.wav", clip("lively")), "--model", "whisper").records("pad")
     options = ["--task", "emotion", "--method", "whisper", "--folds", 2, "--jobs", 1, "--out", "m", "--json"]
@@ -133,41 +134,28 @@ def test_a_folder_without_the_weights_is_explained(whisper, cli, monkeypatch):
     assert cli(*command).refused(1, "not whisper-small")
 
 
-def test_only_the_pinned_revision_is_taken_from_the_cache_or_fetched(whisper, monkeypatch):
-    def cache(revision):
-        path = Path(f"hub/models--openai--whisper-small/snapshots/{revision}/model.safetensors").absolute()
-        path.parent.mkdir(parents=True)
-        path.touch()
-        return path
+def test_a_layer_in_integers_bears_outliers_and_treats_each_row_alone(whisper):
+    import torch
 
-    def download(name, filename, revision):
-        return cache(revision)
-
-    monkeypatch.delenv("MONITOR_WHISPER", raising=False)
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(Path("hub").absolute()))
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
-    newer = cache("f" * 40)
-    references = newer.parents[2] / "refs"
-    references.mkdir()
-    (references / "main").write_text("f" * 40)
-    fetched = whisper.find_weights("small")
-    assert fetched.parent.name == whisper.SIZES["small"].revision
-    assert whisper.local_weights("small") == fetched
-
-
-def test_a_cache_that_cannot_be_written_is_named(whisper, monkeypatch):
-    def download(name, filename, revision):
-        raise PermissionError(13, "Permission denied", "/var/cache/huggingface")
-
-    monkeypatch.setattr(whisper, "local_weights", lambda size: None)
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
-    with pytest.raises(MonitorError, match=r"/var/cache/huggingface.*HF_HOME"):
-        whisper.find_weights("small")
+    if not whisper.quantised.is_supported():
+        pytest.skip("this processor has no VNNI")
+    torch.manual_seed(0)
+    weight = torch.randn(40, 300)
+    bias = torch.randn(40)
+    rows = torch.randn(9, 300)
+    rows[:, 7] = 30
+    rows[8] = 0
+    layer = whisper.quantised.QuantisedLinear(weight, bias)
+    expected = rows @ weight.T + bias
+    assert (layer(rows) - expected).std() < 0.015 * expected.std()
+    assert torch.equal(layer(rows[3:4]), layer(rows)[3:4])
+    assert torch.equal(layer(rows)[8], bias)
 
 
 def test_offline_it_says_what_to_fetch(whisper):
     offline = {
         "HF_HUB_CACHE": "nothing",
+        "HF_ASSETS_CACHE": "nothing",
         "HF_HUB_OFFLINE": "1",
         "HF_ENDPOINT": f"http://127.0.0.1:{free_port()}",
         "MONITOR_WHISPER": "",
@@ -185,7 +173,7 @@ def test_the_real_encoder_equals_that_of_transformers(whisper):
     from transformers import WhisperModel
 
     theirs = WhisperModel.from_pretrained("openai/whisper-tiny", revision=whisper.SIZES["tiny"].revision)
-    assert_same_states(whisper.Encoder("tiny", 4, halved=False), theirs.encoder)
+    assert_same_states(whisper.Encoder("tiny", in_integers=False), theirs.encoder)
 
 
 @real_weights

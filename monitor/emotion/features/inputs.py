@@ -56,7 +56,7 @@ _INPUTS = (
     Input(
         FeatureSet("whisper-small", 1, raw.FRONT, range(whisper.WIDTH)),
         whisper.extract,
-        speed=15,
+        speed=40,
         prepare=whisper.encoder,
     ),
 )

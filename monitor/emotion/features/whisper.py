@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from monitor.learn.neural.whisper import Encoder
 
 SIZE = "small"
-LAYERS = 8
 WIDTH = 4 * 768  # four poolings of the encoder's width
 
 
@@ -23,11 +22,11 @@ def encoder() -> "Encoder":
     neural.require()
     from monitor.learn.neural.whisper import Encoder
 
-    return Encoder(SIZE, LAYERS)
+    return Encoder(SIZE)
 
 
 def chosen(pooled: Floats) -> Floats:
-    """From `Encoder.pooled` of some windows, (windows, layers, 3, width), to (windows, WIDTH).
+    """From `Encoder.pooled` of some windows, (windows, layers, 2, width), to (windows, WIDTH).
 
     Those are the means of layers 4, 6 and 8, and the mean of layers 5 to 7 where the window is loud.
     """

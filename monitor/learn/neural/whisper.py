@@ -1,10 +1,8 @@
 """The lower layers of a frozen Whisper encoder (Radford et al., 2022), run on a window's own length."""
 
-import logging
-import os
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import safetensors
@@ -14,11 +12,10 @@ from torch.nn import functional
 
 from monitor.core.arrays import Floats
 from monitor.core.errors import MonitorError
-from monitor.learn.neural import HOP, RATE_HZ
+from monitor.learn.neural import HOP, RATE_HZ, quantised
 from monitor.learn.neural.nets import has_bfloat16
+from monitor.learn.neural.whisper_weights import SIZES, find_weights
 
-FOLDER_VARIABLE = "MONITOR_WHISPER"
-WEIGHTS = "model.safetensors"
 RANGE = 7.0  # of the log-mel input, in bels under the window's peak
 PEAK = 1.0  # where that peak is put, so that gain changes nothing
 LOUD_RANGE = 2.5  # a step within this many bels of the loudest is loud
@@ -27,65 +24,7 @@ _N_FFT = 400
 _N_MELS = 80
 _HEAD_WIDTH = 64
 
-log = logging.getLogger(__name__)
-
-
-class Size(NamedTuple):
-    """One of OpenAI's published models."""
-
-    width: int
-    layers: int
-    megabytes: int
-    revision: str  # its commit on Hugging Face. A trained model is right only for the weights that it learnt from
-
-
-SIZES = {
-    "tiny": Size(384, 4, 151, "169d4a4341b33bc18d8881c4b69c2e104e1cc0af"),
-    "base": Size(512, 6, 290, "e37978b90ca9030d5170a5c07aadb050351a65bb"),
-    "small": Size(768, 12, 967, "973afd24965f72e36ca33b3055d56a652f456b4d"),
-}
-
-
-def _repository(size: str) -> str:
-    return f"openai/whisper-{size}"
-
-
-def _remedy(size: str) -> str:
-    address = f"https://huggingface.co/{_repository(size)}/resolve/{SIZES[size].revision}/{WEIGHTS}"
-    return f"Fetch {address} ({SIZES[size].megabytes} MB) on any computer, and set {FOLDER_VARIABLE} to its folder."
-
-
-def local_weights(size: str) -> Path | None:
-    """The weights in the folder that the environment names, or else in Hugging Face's cache, if they are there."""
-    if folder := os.environ.get(FOLDER_VARIABLE):
-        path = Path(folder, WEIGHTS).expanduser()
-        if not path.is_file():
-            raise MonitorError(f'There is no "{path}". {_remedy(size)}')
-        return path
-
-    import huggingface_hub
-
-    cached = huggingface_hub.try_to_load_from_cache(_repository(size), WEIGHTS, revision=SIZES[size].revision)
-    return Path(cached) if isinstance(cached, str) else None
-
-
-def find_weights(size: str) -> Path:
-    """The local weights, which are fetched into Hugging Face's cache if there are none."""
-    if path := local_weights(size):
-        return path
-
-    import huggingface_hub
-
-    name = _repository(size)
-    log.warning("Fetching %s (%d MB) from Hugging Face. This happens only once.", name, SIZES[size].megabytes)
-    try:
-        return Path(huggingface_hub.hf_hub_download(name, WEIGHTS, revision=SIZES[size].revision))
-    except Exception as error:  # its HTTP library's errors have no base class in common with its own
-        if isinstance(error, OSError) and error.filename:
-            raise MonitorError(
-                f'Cannot keep {name} in "{error.filename}": {error.strerror}. Set HF_HOME to a writable folder.'
-            ) from None
-        raise MonitorError(f"Cannot fetch {name} ({type(error).__name__}). {_remedy(size)}") from None
+_Linear: TypeAlias = Callable[[Tensor], Tensor]  # from (steps, inputs) to (steps, outputs)
 
 
 def _mel_filters() -> Tensor:
@@ -112,64 +51,63 @@ class _Affine(NamedTuple):
     def read(cls, read: Callable[[str], Tensor], name: str) -> "_Affine":
         return cls(read(f"{name}.weight"), read(f"{name}.bias"))
 
-    def to(self, dtype: torch.dtype) -> "_Affine":
-        return _Affine(self.weight.to(dtype), self.bias.to(dtype))
+    def linear(self, in_integers: bool) -> _Linear:
+        """A convolution becomes a linear layer that reads `_taps`."""
+        weight = self.weight.transpose(1, -1).flatten(1)
+        if in_integers:
+            return quantised.QuantisedLinear(weight, self.bias)
+        return partial(functional.linear, weight=weight, bias=self.bias)
+
+    def normalise(self, states: Tensor) -> Tensor:
+        return functional.layer_norm(states, self.weight.shape, self.weight, self.bias)
 
 
 class _Layer:
-    """A transformer layer. The products are in `dtype`, and the running sum, which has outliers, stays in float32."""
+    """A transformer layer."""
 
-    def __init__(self, read: Callable[[str], Tensor], name: str, dtype: torch.dtype) -> None:
+    def __init__(self, read: Callable[[str], Tensor], name: str, in_integers: bool) -> None:
         query = _Affine.read(read, f"{name}.self_attn.q_proj")
         key_weight = read(f"{name}.self_attn.k_proj.weight")  # the keys have no bias
         value = _Affine.read(read, f"{name}.self_attn.v_proj")
-        weight = torch.cat([query.weight, key_weight, value.weight])
-        bias = torch.cat([query.bias, torch.zeros_like(query.bias), value.bias])
+        scale = _HEAD_WIDTH**-0.5
+        weight = torch.cat([query.weight * scale, key_weight, value.weight])
+        bias = torch.cat([query.bias * scale, torch.zeros_like(query.bias), value.bias])
 
-        self._dtype = dtype
+        self._attention_dtype = torch.bfloat16 if in_integers and has_bfloat16() else torch.float32
         self._attention_norm = _Affine.read(read, f"{name}.self_attn_layer_norm")
-        self._query_key_value = _Affine(weight, bias).to(dtype)
-        self._attention_output = _Affine.read(read, f"{name}.self_attn.out_proj").to(dtype)
+        self._query_key_value = _Affine(weight, bias).linear(in_integers)
+        self._attention_output = _Affine.read(read, f"{name}.self_attn.out_proj").linear(in_integers)
         self._feed_forward_norm = _Affine.read(read, f"{name}.final_layer_norm")
-        self._widen = _Affine.read(read, f"{name}.fc1").to(dtype)
-        self._narrow = _Affine.read(read, f"{name}.fc2").to(dtype)
+        self._widen = _Affine.read(read, f"{name}.fc1").linear(in_integers)
+        self._narrow = _Affine.read(read, f"{name}.fc2").linear(in_integers)
 
-    def __call__(self, states: Tensor, lengths: list[int]) -> Tensor:
-        """From states of shape (steps, width) to the next. They are of windows of so many steps, end to end."""
-        states = states + self._attention(self._normalised(states, self._attention_norm), lengths)
-        return states + self._feed_forward(self._normalised(states, self._feed_forward_norm))
+    def __call__(self, states: Tensor) -> Tensor:
+        """From states of shape (steps, width) to the next."""
+        states = self._attention(self._attention_norm.normalise(states)).add_(states)
+        widened = self._widen(self._feed_forward_norm.normalise(states))
+        return self._narrow(functional.gelu(widened)).add_(states)
 
-    def _normalised(self, states: Tensor, norm: _Affine) -> Tensor:
-        return functional.layer_norm(states, norm.weight.shape, norm.weight, norm.bias).to(self._dtype)
-
-    def _attention(self, states: Tensor, lengths: list[int]) -> Tensor:
-        windows = []
-        for projected in torch.split(functional.linear(states, *self._query_key_value), lengths):
-            by_head = projected.view(1, len(projected), 3, -1, _HEAD_WIDTH)
-            query, key, value = by_head.permute(2, 0, 3, 1, 4)  # each (1, heads, steps, head width)
-            attended = functional.scaled_dot_product_attention(query, key, value)
-            windows.append(attended[0].transpose(0, 1).flatten(1))  # (steps, width)
-        return functional.linear(torch.cat(windows), *self._attention_output)
-
-    def _feed_forward(self, states: Tensor) -> Tensor:
-        widened = functional.gelu(functional.linear(states, *self._widen))
-        return functional.linear(widened, *self._narrow)
+    def _attention(self, states: Tensor) -> Tensor:
+        """On so few steps, plain products are twice as fast as PyTorch's fused attention."""
+        by_head = self._query_key_value(states).view(len(states), 3, -1, _HEAD_WIDTH)
+        query, key, value = by_head.permute(1, 2, 0, 3).to(self._attention_dtype, memory_format=torch.contiguous_format)
+        attended = (query @ key.mT).softmax(dim=2) @ value  # (heads, steps, head width)
+        return self._attention_output(attended.transpose(0, 1).flatten(1).float())
 
 
 class Encoder:
-    """The first `layers` layers of a Whisper encoder.
+    """The first layers of a Whisper encoder, as many as SIZES says.
 
-    `halved` computes in bfloat16. By default it does where the processor has instructions for that.
+    Its large products are `in_integers` of 8 bits by default, where the processor has instructions for that.
     """
 
-    def __init__(self, size: str, layers: int, halved: bool | None = None) -> None:
-        if halved is None:
-            halved = has_bfloat16()
-        dtype = torch.bfloat16 if halved else torch.float32
+    def __init__(self, size: str, in_integers: bool | None = None) -> None:
+        if in_integers is None:
+            in_integers = quantised.is_supported()
         self._filters = _mel_filters()
         self._window = torch.hann_window(_N_FFT)
         path = find_weights(size)
-        wrong_file = MonitorError(f'"{path}" is not whisper-{size}, or is damaged. Fetch it again.')
+        wrong_file = MonitorError(f'"{path}" is not whisper-{size}, or is damaged. Delete it, and fetch it again.')
         try:
             with safetensors.safe_open(path, "pt") as file:
 
@@ -177,9 +115,10 @@ class Encoder:
                     tensor: Tensor = file.get_tensor(f"model.encoder.{name}")
                     return tensor
 
-                self._convolutions = [_Affine.read(read, "conv1"), _Affine.read(read, "conv2")]
+                self._first_convolution = _Affine.read(read, "conv1").linear(in_integers)
+                self._second_convolution = _Affine.read(read, "conv2").linear(in_integers)
                 self._positions = read("embed_positions.weight")  # (steps, width)
-                self._layers = [_Layer(read, f"layers.{index}", dtype) for index in range(layers)]
+                self._layers = [_Layer(read, f"layers.{index}", in_integers) for index in range(SIZES[size].layers)]
         except (safetensors.SafetensorError, RuntimeError):
             raise wrong_file from None
         if self._positions.shape[1] != SIZES[size].width:
@@ -188,54 +127,36 @@ class Encoder:
     def log_mel(self, samples: Floats) -> Tensor:
         """From (samples,) at 16 kHz to (mels, frames of 10 ms), in bels."""
         spectra = torch.stft(torch.tensor(samples), _N_FFT, HOP, window=self._window, return_complex=True)
-        powers = spectra[:, :-1].abs() ** 2
+        powers = spectra[:, :-1].real ** 2 + spectra[:, :-1].imag ** 2
         return (self._filters @ powers).clamp(min=1e-10).log10()
 
-    def states(self, log_mel: Tensor) -> Tensor:
-        """Each layer's output, (layers, steps of 20 ms, width)."""
-        [states] = self._states_of([log_mel])
-        return states
-
-    def pooled(self, samples: Floats) -> Floats:
-        """(layers, 3, width): each layer's mean, and its mean and deviation where the window is loud."""
-        [pooled] = self.pooled_together([samples])
-        return pooled
-
     @torch.inference_mode()
-    def pooled_together(self, windows: Sequence[Floats]) -> list[Floats]:
-        """`pooled` of several windows. It is faster, but rounding then depends on which windows go together."""
-        log_mels = [self.log_mel(samples) for samples in windows]
-        log_mels = [(log_mel - log_mel.max()).clamp(min=-RANGE) for log_mel in log_mels]
-        states = self._states_of([log_mel + PEAK for log_mel in log_mels])
-        return [_pool(*pair) for pair in zip(states, log_mels, strict=True)]
-
-    @torch.inference_mode()
-    def _states_of(self, log_mels: Sequence[Tensor]) -> list[Tensor]:
-        embedded = [self._embed(log_mel) for log_mel in log_mels]
-        lengths = [len(window) for window in embedded]
-        hidden = torch.cat(embedded)
+    def states(self, log_mel: Tensor) -> list[Tensor]:
+        """Each layer's output, (steps of 20 ms, width)."""
+        hidden = (log_mel.T + 4) / 4
+        hidden = functional.gelu(self._first_convolution(_taps(hidden, stride=1)))
+        hidden = functional.gelu(self._second_convolution(_taps(hidden, stride=2)))
+        hidden = hidden + self._positions[: len(hidden)]
         outputs = []
         for layer in self._layers:
-            hidden = layer(hidden, lengths)
+            hidden = layer(hidden)
             outputs.append(hidden)
-        return list(torch.split(torch.stack(outputs), lengths, dim=1))
+        return outputs
 
-    def _embed(self, log_mel: Tensor) -> Tensor:
-        """(steps, width): what the first layer reads."""
-        hidden = ((log_mel + 4) / 4)[None]
-        for stride, convolution in enumerate(self._convolutions, 1):
-            hidden = functional.conv1d(hidden, convolution.weight, convolution.bias, stride, padding=1)
-            hidden = functional.gelu(hidden)
-        hidden = hidden[0].T
-        return hidden + self._positions[: len(hidden)]
+    @torch.inference_mode()
+    def pooled(self, samples: Floats) -> Floats:
+        """(layers, 2, width): each layer's mean, and its mean where the window is loud."""
+        log_mel = self.log_mel(samples)
+        log_mel = (log_mel - log_mel.max()).clamp(min=-RANGE)
+        level = (10**log_mel).sum(dim=0).log10()[::2]  # (steps,), in bels
+        loudness = torch.sigmoid((level - level.max() + LOUD_RANGE) / LOUD_SOFTNESS)
+        weights = torch.stack([torch.ones_like(loudness), loudness])
+        weights /= weights.sum(dim=1, keepdim=True)
+        normalised = (functional.layer_norm(states, states.shape[1:]) for states in self.states(log_mel + PEAK))
+        return torch.stack([weights @ states for states in normalised]).numpy()
 
 
-def _pool(states: Tensor, log_mel: Tensor) -> Floats:
-    """From a window's (layers, steps, width) and (mels, frames) to (layers, 3, width)."""
-    states = functional.layer_norm(states, states.shape[2:])
-    level = (10**log_mel).sum(dim=0).log10()[::2]  # (steps,), in bels
-    weights = torch.sigmoid((level - level.max() + LOUD_RANGE) / LOUD_SOFTNESS)
-    weights /= weights.sum()
-    loud_mean = weights @ states
-    loud_deviation = (weights @ (states - loud_mean[:, None]) ** 2).sqrt()
-    return torch.stack([states.mean(dim=1), loud_mean, loud_deviation], dim=1).numpy()
+def _taps(rows: Tensor, stride: int) -> Tensor:
+    """From (steps, width) to (steps / stride, 3 × width): a step between its neighbours, with zeros beyond the ends."""
+    padded = functional.pad(rows, (0, 0, 1, 1))
+    return padded.unfold(0, 3, stride).mT.flatten(1).contiguous()
