@@ -112,6 +112,7 @@ def recording(path: Path, config: Config, block_values: int = BLOCK_VALUES) -> F
 
 def warm_up(task: Task) -> None:
     """Compile or load every kernel now, and not when the first window is due."""
+    task.warm_up()
     rate_hz = 24_000
     noise = np.random.default_rng(0).normal(0, 0.01, 20 * rate_hz).astype(np.float32)
     noise[-3 * rate_hz :] *= 10  # a task may leave steady sound unscored

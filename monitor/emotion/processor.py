@@ -21,7 +21,7 @@ from monitor.emotion.speakers import channels, voiceprints
 from monitor.emotion.speakers.naming import Cast, Namer
 from monitor.learn.modelfile import Model
 from monitor.pipeline.task import Result, SecondPass, Task
-from monitor.pipeline.windows import Windower, Windows
+from monitor.pipeline.windows import Windower, Windows, windows_of
 
 SMOOTHING_S = 0.9  # two thirds of a change shows after 1 s, and the track forgets across a silence
 FULL_SPEECH_S = 0.6  # of voice. A window with less, at the edge of an utterance, moves the track less
@@ -175,6 +175,14 @@ class EmotionTask(Task):
     def windower(self, source: Format, channel: int, at_s: float) -> Windower:
         are_apart = not channel and 1 < source.channels <= channels.MAX_CHANNELS and not self.cast.is_one_person
         return Windower(self.front, source, self.hop_s, channel, at_s, with_channels=are_apart)
+
+    def warm_up(self) -> None:
+        scorer = self.scorer.with_open_gates()
+        first_pass = FirstPass(scorer, self.front, self.speaker_model, profiles=False)
+        conversation = Conversation(scorer, Cast(), "noise", self.hop_s)
+        noise = np.random.default_rng(0).normal(0, 0.01, 3 * self.front.rate_hz).astype(np.float32)
+        for windows in windows_of(noise, self.front.rate_hz, self.front):
+            conversation.finish(first_pass.process(windows).records)
 
     def start(self, name: str, clock: Clock) -> EmotionProcessor:
         return EmotionProcessor(self, name)

@@ -103,6 +103,14 @@ class Scorer:
         """A copy that remembers nothing. The stream's windows must then be scored in order."""
         return Scorer(stages.for_new_stream(self.network), self.classes)
 
+    def with_open_gates(self) -> "Scorer":
+        """A copy that reads the same features, but takes every window for speech."""
+        network = dict(self.network)
+        for name in self.gates:
+            n_inputs, _ = network[name].machine.shape
+            network[name] = network[name]._replace(machine=stages.linear(np.zeros((n_inputs, 1)), 1))
+        return Scorer(network, self.classes)
+
     @property
     def gates(self) -> list[str]:
         """Those of the GATES that it has."""

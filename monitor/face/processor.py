@@ -94,6 +94,10 @@ class FaceTask(PictureTask):
         assert self.voice
         return self.voice.windower(source, channel, at_s)
 
+    def warm_up(self) -> None:
+        if self.voice:
+            self.voice.warm_up()
+
     def start(self, name: str, clock: Clock) -> FaceProcessor:
         if self.voice:
             return FusingProcessor(self.model, self.voice.start(name, clock))

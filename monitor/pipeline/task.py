@@ -135,6 +135,9 @@ class Task:
         """
         return lambda records: None
 
+    def warm_up(self) -> None:
+        """Run the kernels that noise would not reach, so that none is compiled while a live source waits."""
+
     def checks(self) -> dict[str, Callable[[], str]]:
         """For `monitor doctor`, by heading. Each describes an input, or raises `MonitorError` if it is of no use."""
         return {}

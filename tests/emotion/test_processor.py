@@ -1,11 +1,17 @@
 import subprocess
 import sys
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numba.extending import is_jitted
 
+from monitor import assemble
+from monitor.config.loading import from_table
+from monitor.emotion.features import contours, gestures, voice
+from monitor.emotion.speakers import features, hypotheses, voices
 from monitor.simulate import rooms
 from tests.emotion.voices import clip
 from tests.support import bore, detect, mean_pad, noise, speech
@@ -20,6 +26,29 @@ def test_records_keep_the_contract():
         assert list(probabilities) == ["angry", "happy", "neutral", "sad"]
         assert sum(probabilities.values()) == pytest.approx(1, abs=1e-3)
         assert probabilities[record["emotion"]] == max(probabilities.values())
+
+
+def test_warming_up_reaches_every_kernel_that_speech_does(monkeypatch):
+    reached = set()
+
+    def noting(name, kernel):
+        def call(*arguments):
+            reached.add((name, *map(numba.typeof, arguments)))
+            return kernel(*arguments)
+
+        return call
+
+    task = assemble.load_task(from_table({"task": "emotion"}))
+    for module in (contours, features, gestures, hypotheses, voice, voices):
+        for name, value in vars(module).items():
+            if is_jitted(value) and value.__module__ == module.__name__:
+                monkeypatch.setattr(module, name, noting(name, value))
+    assemble.warm_up(task)
+    warmed = set(reached)
+    reached.clear()
+    assert detect("emotion", clip("lively"))
+    assert len(reached) > 20
+    assert reached <= warmed
 
 
 def test_a_raised_voice_is_more_aroused_than_a_subdued_one():
