@@ -70,7 +70,7 @@ class StoreOutput(Output):
         failure = self._writer.failure
         if failure and time.monotonic() - self._complained >= REMINDER_S:
             self._complained = time.monotonic()
-            log.warning("%s Listening and alerts go on, and records wait in memory.", failure)
+            log.warning("%s Listening and alerts go on, and records are stored once it can be used.", failure)
             self._publish({"type": "store_failed", "reason": failure})
         refusal = self._writer.take_refusal()
         if refusal and time.monotonic() - self._refusal_told >= REMINDER_S:

@@ -1,4 +1,4 @@
-"""Side files for the statements that still waited for the database when a station stopped."""
+"""Side files for the statements that the database could not take."""
 
 import json
 import logging
@@ -24,7 +24,7 @@ def save(store: Path, statements: Iterable[Statement]) -> Path:
     for sql, values in statements:
         with suppress(TypeError, ValueError):  # the database would refuse such a value too
             rows.append(json.dumps([sql, [transactions.storable(value) for value in values]]))
-    path = store / FOLDER / f"unsaved-{time.time_ns():020}.json"
+    path = store / FOLDER / f"unsaved-{_next_number(store):020}.json"
     with suppress(OSError):  # `atomic_write` then gives the message
         private.make_folder(path.parent)
     atomic_write(path, ("[" + ",\n".join(rows) + "]").encode(), private=True)
@@ -59,6 +59,13 @@ def take_up(connection: sqlite3.Connection, store: Path) -> None:
         if refusals:
             log.warning('%d record(s) of "%s" were left out: %s.', len(refusals), path, refusals[0].error)
         path.unlink(missing_ok=True)
+
+
+def _next_number(store: Path) -> int:
+    """The time in nanoseconds, unless the clock has been set back since the last file."""
+    numbers = [path.stem.removeprefix("unsaved-") for path in waiting(store)]
+    later = [int(number) + 1 for number in numbers if number.isdecimal()]
+    return max([time.time_ns(), *later])
 
 
 def _read(path: Path) -> list[Statement]:

@@ -1,4 +1,4 @@
-"""The station's writer. What cannot be written now waits in memory, and in a side file once the station stops."""
+"""The station's writer. What the database cannot take now waits in side files, or failing that in memory."""
 
 import logging
 import sqlite3
@@ -14,6 +14,7 @@ from monitor.store.transactions import Refusal, Statement
 
 RETRY_S = 2.0
 MAX_WAITING = 200_000  # statements: months of one source's levels
+MAX_SIDE_FILES = 10_000  # in one failure of the database: a week of one source's levels
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,7 @@ class DatabaseWriter:
         self._changed = threading.Condition()
         self._added = 0  # calls of `add`
         self._tried = 0  # those whose statements have been tried
+        self._side_files_left = MAX_SIDE_FILES
         self._is_closed = False
         self._logged: set[str] = set()
         self._thread = threading.Thread(target=self._work, name="database", daemon=True)
@@ -72,8 +74,9 @@ class DatabaseWriter:
                 self._waiting.clear()
                 ticket = self._added
             self._write(batch)
+            is_safe = self.failure is None or self._put_aside(batch)
             with self._changed:
-                if self.failure:
+                if not is_safe:
                     self._waiting = deque([*batch, *self._waiting], MAX_WAITING)
                 self._tried = ticket
                 self._changed.notify_all()
@@ -90,8 +93,23 @@ class DatabaseWriter:
             self._disconnect()  # which also folds the write-ahead log back in, and frees its space
             return
         self.failure = None
+        self._side_files_left = MAX_SIDE_FILES
         for refusal in refusals:
             self._tell(refusal)
+
+    def _put_aside(self, batch: list[Statement]) -> bool:
+        """Save a batch that the database did not take, so that it outlasts a kill. False if it must stay in memory."""
+        if not batch:
+            return True
+        if not self._side_files_left:
+            return False
+        try:
+            unsaved.save(self._folder, batch)
+        except MonitorError:
+            self._side_files_left = 0  # or an ever longer batch would be tried on a full disk
+            return False
+        self._side_files_left -= 1
+        return True
 
     def _connect(self) -> sqlite3.Connection:
         if self._connection and self._inode != self._present_inode():
@@ -132,10 +150,12 @@ class DatabaseWriter:
             statements = list(self._waiting)
         if statements:
             try:
-                path = unsaved.save(self._folder, statements)
+                unsaved.save(self._folder, statements)
             except MonitorError:
                 return
-            log.warning('%s The latest records wait in "%s", and are stored once it can be used.', self.failure, path)
+        if unsaved.waiting(self._folder):
+            folder = self._folder / unsaved.FOLDER
+            log.warning('%s The latest records wait in "%s", and are stored once it can be used.', self.failure, folder)
         else:
             log.warning("%s", self.failure)
         self.failure = None

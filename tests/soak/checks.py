@@ -291,12 +291,15 @@ class Checks:
         return uptime.end_s <= writable_s + IN_FLIGHT_S
 
     def _may_be_lost(self, at_s):
-        """Whether what the station stored at this second may be gone: with a damaged database, or with its memory."""
+        """Whether what the station stored at this second may be gone: with a damaged database, or with its memory.
+
+        A locked database is waited for, and what it has not yet refused is in memory alone.
+        """
         uptime = self._outcome.uptime_at(at_s)
         for fault in self._scenario.faults_of(STATION, STORE_FAULTS):
             if fault.kind is Kind.DAMAGED and at_s < fault.start_s + 1:
                 return True
-            if uptime.was_killed and fault.overlaps(at_s - 5, at_s + 5) and uptime.end_s < fault.end_s + 5:
+            if uptime.was_killed and fault.overlaps(at_s - 5, at_s + 5) and uptime.end_s < at_s + 10:
                 return True
         return False
 

@@ -138,11 +138,42 @@ def test_records_that_wait_at_a_stop_are_stored_before_later_ones(caplog):
             assert writer.failure is None
         assert rows.stored_ids() == ["a"]
     assert "locked" in caplog.text
-    assert [rows.mode_of(path) for path in unsaved.waiting(STORE)] == [0o600, 0o600]
+    assert {rows.mode_of(path) for path in unsaved.waiting(STORE)} == {0o600}
     with running() as writer:
         writer.add([("UPDATE events SET note = note || ' and third'", [])])
     assert unsaved.waiting(STORE) == []
     assert [event["note"] for event in rows.stored_events()] == ["second and third"] * 3
+
+
+def test_what_a_damaged_database_refuses_is_on_disk_before_the_station_stops():
+    STORE.mkdir(parents=True)
+    (STORE / database.NAME).write_bytes(b"not a database" * 100)
+    with running() as writer:
+        writer.add([good("a")], FOREVER_S)
+        assert [values[0] for _, values in unsaved.pending(STORE)] == ["a"]
+        (STORE / database.NAME).unlink()
+        wait_for(lambda: writer.failure is None)
+    assert rows.stored_ids() == ["a"]
+    assert unsaved.waiting(STORE) == []
+
+
+def test_records_past_the_limit_of_side_files_wait_in_memory_and_keep_their_order(monkeypatch):
+    monkeypatch.setattr("monitor.store.writer.MAX_SIDE_FILES", 2)
+    rows.store("a", rows.bore())
+    with running() as writer:
+        with locked():
+            for letter in "wxyz":
+                writer.add([("UPDATE events SET note = coalesce(note, '') || ?", [letter])], FOREVER_S)
+            assert len(unsaved.waiting(STORE)) == 2
+        wait_for(lambda: writer.failure is None)
+    assert [event["note"] for event in rows.stored_events()] == ["wxyz"]
+
+
+def test_side_files_keep_their_order_when_the_clock_is_set_back(monkeypatch):
+    first = unsaved.save(STORE, [good("a")])
+    monkeypatch.setattr("time.time_ns", lambda: 1)
+    second = unsaved.save(STORE, [good("b")])
+    assert unsaved.waiting(STORE) == [first, second]
 
 
 def test_a_damaged_side_file_is_set_aside(caplog):
