@@ -62,10 +62,9 @@ def candidates(material: Material, head: str, clips: Sequence[Clip], maps: Seque
     ]
 
 
-def merit(*figures: Figures) -> float:
-    """The mean of the AUCs and CCCs."""
-    values = [value for part in figures for name, value in part.items() if name.startswith(("AUC", "CCC"))]
-    return sum(values) / len(values)
+def merit(on_stills: Figures, on_clips: Figures) -> float:
+    """The mean of the three AUCs that have targets. A talker's arousal has none, since the voice tells it better."""
+    return (on_stills["AUC pleasure"] + on_stills["AUC arousal"] + on_clips["AUC pleasure"]) / 3
 
 
 def choose(data: Path, material: Material, clips: Sequence[Clip]) -> Candidate:
