@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from monitor.core.errors import MonitorError
 from monitor.face.records import RECORD_TYPES
-from monitor.face.training.flags import DATA_HELP, EVALUATE, TRAIN
 from monitor.tasks import Command, TaskSpec
 
 if TYPE_CHECKING:
@@ -36,7 +35,7 @@ class FaceSpec(TaskSpec):
     silence_is_fault = False
     record_types = RECORD_TYPES
     event_columns = ("made_from",)
-    data_help = DATA_HELP
+    data_help = "videos with ratings in Aff-Wild's layout, or videos or stills in a table or in a folder per emotion"
     flags: Mapping[str, Mapping[str, Any]] = {
         "voice": {"action": "store_const", "const": True, "help": "face: also hear the voice, and fuse the two"},
     }
@@ -90,7 +89,11 @@ class FaceSpec(TaskSpec):
         return f"{counts.get('face', 0)} picture(s) of a face"
 
     def options(self, command: Command) -> Sequence[Option]:
-        return {"train": TRAIN, "evaluate": EVALUATE}.get(command, ())
+        if command not in ("train", "evaluate"):
+            return ()
+        from monitor.face.training import flags
+
+        return flags.TRAIN if command == "train" else flags.EVALUATE
 
     def train(self, options: Namespace, config: Config) -> None:
         from monitor.face.training import commands

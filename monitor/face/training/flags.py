@@ -7,7 +7,6 @@ from monitor.emotion.training import flags as emotion_flags
 from monitor.learn.neural import HEADS, TRUNKS
 
 ALL_HEADS = "all"
-DATA_HELP = "videos with ratings in Aff-Wild's layout, or videos or stills in a table or in a folder per emotion"
 
 _AS_FOR_VOICES = (
     "--scale", "--column", "--layout", "--rename", "--time-unit", "--delay", "--split", "--folds", "--epochs", "--seed",
