@@ -175,6 +175,7 @@ def test_each_head_learns_from_partly_labelled_tracks(head, monkeypatch):
     monkeypatch.setattr(fitting, "HEAD_BATCHES", (30, 30))
     monkeypatch.setattr(fitting, "HEAD_STREAMS", 2)
     monkeypatch.setattr(fitting, "HEAD_LEARNING_RATE", 0.03 if head == "moving-average" else 0.005)
+    monkeypatch.setattr(fitting, "SHIPPED_HEAD_LEARNING_RATE", 0.005)
     monkeypatch.setattr(fitting, "WHOLE_STREAMS", 1)
     modelfile.save(fitting.fit(striped_tracks(), fitting.Plan(head, epochs=1), "Stripes."), Path("own.safetensors"))
     own = FaceModel(modelfile.load(Path("own.safetensors")))

@@ -28,6 +28,7 @@ HEAD_STREAMS = 16
 HEAD_PASSES = 5  # over the labelled frames
 HEAD_BATCHES = (150, 2000)  # the fewest and the most
 HEAD_LEARNING_RATE = 2e-3
+SHIPPED_HEAD_LEARNING_RATE = 3e-4  # lower, so that it keeps more of what it knows
 WHOLE_STREAMS = 8
 WHOLE_LEARNING_RATES = {"resnet18": 2e-4, "vgg19": 1e-5}  # without batch norms, a higher one can saturate the tanh
 
@@ -61,19 +62,21 @@ def fit(tracks: Sequence[Track], plan: Plan, about: str) -> Model:
     shipped = scorer.FaceModel(modelfile.load(modelfile.shipped_path(scorer.TASK))).network
     head = plan.head or shipped.head
     net = _starting_net(shipped, head, plan, crops)
+    is_shipped_head = plan.trunk == shipped.trunk and head == shipped.head
+    head_rate = SHIPPED_HEAD_LEARNING_RATE if is_shipped_head else HEAD_LEARNING_RATE
     frames = Frames(crops, targets, draw_run)
-    _fit_head(net, frames, len(labelled))
+    _fit_head(net, frames, len(labelled), head_rate)
     if plan.epochs:
         _fit_whole(net, frames, plan.epochs * len(labelled), WHOLE_LEARNING_RATES[plan.trunk])
-        _fit_head(net, frames, len(labelled))
+        _fit_head(net, frames, len(labelled), head_rate)
     return scorer.to_model(PictureNetwork(plan.trunk, head, picture_nets.to_arrays(net)), about)
 
 
-def _fit_head(net: RecurrentNet, frames: Frames, n_labelled: int) -> None:
+def _fit_head(net: RecurrentNet, frames: Frames, n_labelled: int, learning_rate: float) -> None:
     """Train the head on the trunk's maps of the crops as they are."""
     batches = np.clip(HEAD_PASSES * n_labelled // (HEAD_STREAMS * descent.STEPS), *HEAD_BATCHES)
     of_maps = frames._replace(inputs=descent.trunk_maps(net.trunk, frames.inputs))
-    descent.fit_head(net, of_maps, Descent("The head", int(batches), HEAD_STREAMS, HEAD_LEARNING_RATE))
+    descent.fit_head(net, of_maps, Descent("The head", int(batches), HEAD_STREAMS, learning_rate))
 
 
 def _fit_whole(net: RecurrentNet, frames: Frames, n_drawn: int, learning_rate: float) -> None:
