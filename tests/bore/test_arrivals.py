@@ -164,7 +164,10 @@ def test_of_high_and_low_waters_only_the_high_count(text):
         ("", "Time [CEST]", "09:05", "07:05"),
         ("Times have been adjusted for British Summer Time", "Time", "09:05", "08:05"),
         ("Times are GMT and do not allow for BST", "Time", "09:05", "09:05"),
-        ("Times in Eastern Standard Time", "Time", "09:05", "14:05"),
+        ("Times in US Eastern Standard Time", "Time", "09:05", "14:05"),
+        ("Eastern Standard Time (UTC-5)", "Time", "09:05", "14:05"),
+        ("Eastern Standard Time (AEST)", "Time", "09:05", "23:05"),
+        ("AUS Central Standard Time", "Time", "09:05", "23:35"),
         ("Time zone: PST/PDT", "Time", "09:05", "16:05"),
         ("", "Time,UTC offset", "09:05,8", "01:05"),
         ("", "Time", "09:05:00-05", "14:05"),
@@ -198,6 +201,24 @@ def test_of_high_and_low_waters_only_the_high_count(text):
 )
 def test_a_stated_zone_beats_the_sites(title, heading, cell, utc):
     assert clock_times(table_of(f"{title}\nDate,{heading}\n2027-08-14,{cell}", LONDON), UTC) == utc
+
+
+@pytest.mark.parametrize(
+    ("site", "title", "utc"),
+    [
+        ("Australia/Brisbane", "Times in Eastern Standard Time", "23:05"),
+        ("Australia/Perth", "Time zone: Eastern Standard Time", "23:05"),
+        ("Australia/Sydney", "Eastern Time", "23:05"),
+        ("Australia/Darwin", "Central Standard Time", "23:35"),
+        ("Australia/Brisbane", "All times EST", "23:05"),
+        ("Australia/Brisbane", "Eastern Standard Time (US & Canada)", "14:05"),
+        ("Etc/GMT-10", "Eastern Standard Time", "23:05"),
+        ("America/Halifax", "Times in Eastern Standard Time", "14:05"),
+        ("America/Chicago", "Central Time", "14:05"),
+    ],
+)
+def test_the_site_decides_between_american_and_australian_zones(site, title, utc):
+    assert clock_times(table_of(f"{title}\nDate,Time\n2027-08-14,09:05", ZoneInfo(site)), UTC) == utc
 
 
 def test_a_zone_may_stand_below_the_table_or_change_with_the_month():
@@ -346,6 +367,7 @@ def test_a_workbook_with_a_sheet_for_each_place():
         ("time\n27/9/16 14:05", "line 2.*27 September 2016 or 16 September 2027.*date_order"),
         ("time\n21/03/2027 14:05\n03/22/2027 14:55", "line 3.*another order"),
         ("Bangladesh Standard Time\nDate,Time\n2027-03-04,14:05", "line 1.*not known.*tide_timezone"),
+        ("Eastern Standard Time\nDate,Time\n2027-03-04,14:05", "line 1.*America or of Australia.*tide_timezone"),
         ("Date,Time (UTC 8)\n2027-03-04,14:05", 'line 1.*"UTC 8".*tide_timezone'),
         ("Date,Time\n14-15 Aug 2027,14:05", "line 2.*date"),
         ("time\n2027-03-04 14:05\nsoon", 'line 3.*"soon"'),

@@ -13,6 +13,7 @@ from monitor.core.spelling.zones import (
     MINUTES,
     Mention,
     abbreviations_of,
+    is_australian,
     meanings_of,
     offset_of,
     offsets_of,
@@ -24,6 +25,7 @@ _NUMBER = rf"(?P<sign>[+-]) ?(?P<hours>\d\d?){MINUTES}(?![.:]\d)"
 _OFFSET = re.compile(rf"(?:(?<![a-z])(?:{_UNIVERSAL})\)? ?|^(?=[+-]\d\d)|(?<=\()(?=[+-]\d\d:)){_NUMBER}", re.IGNORECASE)
 _ODD_OFFSET = re.compile(r"(?:UTC|GMT)(?:[+-]\d[\d:.]*| ?[1-9]\d?(?=\)|$))", re.IGNORECASE)
 _LABEL = r"(?:time ?zone|fuseau(?: horaire)?|时区)"
+_LABEL_WORD = re.compile(_LABEL, re.IGNORECASE)
 _LABELLED_OFFSET = re.compile(rf"{_LABEL}[\s:=]*{_NUMBER}", re.IGNORECASE)
 _LABELLED = re.compile(rf"{_LABEL} ?[:=] ?\S", re.IGNORECASE)
 _OTHER_REGION = words(
@@ -49,6 +51,12 @@ _ADVICE = words(
     r"|not (?:in )?(?:(?-i:[A-Z]{3,4})|local(?: time)?)"
 )
 
+# North America and Australia both have zones of these names.
+_SHARED_NAME = words(r"(?:eastern|central) (?:(?:standard|daylight|summer|local)(?: savings?)? )?time")
+_AUSTRALIA = words(r"australian?|aus")
+_AMERICA = words(r"(?-i:US|USA|U\.S)|united states|american?|canada|canadian")
+_AUSTRALIAN_OFFSETS = {timedelta(hours=hours) for hours in (9.5, 10, 10.5, 11)}
+
 
 class Zone(NamedTuple):
     """A zone, and where it was stated."""
@@ -61,7 +69,7 @@ class Zone(NamedTuple):
 
 def zone_in(text: str, site: Zone, where: str) -> Zone | None:
     """The zone that the text states, if any. `where` begins the message if that is ambiguous."""
-    text = abbreviated(_ADVICE.sub(" ", text))
+    text = abbreviated(_with_country(_ADVICE.sub(" ", text), site, where))
     if named := IANA.search(text):
         return Zone(_named(named[0], where), named[0], where)
 
@@ -100,6 +108,28 @@ def without_zones(text: str) -> str:
     """What a heading or a cell says besides."""
     text = without(abbreviated(text), _OTHER_REGION, IANA, _OFFSET, _IN_UTC, _LOCAL, _STANDARD)
     return _ABBREVIATION.sub(_unless_zone, text)
+
+
+def _with_country(text: str, site: Zone, where: str) -> str:
+    """The text with "Australian" before a name such as "Eastern Standard Time", unless the American zone is meant.
+
+    The rest of the text decides, or else the site's zone.
+    """
+    shared = _SHARED_NAME.search(text)
+    if shared is None:
+        return text
+    as_australian = _SHARED_NAME.sub(r"Australian \g<0>", text)
+    if _AUSTRALIA.search(text):
+        return as_australian
+    if _AMERICA.search(text):
+        return text
+    stated = zone_in(without(text, _SHARED_NAME, _LABEL_WORD), site, where)
+    zone = (stated or site).zone
+    if is_australian(zone) or offsets_of(zone) <= _AUSTRALIAN_OFFSETS:
+        return as_australian
+    if timedelta(hours=-10) <= min(offsets_of(zone)) < timedelta(hours=-3):  # from Hawaii to Newfoundland
+        return text
+    raise MonitorError(f'{where}: "{shared[0]}" may be that of North America or of Australia. {SET_ZONE}')
 
 
 def _unless_zone(match: re.Match[str]) -> str:

@@ -110,10 +110,16 @@ def abbreviations_of(zone: tzinfo) -> dict[str, Mention]:
     return own
 
 
+def is_australian(zone: tzinfo) -> bool:
+    return not abbreviations_of(zone).keys().isdisjoint(("AEST", "ACST", "AWST"))
+
+
 def meanings_of(abbreviation: str, site: tzinfo | None = None) -> list[Mention]:
-    """The site's own meaning, or else each that it has in the REGIONS."""
+    """The site's own meaning, or else each that it has in the REGIONS. In Australia, EST is short for AEST."""
     if site and (own := abbreviations_of(site).get(abbreviation)):
         return [own]
+    if site and is_australian(site) and abbreviation in ("EST", "EDT", "CST", "CDT", "WST"):
+        return meanings_of(f"A{abbreviation}", site)
     return _meanings().get(abbreviation, [])
 
 
