@@ -68,9 +68,8 @@ class RepeatFinder:
         history = np.concatenate([second.reshape(-1, step) @ ones for second in self._seconds])
         length = len(history) // len(self._seconds)
         latest = history[-length:]
-        spectrum = np.fft.rfft(history) * np.fft.rfft(latest, len(history)).conj()
         places = len(history) - length - round(MIN_LAG_S * length)  # at which an earlier second may begin
-        products = np.fft.irfft(spectrum, len(history))[:places]
+        products = _cross_correlation(history, latest)[:places]
         running = np.cumsum(np.square(history, dtype=np.float64))
         energies = running[length : length + places] - running[:places] + running[-1] - running[-length - 1]
         correlations = 2 * products / (energies + 1e-30)
@@ -88,7 +87,7 @@ class RepeatFinder:
         first = (len(self._seconds) - 1) * len(latest) - lag
         index, offset = divmod(first, len(latest))
         earlier = np.concatenate([self._seconds[index][offset:], self._seconds[index + 1][:offset]])
-        transforms = np.fft.rfft(np.stack([latest, earlier]) * _window(len(latest)))
+        transforms = np.fft.rfft(np.stack([latest, earlier]) * _window(len(latest)), norm="ortho")
         transforms = transforms[:, : BAND_EDGES_HZ[-1]].astype(np.complex128)
         powers = np.add.reduceat(np.mean(np.abs(transforms) ** 2, axis=0), BAND_EDGES_HZ[:-1])
         audible = powers > powers.max() * 10 ** (-RANGE_DB / 10)
@@ -98,6 +97,16 @@ class RepeatFinder:
         by_bin = np.repeat([0, *weights], np.diff([0, *BAND_EDGES_HZ]))
         correlations = np.fft.irfft(transforms[0] * transforms[1].conj() * by_bin, FINE_LAGS) * FINE_LAGS / 2
         return float(max(correlations[:FINE_REACH].max(), correlations[-FINE_REACH:].max()))
+
+
+def _cross_correlation(history: Floats, latest: Floats) -> Floats:
+    """(len(history),): the sum of products with `latest` at each place in `history`.
+
+    Without a `norm`, NumPy would transform in double precision, which takes three times as long.
+    """
+    length = len(history)
+    spectrum = np.fft.rfft(history, norm="ortho") * np.fft.rfft(latest, length, norm="ortho").conj()
+    return np.asarray(np.fft.irfft(spectrum, length, norm="ortho") * length**0.5, np.float32)
 
 
 @lru_cache(maxsize=8)
