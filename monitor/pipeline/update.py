@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from monitor.audio.live.source import Disconnected, LossState, Provenance
 from monitor.core.clock import Clock
-from monitor.core.records import Record
+from monitor.core.records import Record, settled_s
 from monitor.dsp.frames import FrontEnd
 from monitor.dsp.levels import Second
 from monitor.pipeline.checkpoint import Checkpoint
@@ -78,3 +78,12 @@ class Update:
     def has_news(self) -> bool:
         """Whether an output that wants no audio must see it."""
         return bool(self.records or self.repeats or self.checkpoint or self.progress)
+
+    @property
+    def now_s(self) -> float:
+        """The present second of the timeline, which runs on while no audio comes."""
+        return self.position_s + (self.loss.for_s if self.loss else 0)
+
+    def age_of(self, record: Record) -> float:
+        """How long ago the last audio that the record tells of sounded, when the update was made."""
+        return self.age_s + max(self.position_s - settled_s(record), 0)

@@ -150,9 +150,7 @@ class Exchange:
                 continue
             self._river.add_microphone(place)
             for heard in microphone.detections:
-                passage = None if heard.warning_s is None else heard.alert + heard.warning_s
-                detection = Detection(heard.id, place, heard.alert, passage, heard.score, state.station, heard.live)
-                self._river.take(detection.shifted(shift_s))
+                self._river.take(_detection(heard, place, state.station).shifted(shift_s))
             for since, until in microphone.spans:
                 self._river.hear(Span(place, since + shift_s, until + shift_s))
 
@@ -211,5 +209,15 @@ def _heard(detection: Detection) -> Heard:
     if detection.passage is not None:
         warning_s = min(max(detection.passage - detection.alert, 0.0), MAX_EVENT_S)
     return Heard(
-        id=detection.id, alert=detection.alert, warning_s=warning_s, score=detection.score, live=detection.live
+        id=detection.id,
+        alert=detection.alert,
+        warning_s=warning_s,
+        score=detection.score,
+        live=detection.live,
+        late_s=round(min(detection.late_s, MAX_EVENT_S), 1),
     )
+
+
+def _detection(heard: Heard, place: str, station: str) -> Detection:
+    passage = None if heard.warning_s is None else heard.alert + heard.warning_s
+    return Detection(heard.id, place, heard.alert, passage, heard.score, station, heard.live, heard.late_s)

@@ -18,6 +18,7 @@ class Detection(NamedTuple):
     score: float = 1.0
     station: str | None = None  # the computer that heard it
     live: bool = True  # or else it is from a folder's history, which teaches and does not warn
+    late_s: float = 0.0  # from the sound of its alert until that was raised, as when a folder delivers late
 
     @property
     def time(self) -> float:

@@ -29,7 +29,7 @@ def restore(river: River, connection: sqlite3.Connection, station: str, now: flo
     ranks = {one.id: rank for rank, one in enumerate(passages.between(connection, since))}
     for one in sorted(stored, key=lambda one: (ranks.get(one.id, -1), one.alert)):
         place = river.course.place(one.place).name
-        detection = Detection(one.id, place, one.alert, one.passage, one.score, one.station, one.live)
+        detection = Detection(one.id, place, one.alert, one.passage, one.score, one.station, one.live, one.late_s)
         river.restore(detection, Label(one.bore, one.confirmed))
     for span in passages.spans(connection, since, now):
         if river.course.number(span.place) is not None:
@@ -51,7 +51,9 @@ class Keeper:
         course = self._river.course
         for one, label in self._river.take_changes():
             km = course.place(one.place).km
-            passage = Passage(one.id, one.place, km, one.station, one.alert, one.passage, one.score, one.live, *label)
+            passage = Passage(
+                one.id, one.place, km, one.station, one.alert, one.passage, one.score, one.live, *label, one.late_s
+            )
             yield passages.statement(passage)
         if last or self._spans_s is None or uptime_s - self._spans_s >= SPANS_EVERY_S:
             spans = {span for name in course.names for span in self._river.hearing.spans(name)}

@@ -35,6 +35,7 @@ class Heard(_Part):
     warning_s: float | None = Field(default=None, ge=0, le=MAX_EVENT_S)  # until its passage
     score: float = Field(ge=0, le=1)
     live: bool = True
+    late_s: float = Field(default=0.0, ge=0, le=MAX_EVENT_S)
 
 
 class Place(_Part):

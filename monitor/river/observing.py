@@ -50,7 +50,7 @@ def observe(update: Update, place: str, station: str) -> Observation:
     is_live = update.provenance == "live"
     origin = update.clock.posix(0)
     if is_live:
-        origin = update.made - update.age_s - update.position_s - (update.loss.for_s if update.loss else 0)
+        origin = update.made - update.age_s - update.now_s
 
     detections = []
     for record in (*update.records, *update.repeats):
@@ -58,7 +58,8 @@ def observe(update: Update, place: str, station: str) -> Observation:
             identity = event_id(update.timeline, record)
             passage = origin + record["passage_s"] if "passage_s" in record else None
             alert = origin + record["alert_s"]
-            detections.append(Detection(identity, place, alert, passage, record["score"], station, is_live))
+            late_s = update.age_of(record) if is_live else 0.0
+            detections.append(Detection(identity, place, alert, passage, record["score"], station, is_live, late_s))
 
     is_listening = None if update.health is None else is_live and update.health.state == "listening"
     spans = []

@@ -38,7 +38,7 @@ class _ReplayWorker(SourceWorker):
         reached = -math.inf
         for plain in self.pipeline.run(self._events(), tail=self.tail):
             for update in self._updates_for(plain):
-                now = update.clock.posix(update.position_s + (update.loss.for_s if update.loss else 0))
+                now = update.clock.posix(update.now_s)
                 update = replace(update, made=now)
                 for record in sorted(update.records, key=settled_s):
                     settled = now if update.loss else min(update.clock.posix(settled_s(record)), now)

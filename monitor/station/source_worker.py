@@ -163,7 +163,7 @@ class SourceWorker:
         for rule in self._rules:
             records += rule.review(update)
         if not update.last:
-            records += processor.maintain(_now_s(update))
+            records += processor.maintain(update.now_s)
         update = replace(
             update,
             records=[*update.records, *map(self.pipeline.stamp, records)],
@@ -184,7 +184,7 @@ class SourceWorker:
         """The records of a change of health, and then what the task makes of the health as it now is."""
         records = self._health_changes(update)
         if not update.last:
-            records += self.pipeline.processor.review_health(self._health.health, _now_s(update))
+            records += self.pipeline.processor.review_health(self._health.health, update.now_s)
         return records
 
     def _health_changes(self, update: Update) -> list[Record]:
@@ -228,8 +228,3 @@ class SourceWorker:
             if self._glitch_s >= MIN_GLITCH_S:
                 self.pipeline.processor.discard(NOISE_SHOWS_S + self._glitch_s + heard_s)
             self._glitch_s = 0.0
-
-
-def _now_s(update: Update) -> float:
-    """The present second of the timeline, which runs on while no audio comes."""
-    return update.position_s + (update.loss.for_s if update.loss else 0)

@@ -9,7 +9,7 @@ from functools import partial
 
 from monitor.alerts.dispatch import Alert, AlertDispatcher
 from monitor.config.schema import Config
-from monitor.core.records import ACKNOWLEDGED, Record, alert_id, event_id, moment_s, settled_s, type_of
+from monitor.core.records import ACKNOWLEDGED, Record, alert_id, event_id, moment_s, type_of
 from monitor.outputs.output import Output
 from monitor.pipeline.update import Update
 from monitor.store import bookmarks, checkpoints, events
@@ -88,8 +88,7 @@ class StoreOutput(Output):
             identity["url"] = link
         if type_of(record).health:  # it tells of now, however old the audio is
             return Alert(record | identity, update.made)
-        age_s = update.age_s + max(update.position_s - settled_s(record), 0)
-        return Alert(record | identity, update.made - age_s, confirmed=update.provenance == "live")
+        return Alert(record | identity, update.made - update.age_of(record), confirmed=update.provenance == "live")
 
     def _linked_event(self, update: Update, record: Record) -> str | None:
         """The stored event that the record is about, if there is one."""

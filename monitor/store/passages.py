@@ -24,6 +24,7 @@ class Passage(NamedTuple):
     live: bool  # or else it is from a folder's history
     bore: str | None = None  # the id in its forecasts
     confirmed: bool = False  # it is on the path of a bore that more than one station heard
+    late_s: float = 0.0  # from the sound of its alert until that was raised
 
 
 class Span(NamedTuple):
@@ -37,12 +38,12 @@ class Span(NamedTuple):
 # An event's row has the time of its alert. Those that a person has marked as wrong teach nothing.
 _LATEST = """
     SELECT * FROM (
-        SELECT id, place, km, station, alert, passage, score, live, bore, confirmed FROM passages
+        SELECT id, place, km, station, alert, passage, score, live, bore, confirmed, late_s FROM passages
         WHERE place = :place COLLATE NOCASE AND id NOT IN (SELECT id FROM events WHERE verdict = 'wrong')
         UNION ALL
         SELECT id, source, NULL, NULL, time,
             time + json_extract(record, '$.passage_s') - json_extract(record, '$.alert_s'),
-            json_extract(record, '$.score'), 0, NULL, 0
+            json_extract(record, '$.score'), 0, NULL, 0, 0
         FROM events
         WHERE source = :place COLLATE NOCASE AND type = :type AND coalesce(verdict, 'right') = 'right'
             AND json_valid(record) AND id NOT IN (SELECT id FROM passages)

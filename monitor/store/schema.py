@@ -44,5 +44,6 @@ STEPS = (
             run INTEGER NOT NULL, number INTEGER NOT NULL, time REAL NOT NULL, record TEXT NOT NULL,
             PRIMARY KEY (run, number))""",
     ),
+    ("ALTER TABLE passages ADD COLUMN late_s REAL NOT NULL DEFAULT 0",),
 )
 VERSION = len(STEPS)

@@ -37,11 +37,11 @@ def iso(posix):
     return Clock().isoformat(posix)
 
 
-def heard(tide, *places, confirmed=True):
+def heard(tide, *places, confirmed=True, late_s=0.0):
     for place in places:
         time = arrival(tide, place)
         passage = Passage(f"{place}{tide}", place, KM[place], "x", time - 60, time, 0.9, True, f"b{tide}", confirmed)
-        execute(passages.statement(passage))
+        execute(passages.statement(passage._replace(late_s=late_s)))
 
 
 def own_event(identity, place, passage, verdict=None):
@@ -86,6 +86,13 @@ def sheets(cli, *arguments):
 
 def column(table, name):
     return [row[name] for row in table]
+
+
+def test_a_warning_counts_from_when_the_alert_was_raised_and_not_from_its_sound(cli, river):
+    heard(0, "M", late_s=45)
+    heard(0, "B", late_s=300)
+    tides, _ = sheets(cli)
+    assert column(tides[:2], "warning_s") == ["15", ""]
 
 
 def test_each_tides_predicted_forecast_and_observed_arrival(cli, river):

@@ -99,10 +99,10 @@ class Broker:
             self.now_s = min(self.now_s + SEND_EVERY_S, until_s)
             self.settle()
 
-    def alert(self, place, at_s):
+    def alert(self, place, at_s, late_s=0.0):
         self.wait_until(at_s)
         now = self[place].now(at_s)
-        detection = Detection(f"{ord(place):012x}", place, now.posix)
+        detection = Detection(f"{ord(place):012x}", place, now.posix, late_s=late_s)
         self[place].river.take(detection)
         self[place].exchange.note_news([detection], now)
         self.settle()
@@ -110,6 +110,12 @@ class Broker:
     def tellers(self):
         """Those who would tell the hook now."""
         return [place for place, one in self.computers.items() if not one.exchange.told_elsewhere(one.now(self.now_s))]
+
+
+def test_the_others_learn_how_late_an_alert_was_raised():
+    broker = Broker()
+    broker.alert("A", 0, late_s=75.0)
+    assert broker["C"].river.last_heard("A").late_s == 75
 
 
 def test_computers_find_each_other_and_make_the_same_records():

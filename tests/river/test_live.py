@@ -146,6 +146,17 @@ def test_only_a_source_that_is_listening_to_live_audio_is_hearing():
         assert observe(replace(update, provenance=provenance), "A", "here").spans == []
 
 
+def test_a_detection_keeps_how_late_its_alert_was_raised_across_its_closing_and_a_restart():
+    rig = Rig()
+    update = Update(SourceInfo("A", "bore"), "line", Clock(0.0), 110.0, age_s=40.0, made=START - 3600)
+    alert = {"type": "bore_alert", "start_s": 80.0, "alert_s": 100.0, "score": 0.6}
+    closing = alert | {"type": "bore", "passage_s": 105.0, "end_s": 110.0}
+    for record in (alert, closing):
+        observe(replace(update, records=[record]), "A", "here").give_to(rig.river)
+    rig.advance()
+    assert [one.late_s for one in restarted(rig).river.detections_at("A")] == [50]
+
+
 def test_a_countdown_outlasts_the_setting_of_the_clock(monkeypatch):
     clock = SimpleNamespace(time=time.time)
     monkeypatch.setattr(live, "time", clock)

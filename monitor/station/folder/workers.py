@@ -101,9 +101,10 @@ class LiveEdgeWorker(TrackWorker):
     def _add_health(self, update: Update, at_s: float) -> Update:
         """`at_s` is the second that a change of health is dated by."""
         processor = self.pipeline.processor
-        records = self._review_health(replace(update, position_s=at_s))
+        redated = replace(update, position_s=at_s)
+        records = self._review_health(redated)
         if not update.last:
-            records += processor.maintain(at_s + (update.loss.for_s if update.loss else 0))
+            records += processor.maintain(redated.now_s)
         records = [*update.records, *self._stamped(records)]
         return replace(update, records=records, health=self._health.health, remark=processor.remark())
 

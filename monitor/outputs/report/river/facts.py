@@ -47,6 +47,7 @@ class Sighting(NamedTuple):
     live: bool = True
     bore: str | None = None  # unknown if it was stored before its source was on the river
     confirmed: bool = False
+    late_s: float = 0.0  # from the sound of its alert until that was raised
     verdict: str | None = None
 
     @property
@@ -150,7 +151,8 @@ def _posix(text: str) -> float:
 def _sightings(own: Iterable[Record], heard: Iterable[passages.Passage]) -> list[Sighting]:
     """The river has every computer's detections. This computer's events add its marks, and what came before."""
     by_id = {
-        one.id: Sighting(one.id, one.place, one.alert, one.passage, one.live, one.bore, one.confirmed) for one in heard
+        one.id: Sighting(one.id, one.place, one.alert, one.passage, one.live, one.bore, one.confirmed, one.late_s)
+        for one in heard
     }
     for record in own:
         time = _posix(record["time"])

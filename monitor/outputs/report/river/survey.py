@@ -24,7 +24,7 @@ class Visit:
     alert: float | None = None
     predicted: float | None = None
     forecasts: Forecasts | None = None
-    warning_s: float | None = None  # from the first forecast, or else the alert, until `time`
+    warning_s: float | None = None  # from the first forecast, or else the raising of the alert, until `time`
     sighting: Sighting | None = None
     withdrawn: float | None = None
     is_unwarned: bool = False  # a bore came while the station was live, with neither a forecast nor an alert
@@ -125,7 +125,7 @@ def _visit(tide: Tide, place: str, facts: Facts, until: float) -> Visit:
 
     warnings = [forecasts.first.time] if forecasts else []
     if sighting and sighting.alert and sighting.live:
-        warnings.append(sighting.alert)
+        warnings.append(sighting.alert + sighting.late_s)
     is_warned = bool(warnings) and min(warnings) <= time
     was_live = any(one.live for one in tide.heard.values())
     return Visit(
