@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.audio.timestamps import TimeReader
+from monitor.bore.training.label_files import LabelFiles
 from monitor.bore.training.label_words import Verdict, verdict_of
 from monitor.bore.training.labels import Label, read_labels
 from monitor.bore.training.site import Site
@@ -147,6 +148,23 @@ def test_a_table_of_several_files_in_many_forms():
         save_raven(table, headings, [[row[heading] for heading in headings] for row in rows])
         assert bores_by_file(Site.read(Path("site"), TimeReader(UTC))) == expected, headings
         table.unlink()
+
+
+def test_the_work_of_reading_labels_grows_only_as_the_number_of_files(monkeypatch):
+    def count_hashes(n_files):
+        folder = Path(str(n_files))
+        paths = [Path(write(f"{folder}/{number}.wav", noise(0.1))) for number in range(n_files)]
+        for path in paths:
+            path.with_suffix(".txt").write_text("0\t0.1\tbore")
+        hashed = []
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "__hash__", lambda path: hashed.append(path) or hash(str(path)))
+            label_files = LabelFiles(folder, paths, print)
+            label_files.read(paths)
+            assert len(label_files.labels) == n_files
+        return len(hashed)
+
+    assert count_hashes(80) < 5 * count_hashes(20)
 
 
 def test_a_selection_that_fits_no_file_is_refused():

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
@@ -30,16 +30,17 @@ class LabelFiles:
     def __init__(self, data: Path, paths: Sequence[Path], note: Note) -> None:
         self.labels: dict[Path, list[Label]] = {}  # of each labelled recording, in its own seconds
         self.predecessors: dict[Path, Predecessor] = {}
-        self._paths = paths
+        self._all = FileSequence(paths)
         self._note = note
-        self._by_folder: defaultdict[Path, list[Path]] = defaultdict(list)
+        by_folder: defaultdict[Path, list[Path]] = defaultdict(list)
         self._by_stem: defaultdict[str, list[Path]] = defaultdict(list)
         for path in paths:
-            self._by_folder[path.parent].append(path)
+            by_folder[path.parent].append(path)
             self._by_stem[path.stem.casefold()].append(path)
+        self._folders = {folder: FileSequence(its_paths) for folder, its_paths in by_folder.items()}
 
         texts: defaultdict[Path, list[Path]] = defaultdict(list)  # by their names without an ending
-        for folder in sorted({*self._by_folder, data if data.is_dir() else data.parent}):
+        for folder in sorted({*by_folder, data if data.is_dir() else data.parent}):
             for text in sorted(folder.glob("[!.]*.[tT][xX][tT]")):
                 texts[folder / _ENDING.sub("", text.name)].append(text)
         self._own = {path: [*texts.get(path.with_suffix(""), []), *texts.get(path, [])] for path in paths}
@@ -60,7 +61,7 @@ class LabelFiles:
         for path, tables in self._own.items():
             for table in tables:
                 self.labels.setdefault(path, [])
-                covered |= self._add(table, path, set(self._paths))
+                covered |= self._add(table, path, self._all)
         bare = {path for path in unlabelled if path not in self.labels}
         for table in filter(_names_files, self._loose if bare else []):
             covered |= self._add(table, None, bare)
@@ -69,14 +70,14 @@ class LabelFiles:
             self._note(f'Raven\'s table has no selection in {len(empty)} file(s), such as "{empty[0]}": no bore.')
         self.labels |= {path: [] for path in empty}
 
-    def _add(self, table: Path, owner: Path | None, allowed: set[Path]) -> set[Path]:
+    def _add(self, table: Path, owner: Path | None, allowed: Container[Path]) -> set[Path]:
         """Returns the folders whose files the table takes as a sequence."""
         labels = read_labels(table, self._note)
         if owner and self._are_of_one_file(labels, owner):
             self.labels[owner] += [label.moved_to(label.start_s) for label in labels]
             return set()
         if owner and not any(label.file for label in labels):
-            placed = self._place_by_time(table, labels, self._from(owner))
+            placed = self._place_by_time(table, labels, self._sequence_from(owner))
         else:
             placed = self._place_by_name(table, labels)
         for path, label in placed:
@@ -92,14 +93,16 @@ class LabelFiles:
         names = {label.file for label in labels}
         if any(names):
             return len(names) == 1 and self._find(names.pop(), owner.parent) in (owner, None)
-        sequence = self._from(owner)
+        sequence = self._sequence_from(owner)
         return len(sequence.paths) == 1 or all(label.start_s <= sequence.end_s(owner) for label in labels)
 
-    def _from(self, first: Path) -> FileSequence:
+    def _sequence_from(self, first: Path) -> FileSequence:
         """With the files after it that have no label file."""
-        folder = self._by_folder[first.parent]
-        later = takewhile(lambda path: not self._own[path], folder[folder.index(first) + 1 :])
-        return self._sequence([first, *later])
+        folder = self._folders[first.parent]
+        paths = [first]
+        while (following := folder.after(paths[-1])) and not self._own[following]:
+            paths.append(following)
+        return self._sequence(paths)
 
     def _sequence(self, paths: Sequence[Path]) -> FileSequence:
         key = tuple(paths)
@@ -128,9 +131,8 @@ class LabelFiles:
 
         # Without offsets, the times may be each file's own, or run through the named files, or through all.
         named = self._sequence(list(dict.fromkeys(path for path, _ in found)))
-        whole = self._sequence(self._paths)
         readings = [[label.start_s for _, label in found]]
-        readings += [[label.start_s - one.start_s(path) for path, label in found] for one in (named, whole)]
+        readings += [[label.start_s - one.start_s(path) for path, label in found] for one in (named, self._all)]
         lengths_s = [named.end_s(path) - named.start_s(path) for path, _ in found]
         fitting = {tuple(round(at_s, 3) for at_s in starts_s) for starts_s in readings if _fit(starts_s, lengths_s)}
         if len(fitting) != 1:
@@ -156,8 +158,8 @@ class LabelFiles:
 
     def _join_following(self, path: Path, end_s: float) -> None:
         """A selection that runs past the end of its file makes the next one part of the same recording."""
-        sequence = self._sequence(self._by_folder[path.parent])
-        while following := sequence.after(path):
+        folder = self._folders[path.parent]
+        while following := folder.after(path):
             length_s = self._sequence([path]).end_s(path)
             end_s -= length_s
             if end_s <= SLACK_S:
