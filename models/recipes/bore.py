@@ -19,8 +19,9 @@ from models.recipes.bore_scenes import Batch, Extracted
 from models.recipes.data import FOLDS, cached
 from monitor.bore import trends
 from monitor.bore.classifier import Classifier, Rule
+from monitor.bore.followers import FloorFollower
 from monitor.bore.history import History
-from monitor.bore.methods import FLOOR_METHOD, WARM_UP_S
+from monitor.bore.methods import FLOOR_METHOD
 from monitor.bore.training import cost, fitting, scenes
 from monitor.bore.training.examples import BORE, HOP_S, OTHER, Example
 from monitor.core.arrays import Flags, Floats
@@ -35,7 +36,6 @@ BATCHES = {"wide": 4, "warm": 2, "plain": 3, "unseen": 2}  # in a fold
 TESTED_FAMILIES = ("wide", "warm", "plain")
 RULE_BATCHES = 2  # of each family and fold, on which the threshold is chosen
 CHECK_SCENES = Batch("wide", 0, 100_000, 100_280)  # which no model learns from
-CHECK_STRIDE = 10
 
 WINDOWS = 4  # of a scene: its neighbours teach little more
 CENTRES = 3000
@@ -86,7 +86,7 @@ def _some_windows(rng: np.random.Generator, scene: Extracted) -> tuple[Floats, F
     """(windows, features) and whether each is of a bore. A scene with a bore gives one window of its flood at most."""
     rows, times_s = scene.windows
     past = History(trends.LAYOUT, HOP_S).push(rows.astype(np.float32), times_s[:, 0])
-    eligible = (past.age_s >= WARM_UP_S) & trends.has_risen(past)
+    eligible = FloorFollower.eligible(past)
     labels = Example(scene.name, "", times_s, rows[:, 0], eligible, rows[:0], scene.bores).labels()
     chosen = np.zeros(len(rows), np.bool_)
     for label in (BORE, OTHER):
@@ -135,7 +135,7 @@ def main(data: Path) -> None:
     shipped = Classifier(FLOOR_METHOD, fit(data, every_batch), choose_rule(data))
     about = "Trained on simulated bores only: a starting point until tried on site."
     modelfile.save(shipped.to_model(about), modelfile.shipped_path("bore"))
-    scenes.write(examples_of(data, [CHECK_SCENES]), FLOOR_METHOD, scenes.shipped_path(), CHECK_STRIDE)
+    scenes.write(examples_of(data, [CHECK_SCENES]), FLOOR_METHOD, scenes.shipped_path())
     print(shipped.rule)
 
 

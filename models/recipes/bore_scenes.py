@@ -16,7 +16,7 @@ from numpy.random import Generator
 from models.recipes import plain_scenes
 from models.recipes.data import FOLDS, cached, outdoor_folds, people_folds
 from monitor.bore.background import SLOT_S, Background
-from monitor.bore.classifier import FLOOR
+from monitor.bore.classifier import LOWEST_MARGIN
 from monitor.bore.methods import METHODS
 from monitor.bore.training.examples import Bore, Example, WindowRows, extract
 from monitor.bore.training.scenes import SEPARATOR
@@ -183,7 +183,7 @@ def _level_margins(scene: Scene) -> Doubles:
     levels_db = 10 * np.log10(powers[1:] + powers[:-1])[:, None]  # (windows, 1)
     background_db = Background(SLOT_S).follow(levels_db, np.arange(len(levels_db)))
     rises_db = (levels_db - background_db)[:, 0]
-    return np.where(rises_db >= THRESHOLD_DB, 1, FLOOR)
+    return np.where(rises_db >= THRESHOLD_DB, 1, LOWEST_MARGIN)
 
 
 def export(data: Path, folder: Path, count: int = 30) -> None:

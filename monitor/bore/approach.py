@@ -34,7 +34,7 @@ NAMES = [
 
 
 def has_risen(past: Past) -> Flags:
-    """(windows,): whether some zone stands over the background."""
+    """(windows,): whether the level in some zone has risen over the background."""
     return np.asarray(past.rise[:, ZONE_LEVELS].max(axis=1) >= MIN_RISE_DB)
 
 

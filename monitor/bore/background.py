@@ -15,7 +15,7 @@ MEMORY_SLOTS = MEMORY_S // SLOT_S
 
 
 class Background:
-    """A slow approach fills too little of 30 minutes to raise it much."""
+    """A low quantile of the last half hour's levels. A slow approach fills too little of that time to raise it."""
 
     def __init__(self, windows_per_slot: int) -> None:
         self.level: Floats | None = None  # dB, (bands,), once a slot is full

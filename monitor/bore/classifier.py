@@ -9,11 +9,13 @@ from pydantic import BaseModel, ConfigDict, Field
 from monitor.bore.events import EventMachine
 from monitor.bore.methods import METHODS, Method
 from monitor.core.arrays import Doubles, Flags, Floats
+from monitor.learn import modelfile
 from monitor.learn.machine import KernelMachine
 from monitor.learn.modelfile import Model
 from monitor.learn.stages import Stage
 
-FLOOR = -1.5  # the margin of a window that cannot be a bore. None counts for less, or it would delay an alert.
+# The margin of a window that cannot be a bore. Lower margins are raised to it, or they would delay an alert.
+LOWEST_MARGIN = -1.5
 SENSITIVITY_SPAN = 1.6  # of margin, from sensitivity 0 to 1
 
 
@@ -36,7 +38,7 @@ class Rule(BaseModel):
         return self.probability(self.margin + (0.5 - sensitivity) * SENSITIVITY_SPAN)
 
     def event_machine(self, sensitivity: float) -> EventMachine:
-        """A new one, for one stream's scores."""
+        """A new event machine, for one stream's scores."""
         return EventMachine(self.threshold(sensitivity), self.hold_s)
 
 
@@ -65,9 +67,9 @@ class Classifier:
 
 def margins_of(machine: KernelMachine, eligible: Flags, features: Floats) -> Doubles:
     """(windows,) of margins, given the (eligible windows, features)."""
-    margins = np.full(len(eligible), FLOOR)
+    margins = np.full(len(eligible), LOWEST_MARGIN)
     if len(features):
-        margins[eligible] = np.maximum(machine(features)[:, 0], FLOOR)
+        margins[eligible] = np.maximum(machine(features)[:, 0], LOWEST_MARGIN)
     return margins
 
 
@@ -76,7 +78,7 @@ class Smoother:
 
     def __init__(self, smoothing_s: float, hop_s: float) -> None:
         self._memory = math.exp(-hop_s / smoothing_s) if smoothing_s else 0.0
-        self.smoothed = FLOOR
+        self.smoothed = LOWEST_MARGIN
 
     def push(self, margins: Doubles) -> list[float]:
         """The mean after each of the next (windows,) margins."""
@@ -97,3 +99,7 @@ class Scorer:
     def push(self, margins: Doubles) -> list[float]:
         """The score of each of the next (windows,) margins."""
         return list(map(self._rule.probability, self.smoother.push(margins)))
+
+
+def shipped_classifier() -> Classifier:
+    return Classifier.from_model(modelfile.load(modelfile.shipped_path("bore")))

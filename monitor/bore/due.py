@@ -1,4 +1,4 @@
-"""When a bore is due, by the tide table or by a forecast: the detector is readier then, and says if it cannot hear."""
+"""While a table or a forecast has a bore due, the threshold is lower, and a source that cannot hear reports that."""
 
 import math
 from collections.abc import Sequence
@@ -6,30 +6,29 @@ from typing import Any
 
 from monitor.bore.classifier import Rule
 from monitor.bore.flood import with_odds
-from monitor.bore.tides import LEAD_S
+from monitor.bore.tides import LEAD_S, TIDE_S
 from monitor.pipeline.expectations import Expectation
 
-TIDE_S = 44_700.0  # from one tide to the next
 SHARE_ON_TIME = 0.9  # of bores, which pass within their prediction's range
 MAX_ODDS = 3.0  # going further multiplies the false alarms for a few more seconds of warning
-MIN_MARGIN = -0.3  # sounds that only rise reach this often, so no prediction lowers the threshold further
+MIN_DUE_MARGIN = -0.3  # other rising sounds often reach this, so no prediction lowers the threshold further
 TROUBLE_LASTS_S = 15.0  # a source that reconnects sooner will still hear the bore
 
 
 def odds_factor(expectation: Expectation) -> float:
-    """How many times likelier a bore is while this one is due than at a time taken by chance."""
+    """How many times likelier a bore is while this one is due than at a random time."""
     due_s = expectation.latest - expectation.earliest + LEAD_S
     return min(max(SHARE_ON_TIME * TIDE_S / due_s, 1.0), MAX_ODDS)
 
 
 def due_threshold(threshold: float, rule: Rule, expectation: Expectation) -> float:
-    """The score that says as much while this bore is due as `threshold` does without a prediction."""
+    """The threshold while this bore is due: the score that then has the odds which `threshold` usually has."""
     lowered = with_odds(threshold, 1 / odds_factor(expectation))
-    return min(threshold, max(lowered, rule.probability(MIN_MARGIN)))
+    return min(threshold, max(lowered, rule.probability(MIN_DUE_MARGIN)))
 
 
 class DueWatch:
-    """Which predictions one source still waits for, and which it has owned that it cannot hear. Times are POSIX."""
+    """The predicted bores that one source still waits for, and those reported as unwatched. Times are POSIX."""
 
     def __init__(self) -> None:
         self._heard: Expectation | None = None  # the time in which the last convincing bore passed
@@ -37,13 +36,13 @@ class DueWatch:
         self._troubled_since = math.inf
 
     def due(self, expectations: Sequence[Expectation], now: float) -> Expectation | None:
-        """Of the bores that could be approaching now, the one that is predicted most closely."""
+        """The prediction with the narrowest range, among those whose bores could be approaching now."""
         current = [one for one in expectations if one.earliest - LEAD_S <= now <= one.latest]
         waiting = [one for one in current if not _overlap(one, self._heard)]
         return min(waiting, key=lambda one: one.latest - one.earliest, default=None)
 
-    def hear(self, alert: float, passage: float) -> None:
-        """Take a convincing bore. A doubtful one may be a false alarm, so the wait goes on after that."""
+    def note_bore(self, alert: float, passage: float) -> None:
+        """Stop waiting after a convincing bore. A doubtful one may be a false alarm, so it does not end the wait."""
         self._heard = Expectation(alert, passage)
 
     def is_unwatched(self, due: Expectation | None, now: float, *, can_hear: bool) -> bool:

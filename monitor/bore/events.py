@@ -69,7 +69,7 @@ class Event:
 
     @property
     def has_risen(self) -> bool:
-        """Whether the level tells anything of it."""
+        """Whether the level rose enough to show when the front passed. Under gain control it does not."""
         return self.peak_db >= self.before_db + RISEN_DB
 
     def is_rising_at(self, at_s: float) -> bool:
@@ -78,7 +78,7 @@ class Event:
 
     @property
     def passage_s(self) -> float:
-        """As far as is known yet."""
+        """When the front passed, by the windows so far."""
         if self.has_risen:
             return self.peak_s
         return max((self.best_s + self.strong_s) / 2 - SCORE_LAG_S, self.alert_s)
@@ -170,7 +170,7 @@ class EventMachine:
         return [record]
 
     def discard(self, last_s: float) -> None:
-        """The levels of the last so many seconds came from a faulty microphone."""
+        """Forget the levels of the last so many seconds, which came from a faulty microphone."""
         since_s = self._now_s - last_s
         self._earlier = deque(level for level in self._earlier if level.at_s < since_s)
         if self._flood:
@@ -196,7 +196,7 @@ class EventMachine:
         }
 
     def restore(self, snapshot: dict[str, Any], shift_s: float) -> None:
-        """An older version's snapshot lacks some of the fields."""
+        """Take up a snapshot. One from the first release lacks some of the fields."""
         self._now_s = snapshot["now_s"] + shift_s
         self._held_s = snapshot["held_s"]
         self._levels = deque(Level(at_s + shift_s, *rest) for at_s, *rest in snapshot["levels"])
@@ -213,7 +213,7 @@ class EventMachine:
             self.event = Event(**asdict(defaults) | fields)
 
     def _cross_gap(self, gap_s: float) -> None:
-        """What was only building up is over. An open event waits, or the same bore would be announced again."""
+        """A gap ends a rise in the score. An open event stays open, or its bore would be announced again."""
         self._rising_s = None
         self._held_s = 0.0
         if self.event:
@@ -230,7 +230,7 @@ class EventMachine:
         return Level(sum(times_s) / len(levels), sum(values_db) / len(levels))
 
     def _loudest_sound_db(self) -> float | None:
-        """Of the windows that the present level is the mean of."""
+        """The highest `sound_db` in the last LEVEL_S."""
         return max((level.sound_db for level in self._levels if level.sound_db is not None), default=None)
 
     def _remember(self, level: Level) -> None:
@@ -242,7 +242,7 @@ class EventMachine:
             earlier.popleft()
 
     def _follow_flood(self, level: Level, *, is_due: bool) -> float:
-        """Returns the score that the last event asks of a new alert."""
+        """Give the level to the flood guard, and return the score that it requires of a new alert."""
         if self._flood and self._now_s >= self._flood.until_s:
             self._flood = None
         if self._flood is None or self.event:

@@ -18,7 +18,7 @@ class _Stream:
         self._follower = self._method.follower(hop_s)
 
     def __call__(self, windows: Windows) -> Floats:
-        """(windows, features). Digital silence has none, since the detector passes over it."""
+        """(windows, features). The row of a digitally silent window is NaN, since the detector skips it."""
         rows = self._method.extract(windows)
         audible = self._method.audible(rows)
         table = np.full((len(rows), len(self._method.features.names)), np.nan, np.float32)

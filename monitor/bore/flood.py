@@ -28,7 +28,7 @@ def with_odds(score: float, factor: float) -> float:
 
 @dataclass
 class FloodGuard:
-    """What the last event asks of the next one."""
+    """What is remembered of the last event, to set the score that the next one needs."""
 
     until_s: float
     passage_s: float  # the last event's
@@ -75,7 +75,7 @@ class FloodGuard:
         return least
 
     def discard(self, since_s: float) -> None:
-        """The levels since then came from a faulty microphone."""
+        """Forget the levels since then, which came from a faulty microphone."""
         if self.peak_db is not None:
             self.low_db = self.peak_db  # the next level replaces it
         self.calm_since_s = None

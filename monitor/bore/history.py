@@ -63,7 +63,7 @@ class Past(NamedTuple):
 
 
 class History:
-    """It looks only at the past. A gap is bridged, or a rise during an outage would seem to have been sudden."""
+    """One stream's latest rows. A gap is interpolated, or a rise during an outage would seem to have been sudden."""
 
     def __init__(self, layout: Layout, hop_s: float) -> None:
         self._layout = layout
@@ -115,7 +115,7 @@ class History:
         }
 
     def restore(self, snapshot: dict[str, Any], shift_s: float) -> None:
-        """A snapshot of other rows than this layout's is passed over."""
+        """Take up a snapshot, unless its rows have another width than this layout's."""
         if snapshot.get("width", FIRST_WIDTH) != self._layout.width:
             return
         self._rows = unpack_rows(snapshot["history"], self._layout.width).copy()  # read-only rows need another kernel
@@ -151,7 +151,7 @@ class History:
         return np.asarray(before + progress * (after - before))
 
     def _check_gain(self, levels_db: Floats) -> None:
-        """A background that was learnt at a higher gain would hide a bore."""
+        """Start afresh if the stream resumes much quieter. A background learnt at a higher gain would hide a bore."""
         self._is_resuming = False
         background_db = self._background.level
         if background_db is not None and np.mean(background_db - levels_db) > GAIN_DROP_DB:

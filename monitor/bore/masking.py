@@ -1,4 +1,4 @@
-"""Whether lasting noise would hide an ordinary bore. It only tells of that, and has no say in detection.
+"""Whether lasting noise would hide an ordinary bore. This is only reported, and has no effect on detection.
 
 The gain is unknown, so an ordinary bore is taken to stand about 22 dB over the site's usual floor. The floor is the
 level in the pauses of other sounds. Time is counted in slots of audio, so a gap leaves everything as it was.
@@ -29,7 +29,7 @@ STAYING_MASKED = Limits(rise_db=11.0, whole_rise_db=3.0, overload_dbfs=-14.0)
 # Noise masks when it fills SHARE of the recent slots and has stopped growing, which an approaching bore has not.
 LASTING_SLOTS = 18
 CLEARING_SLOTS = 12
-JUDGED_EVERY_SLOTS = 3
+CHECKED_EVERY_SLOTS = 3
 SHARE = 0.8
 GROWING_DB = 3.0  # from the first third of the lasting slots to the last
 
@@ -93,8 +93,8 @@ class MaskingDetector:
         self._count = 0  # of slots so far, which numbers the next
         self._recent = _Slots(LASTING_SLOTS)
         self._memory = _Slots(MEMORY_SLOTS)  # it stands still while the stream is masked
-        self._day = _Slots(DAY_SAMPLES)  # so does this
-        self._masked_from: int | None = None  # the slot
+        self._day = _Slots(DAY_SAMPLES)  # this too stands still then
+        self._masked_from: int | None = None  # the slot in which masking began
         self._bore_at = -LONG_FLOOD_SLOTS  # the last slot of a convincing bore
         self._front_db = 0.0  # its loudest floor, as the mean of the bands
         self._is_resuming = False
@@ -109,7 +109,7 @@ class MaskingDetector:
                 self._note_bore()
             if self._masked_from is not None:
                 records = self._clear_if_over(end_s, self._count - self._masked_from)
-            elif not is_approaching and place % JUDGED_EVERY_SLOTS == 0:
+            elif not is_approaching and place % CHECKED_EVERY_SLOTS == 0:
                 records = self._mask_if_lasting(end_s)
         self._place = place
         self._open_slot.append(floors_db)
@@ -167,7 +167,7 @@ class MaskingDetector:
         self._count += 1
 
     def _note_bore(self) -> None:
-        """The event may have become convincing only after its loudest slot."""
+        """Remember the bore's loudest recent slot, since the event may have become convincing only after it."""
         loudest_db = max(float(row[_BANDS].mean()) for row in self._recent.rows)
         is_same_bore = self._count - self._bore_at < FLOOD_SLOTS
         self._front_db = max(loudest_db, self._front_db) if is_same_bore else loudest_db
@@ -179,7 +179,7 @@ class MaskingDetector:
         return bool(is_under_front and self._count - self._bore_at < FLOOD_SLOTS)
 
     def _check_gain(self, row: Floats) -> None:
-        """A floor that was learnt at a lower gain would make the river itself noise."""
+        """Start afresh if all bands resume much louder. After a rise in gain, the river itself would count as noise."""
         self._is_resuming = False
         if self._recent.rows and self._masked_from is None:
             rise_db = (row - self._recent.rows[-1])[_BANDS]
@@ -191,7 +191,7 @@ class MaskingDetector:
             slots.forget_from(number)
 
     def _rises_db(self, rows: Floats) -> Floats:
-        """Over the usual floor. Both are of shape (slots, bands + 1)."""
+        """How far the (slots, bands + 1) rows stand over the usual floor."""
         if not self._memory.rows:
             return np.zeros_like(rows)
         usual_db = self._memory.quantile(USUAL_QUANTILE)
@@ -204,7 +204,7 @@ class MaskingDetector:
             return []
         rows = np.array(self._recent.rows)
         rises_db = self._rises_db(rows)
-        is_overloaded, is_noisy = _judge(rows, rises_db, BECOMING_MASKED)
+        is_overloaded, is_noisy = _too_loud(rows, rises_db, BECOMING_MASKED)
         if np.mean(is_overloaded | is_noisy) < SHARE or self._is_flood(rows):
             return []
         third = LASTING_SLOTS // 3
@@ -212,13 +212,13 @@ class MaskingDetector:
         if rise_db - np.median(rises_db[:third][_BANDS]) >= GROWING_DB:
             return []
         self._masked_from = self._count
-        self.reason = _noisy(rise_db) if is_noisy.mean() >= SHARE else _OVERLOADED
+        self.reason = _noise_reason(rise_db) if is_noisy.mean() >= SHARE else _OVERLOADED
         return [{"type": "bore_masked", "start_s": now_s, "reason": self.reason}]
 
     def _clear_if_over(self, now_s: float, masked_slots: int) -> list[Record]:
         rows = np.array(self._recent.rows)[-CLEARING_SLOTS:]
         rises_db = self._rises_db(rows)
-        is_overloaded, is_noisy = _judge(rows, rises_db, STAYING_MASKED)
+        is_overloaded, is_noisy = _too_loud(rows, rises_db, STAYING_MASKED)
         has_cleared = len(rows) == CLEARING_SLOTS and np.mean(is_overloaded | is_noisy) <= 1 - SHARE
         is_like_gain = np.ptp(rises_db.mean(axis=0)[_BANDS]) < ALIKE_DB
         accepted_slots = GAIN_ACCEPTED_SLOTS if is_like_gain else NOISE_ACCEPTED_SLOTS
@@ -231,13 +231,13 @@ class MaskingDetector:
         return [{"type": "bore_unmasked", "start_s": now_s, "masked_s": masked_slots * SLOT_S}]
 
 
-def _judge(rows: Floats, rises_db: Floats, limits: Limits) -> tuple[Flags, Flags]:
+def _too_loud(rows: Floats, rises_db: Floats, limits: Limits) -> tuple[Flags, Flags]:
     """Which of (slots, bands + 1) are overloaded, and which are noisy."""
     has_risen = np.median(rises_db[_BANDS], axis=1) >= limits.rise_db
     return rows[_WHOLE] >= limits.overload_dbfs, has_risen & (rises_db[_WHOLE] >= limits.whole_rise_db)
 
 
-def _noisy(rise_db: float) -> str:
+def _noise_reason(rise_db: float) -> str:
     return (
         f"Masked: lasting noise {rise_db:.0f} dB over this site's usual level would hide an ordinary bore. "
         "Keep watch by eye, and shelter the microphone or move it away from the noise."

@@ -17,7 +17,7 @@ def mean(values: Floats, axis: int = 0) -> Floats:
 
 
 def clip(values: Floats, low: float, high: float) -> Floats:
-    """As `np.clip`, for the same reason."""
+    """As `np.clip`, which is also slow on a small array."""
     return np.asarray(np.minimum(np.maximum(values, low), high))
 
 
@@ -37,7 +37,7 @@ def log_spread(db: Floats) -> Floats:
 
 
 def added_db(levels_db: Floats, rise_db: Floats) -> Floats:
-    """The levels of what has been added to a background, over which they have risen so far."""
+    """The level of the new sound alone, from the whole level and its rise over the background."""
     return np.asarray(levels_db + 10 * np.log10(np.maximum(1 - 10 ** (rise_db / -10), 0.15)))
 
 

@@ -46,7 +46,7 @@ class BorePanels(Panels):
 
 
 def _draw_banner(view: SourceView, elsewhere: str, canvas: Canvas) -> None:
-    """Only a bore outranks a source that cannot hear: such a station must never look quiet."""
+    """A source that cannot hear must never look quiet, so its trouble takes the banner unless there is a bore."""
     latest: Reading | None = view.readings[-1] if view.readings else None
     words, style = _BANNERS[latest.phase if latest else Phase.LEARNING]
     trouble = _trouble(view) or elsewhere

@@ -15,7 +15,8 @@ from monitor.bore.flood import CONVINCING
 from monitor.bore.loudness import Loudness
 from monitor.bore.masking import MaskingDetector
 from monitor.bore.sound import FRONT
-from monitor.bore.tides import TideTable, TideWatch
+from monitor.bore.tide_watch import TideWatch
+from monitor.bore.tides import TideTable
 from monitor.core.arrays import Floats
 from monitor.core.clock import Clock
 from monitor.core.records import Record
@@ -65,20 +66,19 @@ class BoreTask(Task):
 
     @property
     def grid_s(self) -> float:
-        """One slot of the background."""
+        """The length of one slot of the background."""
         whole_samples_s = round(self.hop_s * FRONT.rate_hz) / FRONT.rate_hz
         return whole_samples_s * round(SLOT_S / self.hop_s)
 
     def start(self, name: str, clock: Clock) -> "BoreProcessor":
-        if self._tides is None:
-            return BoreProcessor(self, None)
-        if clock.origin is None:
+        if self._tides and clock.origin is not None:
+            return BoreProcessor(self, TideWatch(self._tides))
+        if self._tides:
             log.warning(
                 'The tide table is not used for "%s", whose time is unknown. Name files as in 20270321_140500.wav.',
                 name,
             )
-            return BoreProcessor(self, None)
-        return BoreProcessor(self, TideWatch(self._tides))
+        return BoreProcessor(self, None)
 
     def checks(self) -> dict[str, Callable[[], str]]:
         return {"tide table": self._tides.check} if self._tides else {}
@@ -169,7 +169,7 @@ class BoreProcessor(Processor):
         return self._tides.maintain(now_s, self.clock) if self._tides else []
 
     def review_health(self, health: Health, now_s: float) -> list[Record]:
-        """Tell people that a bore is due and cannot be heard, unless they have its alert."""
+        """Report that a bore is due and cannot be heard, unless it has already been alerted."""
         due = None if self.open_event else self._due_at(now_s)
         can_hear = not health.is_lost and health.state != "masked"
         if not self._due.is_unwatched(due, self.clock.posix(now_s), can_hear=can_hear):
@@ -217,7 +217,7 @@ class BoreProcessor(Processor):
         }
 
     def restore(self, snapshot: Snapshot, shift_s: float) -> None:
-        """An open event is kept even if the model has been replaced."""
+        """Take up a snapshot. An open event is kept even if the model has been replaced."""
         self._events.restore(snapshot["events"], shift_s)
         self._is_suspended = snapshot.get("is_suspended", False)
         if self._tides and snapshot["tides"]:
@@ -251,7 +251,7 @@ class BoreProcessor(Processor):
             sound_db = self._task.loudness.sound_db(windows, index)
         records = self._events.step(start_s, end_s, score, level_db, sound_db=sound_db, due_threshold=lowered)
         if bore := self._convincing_event():
-            self._due.hear(self.clock.posix(bore.alert_s), self.clock.posix(bore.passage_s))
+            self._due.note_bore(self.clock.posix(bore.alert_s), self.clock.posix(bore.passage_s))
         return records
 
     def _step_masking(self, end_s: float, floors_db: Floats) -> list[Record]:
@@ -264,7 +264,7 @@ class BoreProcessor(Processor):
         return event if event and event.score >= CONVINCING else None
 
     def _due_at(self, now_s: float) -> Expectation | None:
-        """The bore that the tide table or a forecast has approaching then, unless it has been heard."""
+        """The bore that the tide table or a forecast expects at that time, unless it has already passed."""
         if self.clock.origin is None:
             return None
         now = self.clock.posix(now_s)

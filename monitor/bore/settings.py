@@ -24,7 +24,7 @@ class BoreSettings(TaskSettings):
     tide_timezone: Name | None = None
 
     def hints(self, config: "Config") -> "Hints":
-        """For reading a table of arrivals. The site's name is the place's if there is only one source."""
+        """What the settings say of a table of arrivals. With only one source, the site's name may name its place."""
         from monitor.bore.arrivals import Hints
 
         names = [self.tide_place] if self.tide_place else []

@@ -10,6 +10,7 @@ from monitor.config.schema import Config
 from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError
 from monitor.core.records import Record
+from monitor.pipeline.expectations import Expectation
 
 COMING = 14  # arrivals: about a week
 
@@ -27,17 +28,17 @@ def shown_tides(config: Config, now: float) -> list[Record]:
     summary = table.source.summary(now)
     summary["file"] = Path(summary.pop("path")).name
     clock = Clock(zone=config.site.timezone)
-    times = [at for at in table.arrivals if at + table.margin_s(at) > now]
-    coming = [_arrival(at, table.margin_s(at), clock) for at in times[:COMING]]
+    times = [at for at in table.arrivals if table.expectation(at).latest > now]
+    coming = [_arrival(at, table.expectation(at), clock) for at in times[:COMING]]
     return [{"name": "tides", "error": None, "summary": summary, "coming": coming}]
 
 
 @lru_cache(maxsize=32)
 def _read(path: Path, hints: Hints, tolerance_min: float, stamp: object) -> TideTable:
-    """It is read again only when its `stamp` has changed."""
+    """The table, which is read again only when the file's `stamp` has changed."""
     return TideTable.read(path, hints, tolerance_min)
 
 
-def _arrival(posix: float, margin_s: float, clock: Clock) -> Record:
-    times = {"time": posix, "earliest": posix - margin_s, "latest": posix + margin_s}
+def _arrival(posix: float, expected: Expectation, clock: Clock) -> Record:
+    times = {"time": posix, "earliest": expected.earliest, "latest": expected.latest}
     return {name: clock.isoformat(moment) for name, moment in times.items()}

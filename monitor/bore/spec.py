@@ -69,11 +69,7 @@ class BoreSpec(TaskSpec):
     models = ("bore",)
     data_help = "a folder of labelled recordings, or --reviewed for a station's marked bores"
     event_columns = ("passage_time", "peak_db")
-    training_flags = (
-        "sensitivity",
-        "tide_column",
-        "tide_timezone",
-    )
+    training_flags = ("sensitivity", "tide_column", "tide_timezone")
     record_types = (
         RecordType(
             "bore_alert",

@@ -1,32 +1,26 @@
-"""Events against a table of predicted arrivals. It marks events and adds records, and never hides one."""
+"""A table of predicted arrivals, as the station uses it."""
 
 from __future__ import annotations
 
 import logging
-import math
 import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import tzinfo
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError
-from monitor.core.records import Record
 from monitor.pipeline.expectations import Expectation
-from monitor.pipeline.windows import WINDOW_S
 
 if TYPE_CHECKING:
     from monitor.bore.arrivals import ArrivalTable, Hints
 
 LEAD_S = 240.0  # an alert may come this long before its bore passes
-CLOCK_STEP_S = 300.0  # a clock that moves this far at once was set, and the time between never happened
-LOOK_BACK_S = 12 * 3600.0  # after a long pause, only the last tide is told as missed
-REREAD_S = 10.0  # between looks at the file
-REMINDER_S = 86400.0  # between alerts that the table is of no use
+TIDE_S = 44_700.0  # from one tide to the next
 
 log = logging.getLogger(__name__)
 
@@ -38,10 +32,7 @@ class TideTable:
     arrivals: list[float]  # POSIX seconds, in order. Of a range, its middle
     tolerance_s: float
     spreads_s: Mapping[float, float] = field(default_factory=dict)  # half the length of each arrival that is a range
-    max_spread_s: float = 0.0
-    source: ArrivalTable | None = None
-    path: Path | None = None
-    zone: tzinfo | None = None
+    source: ArrivalTable | None = None  # the file as it was read
     stamp: tuple[int, int] | None = None  # the file's size and time of change
 
     @classmethod
@@ -53,8 +44,11 @@ class TideTable:
         arrivals = sorted(arrival.time.timestamp() for arrival in source.arrivals)
         ranges = [arrival for arrival in source.arrivals if arrival.earliest < arrival.latest]
         spreads_s = {arrival.time.timestamp(): (arrival.latest - arrival.time).total_seconds() for arrival in ranges}
-        max_spread_s = max(spreads_s.values(), default=0.0)
-        return cls(arrivals, 60 * tolerance_min, spreads_s, max_spread_s, source, path, hints.site_zone, stamp)
+        return cls(arrivals, 60 * tolerance_min, spreads_s, source, stamp)
+
+    @cached_property
+    def max_spread_s(self) -> float:
+        return max(self.spreads_s.values(), default=0.0)
 
     def spread_s(self, arrival: float) -> float:
         return self.spreads_s.get(arrival, 0.0)
@@ -62,6 +56,11 @@ class TideTable:
     def margin_s(self, arrival: float) -> float:
         """How far from the arrival its bore may pass."""
         return self.spread_s(arrival) + self.tolerance_s
+
+    def expectation(self, arrival: float) -> Expectation:
+        """The time in which this arrival's bore may pass."""
+        margin_s = self.margin_s(arrival)
+        return Expectation(arrival - margin_s, arrival + margin_s)
 
     def between(self, earliest: float, latest: float) -> list[float]:
         """The arrivals that lie between these times, or whose ranges reach there."""
@@ -71,12 +70,12 @@ class TideTable:
         return [at for at in nearby if earliest - self.spread_s(at) <= at <= latest + self.spread_s(at)]
 
     def warn(self) -> None:
-        """Of what the file holds and was not used, or was used for want of better."""
+        """Log what the reader left unused, or had to assume."""
         for caveat in self.source.caveats() if self.source else []:
             log.warning("%s", caveat)
 
     def check(self) -> str:
-        """For `monitor doctor`: how it was read, also if it has run out."""
+        """Describe how it was read, for `monitor doctor`. If it has run out, the description goes into the error."""
         now = time.time()
         description = self.source.describe(now) if self.source else ""
         try:
@@ -87,129 +86,17 @@ class TideTable:
 
     def check_current(self, now: float) -> None:
         """Raises `MonitorError` if the table has run out."""
-        if self.arrivals[-1] + self.margin_s(self.arrivals[-1]) < now:
-            last = Clock(zone=self.zone).local(self.arrivals[-1])
+        if self.source and self.expectation(self.arrivals[-1]).latest < now:
+            last = Clock(zone=self.source.hints.site_zone).local(self.arrivals[-1])
             raise MonitorError(
-                f'The tide table "{self.path}" ran out on {last:%Y-%m-%d}, so a missed bore cannot be told. '
+                f'The tide table "{self.source.path}" ran out on {last:%Y-%m-%d}, so a missed bore cannot be told. '
                 "Add the coming arrivals to it."
             )
 
 
 def stamp_of(path: Path) -> tuple[int, int] | None:
+    """The file's size and time of change, or None if it cannot be found."""
     with suppress(OSError):
         status = path.stat()
         return status.st_size, status.st_mtime_ns
     return None
-
-
-class TideWatch:
-    """One source's events against the table. All that it remembers is in POSIX time, so the table may be replaced."""
-
-    def __init__(self, table: TideTable) -> None:
-        self._table = table
-        self._origin: float | None = None  # of the clock, when it was last seen
-        self._checked: float | None = None  # arrivals before this are settled
-        self._heard: list[tuple[float, float]] = []  # the latest bores' alerts and passages
-        self._stamp = table.stamp
-        self._unreadable: str | None = None  # why the file as it is now cannot be used
-        self._reread_s = -math.inf
-        self._reminded_s = -math.inf
-
-    def next_arrival(self, clock: Clock) -> float | None:
-        """The first that is neither heard nor missed."""
-        arrivals = self._table.arrivals
-        settled = clock.posix(0) if self._checked is None else self._checked
-        for index in range(bisect_left(arrivals, settled - self._table.max_spread_s), len(arrivals)):
-            arrival = arrivals[index]
-            if arrival + self._table.spread_s(arrival) >= settled and not self._was_heard(arrival):
-                return arrival
-        return None
-
-    def expectations(self, now: float) -> list[Expectation]:
-        """The arrivals whose bores could be approaching at this POSIX time, each with its tolerance."""
-        table = self._table
-        arrivals = table.between(now - table.tolerance_s, now + table.tolerance_s + LEAD_S)
-        return [Expectation(at - table.margin_s(at), at + table.margin_s(at)) for at in arrivals]
-
-    def review(self, records: list[Record], now_s: float, clock: Clock) -> list[Record]:
-        """Mark the records, and put a `bore_missed` before them for each arrival whose time has run out."""
-        for record in records:
-            if "alert_s" in record:
-                self._mark(record, clock)
-        return self._missed(now_s, clock) + records
-
-    def maintain(self, now_s: float, clock: Clock) -> list[Record]:
-        """Take up an edit of the file, and tell once a day while the table is of no use."""
-        if 0 <= now_s - self._reread_s < REREAD_S:
-            return []
-        self._reread_s = now_s
-        self._reread()
-        reason = self._unreadable
-        try:
-            self._table.check_current(clock.posix(now_s))
-        except MonitorError as error:
-            reason = reason or str(error)
-        if reason is None or now_s - self._reminded_s < REMINDER_S:
-            return []
-        self._reminded_s = now_s
-        return [{"type": "tides_unusable", "start_s": now_s, "reason": reason}]
-
-    def snapshot(self) -> dict[str, Any]:
-        return {"checked": self._checked, "heard": list(self._heard)}
-
-    def restore(self, snapshot: dict[str, Any]) -> None:
-        self._checked = snapshot["checked"]
-        self._heard = [(alert, passage) for alert, passage in snapshot["heard"]]
-
-    def _reread(self) -> None:
-        table = self._table
-        source = table.source
-        if source is None or stamp_of(source.path) == self._stamp:
-            return
-        self._stamp = stamp_of(source.path)
-        self._reminded_s = -math.inf
-        try:
-            self._table = TideTable.read(source.path, source.hints, table.tolerance_s / 60)
-            self._unreadable = None
-        except MonitorError as error:
-            self._unreadable = f"{error} The table that was read before stays in use."
-
-    def _mark(self, record: Record, clock: Clock) -> None:
-        """A table predicts the passage, which at the alert is still to come."""
-        alert = clock.posix(record["alert_s"])
-        passage = clock.posix(record.get("passage_s", record["alert_s"] + LEAD_S))
-        tolerance_s = self._table.tolerance_s
-        matching = self._table.between(alert - tolerance_s, passage + tolerance_s)
-        record["expected"] = bool(matching)
-        if matching:
-            nearest = min(matching, key=lambda arrival: abs(arrival - alert))
-            record["predicted"] = clock.local(nearest).isoformat()
-        if "passage_s" in record and self._heard:
-            self._heard.pop()  # the guess that its alert made
-        self._heard = [bore for bore in self._heard if bore[1] > alert - LOOK_BACK_S]
-        self._heard.append((alert, passage))
-
-    def _was_heard(self, arrival: float) -> bool:
-        margin_s = self._table.margin_s(arrival)
-        return any(alert - margin_s <= arrival <= passage + margin_s for alert, passage in self._heard)
-
-    def _missed(self, now_s: float, clock: Clock) -> list[Record]:
-        origin = clock.posix(0)
-        now = origin + now_s
-        was_set = self._origin is not None and abs(origin - self._origin) > CLOCK_STEP_S
-        self._origin = origin
-        if self._checked is None or was_set or self._checked > now:
-            self._checked = now - WINDOW_S
-
-        due = now - self._table.tolerance_s
-        if due <= self._checked:
-            return []
-        records = []
-        for arrival in self._table.between(max(self._checked, due - LOOK_BACK_S), due):
-            if arrival + self._table.spread_s(arrival) < due and not self._was_heard(arrival):
-                at_s = arrival - origin
-                end_s = at_s + self._table.margin_s(arrival)
-                predicted = clock.local(arrival).isoformat()
-                records.append({"type": "bore_missed", "start_s": at_s, "end_s": end_s, "predicted": predicted})
-        self._checked = due
-        return records

@@ -36,10 +36,10 @@ class _PlaceTable:
         if table is None:
             return []
         arrivals = table.between(since, until)
-        return [Prediction(self._place, at, at - table.margin_s(at), at + table.margin_s(at)) for at in arrivals]
+        return [Prediction(self._place, at, *table.expectation(at)) for at in arrivals]
 
     def _read(self) -> None:
-        """A place that is no source need not be in the table, unless it names a column."""
+        """Read the file. A place without a microphone need not be in the table, unless it names a column."""
         try:
             table = TideTable.read(self._path, self._hints, self._tolerance_min)
         except MonitorError as error:
@@ -51,7 +51,7 @@ class _PlaceTable:
 
 
 class TideTimetable:
-    """A source has the table that its detector has. Any other place has the column or the rows that bear its name."""
+    """Each source has its detector's table. Any other place has the column or the rows that are named for it."""
 
     def __init__(self, config: Config, sources: Mapping[str, Config]) -> None:
         self._tables = []

@@ -70,7 +70,7 @@ _Group = tuple[str, Sequence[str], Floats]
 
 
 def has_risen(past: Past) -> Flags:
-    """(windows,)"""
+    """(windows,): whether some zone has risen over the background, or against another zone."""
     rise_db = past.rise[:, ZONE_LEVELS]
     return np.asarray((rise_db.max(axis=1) >= MIN_RISE_DB) | (np.ptp(rise_db, axis=1) >= MIN_TILT_DB))
 
@@ -201,7 +201,7 @@ def _ends_db(zones_db: Floats) -> Floats:
 
 
 def _names() -> list[str]:
-    """They are read off the features of one window, so that names and columns cannot part."""
+    """The features' names. They come from the code that computes the features, so the two cannot disagree."""
     rows = np.zeros((1, floor.SPECTRUM.stop), np.float32)
     levels = rows[:, : LAYOUT.n_levels]
     past = Past(rows, np.zeros((LAYOUT.history_s, 1), np.int64), levels, levels, np.zeros(1, np.float32))

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from monitor.bore.classifier import FLOOR, Classifier, Rule
+from monitor.bore.classifier import LOWEST_MARGIN, Classifier, Rule
 from monitor.bore.training import predictions, scenes
 from monitor.bore.training.check import Comparison, Scores
-from monitor.bore.training.destination import Destination, noting
+from monitor.bore.training.destination import Destination, with_fingerprints
 from monitor.bore.training.evaluation import score_all
 from monitor.bore.training.examples import Bore, Example, PlacedFile
 from monitor.bore.training.recalibration import Recalibration
@@ -24,8 +24,8 @@ BORE = Bore(50, 100, 200, 240)
 def scene(name, peak, is_bore, seconds=300):
     """Its `levels_db` serve as its margins."""
     times_s = np.arange(seconds)[:, None] + [0.0, 2.0]
-    margins = np.interp(times_s[:, 1], [100, 101, 205, 206], [FLOOR, peak, peak, FLOOR])
-    return Example(name, name, times_s, margins, margins > FLOOR, np.empty((0, 0)), [BORE] if is_bore else [])
+    margins = np.interp(times_s[:, 1], [100, 101, 205, 206], [LOWEST_MARGIN, peak, peak, LOWEST_MARGIN])
+    return Example(name, name, times_s, margins, margins > LOWEST_MARGIN, np.empty((0, 0)), [BORE] if is_bore else [])
 
 
 def scenes_of(bore_peaks, other_peaks, condition="calm"):
@@ -159,7 +159,7 @@ def test_an_earlier_model_is_tested_only_on_what_it_has_not_learnt_from():
     seen.files = [PlacedFile(0, Path(write("a.wav", noise(1))))]
     unseen.files = [PlacedFile(0, Path(write("b.wav", noise(1))))]
     destination = Destination(Path("m"))
-    destination.save(noting(modelfile.load(modelfile.shipped_path("bore")), [seen]))
+    destination.save(with_fingerprints(modelfile.load(modelfile.shipped_path("bore")), [seen]))
     earlier = destination.earlier_model()
     assert not earlier.has_not_seen(seen)
     assert earlier.has_not_seen(unseen)

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.bore.classifier import FLOOR, Rule
-from monitor.bore.due import MIN_MARGIN, due_threshold
+from monitor.bore.classifier import LOWEST_MARGIN, Rule
+from monitor.bore.due import MIN_DUE_MARGIN, due_threshold
 from monitor.bore.events import RELEASE
 from monitor.bore.processor import BoreTask
 from monitor.bore.tides import LEAD_S, TideTable
@@ -40,8 +40,8 @@ def test_the_odds_fall_by_what_the_prediction_is_worth(range_min, factor):
 def test_a_prediction_never_raises_the_threshold_nor_lowers_it_past_the_floor(sensitivity, range_s):
     threshold = RULE.threshold(sensitivity)
     lowered = due_threshold(threshold, RULE, Expectation(0, range_s))
-    assert min(threshold, RULE.probability(MIN_MARGIN)) <= lowered <= threshold
-    assert RULE.probability(FLOOR) < RELEASE * lowered
+    assert min(threshold, RULE.probability(MIN_DUE_MARGIN)) <= lowered <= threshold
+    assert RULE.probability(LOWEST_MARGIN) < RELEASE * lowered
 
 
 def hear(samples, *, table_s=None, forecast_s=None, sensitivity=0.1):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from monitor.audio.source import ArraySource
-from monitor.bore.classifier import FLOOR, Rule
+from monitor.bore.classifier import LOWEST_MARGIN, Rule
 from monitor.bore.processor import BoreTask
 from monitor.bore.training.evaluation import ScoredExample, outcome_of
 from monitor.bore.training.examples import Bore, Example, extract
@@ -23,7 +23,7 @@ SECONDS = 8640
 )  # fmt: skip
 def test_each_alert_is_a_hit_a_repeat_late_or_false(alerts_s, misses, warning_s, repeats, false_alarms):
     times_s = np.arange(SECONDS - 1)[:, None] + [0.0, 2.0]
-    margins = np.where(np.isin(times_s[:, 1], alerts_s), 1, FLOOR)
+    margins = np.where(np.isin(times_s[:, 1], alerts_s), 1, LOWEST_MARGIN)
     levels_db = np.where(margins > 0, 100, 0)
     example = Example("a", "a", times_s, levels_db, margins > 0, np.empty((0, 0)), [Bore(700, 900, 1000, 1040)])
     summary = outcome_of([ScoredExample(example, margins, RULE)]).summary()

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from monitor.audio.timestamps import TimeReader
 from monitor.bore.training.label_files import LabelFiles
-from monitor.bore.training.label_words import Verdict, verdict_of
+from monitor.bore.training.label_words import LabelKind, kind_of
 from monitor.bore.training.labels import Label, read_labels
 from monitor.bore.training.site import Site
 from monitor.core.errors import MonitorError
@@ -21,7 +21,7 @@ SPAN = st.tuples(st.integers(0, 10**6), st.integers(1, 10**4), st.sampled_from([
 
 def read(text):
     Path("a.txt").write_bytes(text.encode())
-    return read_labels(Path("a.txt"))
+    return read_labels(Path("a.txt"), print)
 
 
 @pytest.mark.parametrize(
@@ -73,22 +73,22 @@ def test_however_it_is_saved_the_labels_are_the_same(spans, mark, newline, decim
 
 def test_labels_from_chinese_windows():
     Path("a.txt").write_bytes("1\t2\tbore\n3\t4\t涌潮\n".encode("gbk"))
-    assert read_labels(Path("a.txt")) == [Label(1, 2, "bore"), Label(3, 4, "涌潮")]
+    assert read_labels(Path("a.txt"), print) == [Label(1, 2, "bore"), Label(3, 4, "涌潮")]
 
 
-VERDICTS = {
-    Verdict.BORE: [
+KINDS = {
+    LabelKind.BORE: [
         "Bore", "bore_02", "TidalBore", "big bore, no wind", "bore with no surfers", "not a train, a bore",
         "bore + crowd", "mascaret très fort", "mascaret sans surfeurs", "涌潮", "非常大的涌潮", "一线潮", "涌潮, 无风",
     ],
-    Verdict.OTHER: [
+    LabelKind.OTHER: [
         "not the bore", "Not a real bore", "isn't a bore", "NotBore", "non-bore", "no_bore", "false bore", "bore: no",
         "bore (false alarm)", "train, not bore", "false alarm", "pas un mascaret", "ce n'est pas le mascaret",
         "faux mascaret", "aucun mascaret", "sans mascaret", "不是涌潮", "非涌潮", "没有涌潮", "未见涌潮", "无涌潮",
         "涌潮误报", "train", "boat", "bird", "borehole pump", "péniche", "火车", "0", "no",
         "bore=0", "!bore", "bore missing", "anything but the bore", "absence de mascaret", "沒有湧潮",
     ],
-    Verdict.DOUBTFUL: [
+    LabelKind.DOUBTFUL: [
         "bore?", "?", "unknown", "maybe a bore", "bore or train", "bore (unsure)", "sounds like a bore", "pre-bore",
         "after the bore", "no wind during bore", "bore not recorded", "big wave", "tide", "boer", "mascarret", "B",
         "1", "peut-être un mascaret", "avant le mascaret", "vague", "疑似涌潮", "涌潮之前", "大潮", "是不是涌潮",
@@ -97,9 +97,9 @@ VERDICTS = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("verdict", Verdict)
-def test_what_a_label_says(verdict):
-    assert [text for text in VERDICTS[verdict] if verdict_of(text) is not verdict] == []
+@pytest.mark.parametrize("kind", LabelKind)
+def test_what_a_label_says(kind):
+    assert [text for text in KINDS[kind] if kind_of(text) is not kind] == []
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_what_a_label_says(verdict):
 def test_ravens_labels_are_found_in_any_column(columns, rows):
     lines = [f"{number}\t{number}\t{number + 1}\t{row}" for number, row in enumerate(rows)]
     labels = read("\n".join([f"Selection\tBegin Time (s)\tEnd Time (s)\t{columns}", *lines]))
-    assert [label.verdict for label in labels] == [Verdict.BORE, Verdict.OTHER, Verdict.DOUBTFUL]
+    assert [label.kind for label in labels] == [LabelKind.BORE, LabelKind.OTHER, LabelKind.DOUBTFUL]
 
 
 def save_raven(path, headings, rows):

@@ -1,7 +1,6 @@
 """Saying when noise would hide a bore."""
 
 import json
-from datetime import UTC
 from functools import cache
 
 import numpy as np
@@ -138,7 +137,7 @@ def storm(seconds):
 
 
 def with_table(*arrivals_s):
-    table = TideTable([ORIGIN + at_s for at_s in (*arrivals_s, 1e6)], tolerance_s=60, zone=UTC)
+    table = TideTable([ORIGIN + at_s for at_s in (*arrivals_s, 1e6)], tolerance_s=60)
     return BoreTask(modelfile.load(modelfile.shipped_path("bore")), tides=table)
 
 

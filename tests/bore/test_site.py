@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from monitor.bore.training import comparison, paper_samples
+from monitor.bore.training import paper_comparison, paper_samples
 from monitor.learn.modelfile import shipped_path
 from tests.support import RATE_HZ, bore, noise, write
 
@@ -135,7 +135,7 @@ def test_only_the_split_by_recording_sees_through_a_leak():
     groups = np.arange(120) // 5
     features = rng.normal(size=(24, 108))[groups] + rng.normal(0, 0.01, (120, 108))  # they tell only the recording
     samples = paper_samples.Samples(features, groups % 2 == 0, list(groups))
-    scores = comparison.compare(samples, advance=lambda _: None)
+    scores = paper_comparison.compare(samples, advance=lambda _: None)
     accuracy = scores["MFCC + Δ + ΔΔ (36)"]["RBF"]
     assert accuracy["4-fold"] > 0.95 > 0.75 > accuracy["by recording"]
 

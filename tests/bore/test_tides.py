@@ -7,7 +7,8 @@ import pytest
 from monitor.audio.live.source import Disconnected
 from monitor.bore.arrivals import Hints
 from monitor.bore.processor import BoreTask
-from monitor.bore.tides import TideTable, TideWatch
+from monitor.bore.tide_watch import TideWatch
+from monitor.bore.tides import TideTable
 from monitor.core.clock import Clock
 from monitor.learn import modelfile
 from tests.station.scripted import ORIGIN, blocks_of, records_of, types_of, updates_of, worker_for

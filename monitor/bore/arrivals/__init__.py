@@ -1,7 +1,8 @@
 """Tables of arrivals, as a tide table, a gauge or a logbook gives them. See docs/bore.md.
 
 Each step has a module: `layout` finds the header, `columns` says what each column holds, `choice` takes one series of
-times, `entries` reads it, `timing` settles dates and zones, and `sifting` keeps one place's bores.
+times, `entries` reads it, `timing` settles dates and zones, and `sifting` keeps one place's bores. The text of a cell
+or a title is parsed by `dates`, `times` and `zones`.
 """
 
 from bisect import bisect_left
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from monitor.bore.arrivals import sifting
-from monitor.bore.arrivals.choice import bearers, choose, listed
+from monitor.bore.arrivals.choice import choose, listed, matching_names
 from monitor.bore.arrivals.columns import Column, columns_of
 from monitor.bore.arrivals.dates import agrees_with_weekday
 from monitor.bore.arrivals.entries import Series, series_of
@@ -35,7 +36,7 @@ class Arrival(NamedTuple):
 
     @property
     def time(self) -> datetime:
-        """The middle."""
+        """The middle of the range."""
         return self.earliest + (self.latest - self.earliest) / 2
 
 
@@ -46,7 +47,7 @@ class ArrivalTable:
     path: Path
     arrivals: list[Arrival]  # in order, and at least one
     columns: list[str]  # the headings of those that were used
-    place: str | None  # the wanted name that the column, the rows or the sheet bear
+    place: str | None  # the wanted name, if the column, the rows or the sheet have it
     zone: str  # with where it comes from
     is_high_water: bool  # the table has no times of bores
     unused: list[str]  # the headings of columns that look meaningful, and sheets that were passed over
@@ -89,7 +90,7 @@ class ArrivalTable:
         return f"{self.path}: {'; '.join(parts)}"
 
     def caveats(self) -> list[str]:
-        """What its user should be told even without asking."""
+        """The warnings that its user should see whenever it is read."""
         caveats = []
         if self.is_high_water:
             caveats.append(f'"{self.path}" gives high water, which is taken as the time of the bore.')
@@ -105,7 +106,7 @@ class ArrivalTable:
 
 
 def read_table(path: Path, hints: Hints) -> ArrivalTable:
-    """Raises `MonitorError` where the table can be read in two ways, or in none."""
+    """Read a CSV file or a workbook. Raises `MonitorError` if the table can be read in two ways, or in none."""
     sheets = read_sheets(path)
     _check_size(path, sheets)
     layouts = _layouts(sheets, hints)
@@ -158,9 +159,9 @@ def _check_size(path: Path, sheets: list[Sheet]) -> None:
 
 
 def _layouts(sheets: list[Sheet], hints: Hints) -> list[Layout]:
-    """Of the sheets that hold times, or of the one that the setting names."""
+    """The layouts of the sheets that hold times, or only that of the sheet which the setting names."""
     if hints.column:
-        named = bearers(hints.column, (sheet.name for sheet in sheets))
+        named = matching_names(hints.column, (sheet.name for sheet in sheets))
         sheets = [sheet for sheet in sheets if sheet.name in named] or sheets
     return [layout for sheet in sheets if (layout := layout_of(sheet))]
 
@@ -174,7 +175,7 @@ def _no_such_column(path: Path, name: str, columns: list[Column], series: Series
 
 
 def _is_worth_naming(column: Column, used: list[Column], name: str | None) -> bool:
-    """Where a place has taken its own column, the other places' are no surprise."""
+    """Whether to tell the user that the column was not used. Other places' columns need no mention."""
     if column in used or not column.sample:
         return False
     if column.role == "time":

@@ -16,11 +16,11 @@ class Choice(NamedTuple):
     """The columns of one series, such as its morning and its evening."""
 
     columns: list[Column]
-    name: str | None  # the one of the hints' names or column that they bear
+    name: str | None  # the wanted name or column that their headings match
 
 
 def listed(names: Iterable[str], conjunction: str = "or") -> str:
-    """For a message."""
+    """The first few names, in quotation marks, for a message."""
     quoted = [f'"{name[:60]}"' for name in dict.fromkeys(names)]
     if len(quoted) > MAX_LISTED:
         quoted[MAX_LISTED - 1 :] = [f"{len(quoted) - MAX_LISTED + 1} more"]
@@ -29,18 +29,18 @@ def listed(names: Iterable[str], conjunction: str = "or") -> str:
     return f"{', '.join(quoted[:-1])} {conjunction} {quoted[-1]}"
 
 
-def bearers(name: str, texts: Iterable[str]) -> set[str]:
+def matching_names(name: str, texts: Iterable[str]) -> set[str]:
     """The texts that are this name, or else contain it, or else are part of it: "Newnham" of "Newnham north"."""
     wanted = f" {spaced(name)} "
     known = {text: f" {spaced(text)} " for text in texts if spaced(text)}
-    same = {text for text, spaced in known.items() if spaced.replace(" ", "") == wanted.replace(" ", "")}
-    longer = {text for text, spaced in known.items() if wanted in spaced}
-    shorter = {text for text, spaced in known.items() if spaced in wanted}
+    same = {text for text, padded in known.items() if padded.replace(" ", "") == wanted.replace(" ", "")}
+    longer = {text for text, padded in known.items() if wanted in padded}
+    shorter = {text for text, padded in known.items() if padded in wanted}
     return same or longer or shorter
 
 
 def choose(columns: Sequence[Column], hints: Hints, where: str) -> Choice:
-    """`where` is the header, for the message if there are two readings."""
+    """The series of times that the hints ask for. `where` is the header's place, for the message if there are two."""
     timed = [column for column in columns if column.role == "time"]
     name = None
     if hints.column and (headed := _headed(timed, hints.column)):
@@ -50,14 +50,27 @@ def choose(columns: Sequence[Column], hints: Hints, where: str) -> Choice:
         timed = _tides(timed, where)
     if any(column.tide == "bore" for column in timed):
         timed = [column for column in timed if column.tide not in ("high", "low")]
-    for wanted in () if name else hints.names:
-        if places := bearers(wanted, (column.place for column in timed)):
-            timed = [column for column in timed if column.place in places]
-            name = wanted
-            break
+    if name is None:
+        timed, name = _of_wanted_place(timed, hints.names)
+    timed = _likeliest(timed, observed=hints.observed)
+    if len({column.series for column in timed}) > 1:
+        labels = listed(column.label for column in timed)
+        raise MonitorError(f"{where}: there are several columns of times, and the bore may be {labels}. {SET_COLUMN}")
+    return Choice(timed, name)
 
-    unwanted = words.PREDICTED if hints.observed else words.OBSERVED
-    preferred = words.OBSERVED if hints.observed else words.PREDICTED
+
+def _of_wanted_place(timed: list[Column], names: Sequence[str]) -> Choice:
+    """The columns that are headed with the first of these names that any has, or else all of them."""
+    for name in names:
+        if places := matching_names(name, (column.place for column in timed)):
+            return Choice([column for column in timed if column.place in places], name)
+    return Choice(timed, None)
+
+
+def _likeliest(timed: list[Column], *, observed: bool) -> list[Column]:
+    """Narrow the columns down to those most likely to hold the bore's times, as `observed` or as predicted."""
+    unwanted = words.PREDICTED if observed else words.OBSERVED
+    preferred = words.OBSERVED if observed else words.PREDICTED
     timed = _prefer(timed, lambda column: column.tide != "low")
     timed = _prefer(timed, lambda column: bool(column.sample) or column.tide == "bore")
     if any(column.sample and not column.place and not column.tide for column in timed):
@@ -68,10 +81,7 @@ def choose(columns: Sequence[Column], hints: Hints, where: str) -> Choice:
     timed = _prefer(timed, lambda column: column.tide == "bore" and not column.place)
     if not any(column.place and column.tide != "high" for column in timed):
         timed = _prefer(timed, lambda column: column.has(preferred) and column.tide != "high")
-    if len({column.series for column in timed}) > 1:
-        labels = listed(column.label for column in timed)
-        raise MonitorError(f"{where}: there are several columns of times, and the bore may be {labels}. {SET_COLUMN}")
-    return Choice(timed, name)
+    return timed
 
 
 def _headed(timed: list[Column], name: str) -> list[Column]:
@@ -81,13 +91,13 @@ def _headed(timed: list[Column], name: str) -> list[Column]:
         return numbered
     if same := [column for column in timed if spaced(name) == spaced(column.label)]:
         return same
-    if places := bearers(name, (column.place for column in timed)):
+    if places := matching_names(name, (column.place for column in timed)):
         return [column for column in timed if column.place in places]
     return [column for column in timed if f" {spaced(name)} " in f" {spaced(column.label)} "]
 
 
 def _tides(timed: list[Column], where: str) -> list[Column]:
-    """Without low water, sunrise and the like."""
+    """The columns that may hold a bore's times, which those of low water, sunrise and the like do not."""
     tides = [column for column in timed if column.tide != "low" and not column.has(words.NOT_A_TIDE)]
     if not timed:
         raise MonitorError(f'{where}: no column holds times. Head one "arrival", and write its times as 14:05.')
@@ -98,4 +108,5 @@ def _tides(timed: list[Column], where: str) -> list[Column]:
 
 
 def _prefer(columns: list[Column], test: Callable[[Column], bool]) -> list[Column]:
+    """The columns that pass the test, or all of them if none does."""
     return list(filter(test, columns)) or columns

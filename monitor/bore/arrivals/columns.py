@@ -39,7 +39,7 @@ _COUNT = matching.words(r"no|id|number|day|week|weekday|jour", "序号|星期|#"
 
 
 def tide_in(cell: str) -> Tide | None:
-    """If the cell says no more than that."""
+    """The kind of tide that the cell names, if it says nothing else."""
     if spaced(without(cell, *TIDES.values(), words.FILLER, _OF_TIDES)):
         return meaning(cell.upper(), _TIDE_LETTERS)
     return meaning(cell, TIDES) or meaning(cell.upper(), _TIDE_LETTERS)
@@ -91,7 +91,7 @@ class Column:
 
     @cached_property
     def tide(self) -> Tide | None:
-        """Of its times. "Bore (before high water)" is of bores, and "High water arrival" is not."""
+        """The tide that its times are of. "Bore (before high water)" is of bores, and "High water arrival" is not."""
         for text in (_BRACKETS.sub(" ", self.heading), self.heading):
             found = [tide for tide, pattern in TIDES.items() if pattern.search(text)]
             if found:
@@ -107,20 +107,22 @@ class Column:
         """What the morning and the evening columns of one series have in common."""
         if not self.heading:
             return self.label
-        text = dates.without_months(without_zones(self.heading))
-        marks = (words.RANGE_START, words.RANGE_END, words.ORDINAL, words.TIME, words.FILLER)
-        return spaced(without(text, *PERIODS.values(), *marks))
+        return self._heading_without(words.RANGE_START, words.RANGE_END, words.ORDINAL, words.TIME, words.FILLER)
 
     @cached_property
     def place(self) -> str:
-        """The words of its heading that are no table's usual ones."""
+        """The place that its heading names: all the words that are not usual in a tide table."""
         usual = (*TIDES.values(), words.PREDICTED, words.OBSERVED, words.DATE, words.TIME, words.FILLER)
+        return self._heading_without(*usual, words.RANGE_START, words.RANGE_END, words.ORDINAL)
+
+    def _heading_without(self, *patterns: re.Pattern[str]) -> str:
+        """The heading's words, less its zone, month and period of the day, and less those that match."""
         text = dates.without_months(without_zones(self.heading))
-        return spaced(without(text, *PERIODS.values(), *usual, words.RANGE_START, words.RANGE_END, words.ORDINAL))
+        return spaced(without(text, *PERIODS.values(), *patterns))
 
 
 def columns_of(layout: Layout) -> list[Column]:
-    """Those that have a cell or a heading."""
+    """The columns that have a cell or a heading, each with its role."""
     columns = []
     for index, heading in enumerate(layout.headings):
         cells = (line.row.cell(index) for line in layout.lines)
@@ -150,7 +152,7 @@ def _role(column: Column, is_first: bool) -> Role:
 
 
 def _holds_times(column: Column) -> bool:
-    """A column of bores counts even if it is empty, so that high water is never taken in its place."""
+    """Whether it is a column of times. An empty one of bores counts, so that high water is never taken in its place."""
     if column.has(words.GRADE):
         return False
     is_named = column.has(words.TIME) or (column.tide == "bore" and not column.has(words.HEIGHT))
@@ -214,7 +216,7 @@ def _holds_events(column: Column) -> bool:
 
 
 def _holds_bare_times(column: Column, has_times: bool) -> bool:
-    """Heights and years look the same as 8.05 and 2027, so the heading or a value must show them to be times."""
+    """Whether it holds times such as 8.05 and 2027. Its heading or a value must rule out heights and years."""
     if not column.mostly(times.is_bare) or column.has(words.YEAR):
         return False
     if column.has(words.TIME):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from monitor.bore.arrivals import dates, times, words
-from monitor.bore.arrivals.choice import bearers, listed
+from monitor.bore.arrivals.choice import listed, matching_names
 from monitor.bore.arrivals.columns import (
     Column,
     Role,
@@ -87,7 +87,7 @@ def series_of(layout: Layout, columns: Sequence[Column], chosen: Sequence[Column
 
 
 def _first_place(columns: Sequence[Column], chosen: Sequence[Column]) -> Column | None:
-    """Where each place has one column, a row is one bore, and its date is that of the first place."""
+    """The first place's column, if each place has one. A row is then one bore, and has its date at that place."""
     places = [column for column in columns if column.role == "time" and column.place and column.tide in (None, "bore")]
     if len(chosen) > 1 or chosen[0] not in places[1:] or any(column.period for column in places):
         return None
@@ -95,11 +95,11 @@ def _first_place(columns: Sequence[Column], chosen: Sequence[Column]) -> Column 
 
 
 def _place_column(columns: Sequence[Column], hints: Hints) -> Column | None:
-    """One that is headed so, or else one that holds a wanted name, or else any other of words."""
+    """The column that names each row's place: one that holds a wanted name, one headed so, or any other of words."""
     headed = [column for column in columns if column.role == "place"]
     of_words = [column for column in columns if column.role == "unknown" and column.wholly(_is_word)]
     names = list(filter(None, (hints.column, *hints.names)))
-    named = [column for column in [*headed, *of_words] if any(bearers(name, column.sample) for name in names)]
+    named = [column for column in [*headed, *of_words] if any(matching_names(name, column.sample) for name in names)]
     return next(iter([*named, *headed, *of_words]), None)
 
 
@@ -108,7 +108,7 @@ def _is_word(cell: str) -> bool:
 
 
 def _date_column(layout: Layout, columns: Sequence[Column], of: Column) -> Column | None:
-    """The nearest before the times, or else after them. A count of days beside whole dates is no rival."""
+    """The nearest column of dates before the times, or else after them. Whole dates beat a count of days."""
     found = [column for column in columns if column.role == "date"]
     found = [column for column in found if column.mostly(dates.is_whole)] or found
     found = [column for column in found if column.has(words.DATE)] or found
@@ -226,7 +226,7 @@ class _ColumnReader:
         return cell._replace(spans=(span,))
 
     def _after_midnight(self, line: Line, cell: TimeCell) -> TimeCell:
-        """A bore that passes the first place at 23:35 and this one at 00:35 does so on the next day."""
+        """Move the time to the next day if the bore passes the first place at 23:35, say, and this one at 00:35."""
         if self._first_place is None or cell.date:
             return cell
         first = times.parse(line.row.cell(self._first_place.index), is_bare=self._first_place.is_bare)

@@ -75,7 +75,7 @@ class Layout:
 
 
 def layout_of(sheet: Sheet) -> Layout | None:
-    """None if the sheet has no times."""
+    """The sheet's layout, or None if it has no times."""
     rows = _prepared(sheet.rows)
     written = _as_written(sheet, rows)
     first = _first_timed(rows)
@@ -106,7 +106,7 @@ def layout_of(sheet: Sheet) -> Layout | None:
 
 
 def _prepared(rows: list[Row]) -> list[Row]:
-    """In a French table, "PM" is pleine mer and "mar." is mardi. A row that is commented out is dropped."""
+    """The rows in plain text, less those commented out. In French, "PM" is pleine mer and "mar." is mardi."""
     rows = [Row(row.line, [plain(cell) for cell in row.cells]) for row in rows]
     rows = [row for row in rows if not (row.cells[0].startswith("#") and any(map(times.has_clock, row.cells)))]
     sample = [cell for row in rows[:SAMPLE_ROWS] for cell in row.cells]
@@ -120,7 +120,7 @@ def _prepared(rows: list[Row]) -> list[Row]:
 
 
 def _with_whole_times(rows: list[Row]) -> list[Row]:
-    """A column "Hour" and a column "Minute" after it become one."""
+    """Join a column "Hour" and a column "Minute" after it into one."""
     for top, header in enumerate(rows[:SAMPLE_ROWS]):
         for index, heading in enumerate(header.cells):
             if words.HOUR.search(heading) and words.MINUTE.search(header.cell(index + 1)):
@@ -140,7 +140,7 @@ def _join_hour_and_minute(row: Row, index: int) -> None:
 
 
 def _without_export_padding(rows: list[Row]) -> list[Row]:
-    """Programs write a plain date with 00:00:00 after it, and a plain time with 1899-12-30 before it."""
+    """Remove the 00:00:00 that programs write after a plain date, and the 1899-12-30 before a plain time."""
     has_midnight = set()
     has_other_time = set()
     for row in rows:
@@ -157,12 +157,12 @@ def _without_export_padding(rows: list[Row]) -> list[Row]:
 
 
 def _filled(row: Row) -> list[str]:
-    """Its different texts. A merged title is in each cell that it covers."""
+    """The row's distinct texts. A merged title is repeated in each cell that it covers."""
     return list(dict.fromkeys(filter(None, row.cells)))
 
 
 def _is_caption(row: Row) -> bool:
-    """Such as "Exported, 2027-01-01 09:00"."""
+    """Whether the row is about the table itself, as "Exported, 2027-01-01 09:00" is."""
     label = _filled(row)[0]
     return bool(label.startswith("#") or words.CAPTION.match(label) or _PERIOD_OF_TABLE.match(label))
 
@@ -172,7 +172,7 @@ def _is_timed(row: Row) -> bool:
 
 
 def _has_bare_time(row: Row) -> bool:
-    """A date, and after it a time such as 0805."""
+    """Whether the row has a date, and after it a time such as 0805."""
     dated = next((index for index, cell in enumerate(row.cells) if dates.has_day(cell)), len(row.cells))
     return any(map(times.is_bare, row.cells[dated + 1 :])) and not _is_caption(row)
 
@@ -186,7 +186,7 @@ def _first_timed(rows: list[Row]) -> int | None:
 
 
 def _split_at_spaces(rows: list[Row], first: int) -> list[Row]:
-    """Columns that are set with spaces, where each row has as many as the header."""
+    """Split columns that are aligned with spaces, if every row then has as many as the header."""
     if first == 0 or len(rows[first].cells) > 1:
         return rows
     body = [row for row in rows[first:] if _NUMERIC_DATE.match(row.cells[0]) or _is_timed(row)]
@@ -216,18 +216,18 @@ def _header_index(rows: list[Row], first: int) -> int | None:
 
 
 def _has_dates_as_headings(row: Row, first: Row) -> bool:
-    """As in a table with a row for each place and a column for each day."""
+    """Whether the row heads the times with dates, as in a table with a column for each day."""
     over_times = [row.cell(index) for index, cell in enumerate(first.cells) if times.is_time(cell)]
     return len(over_times) > 1 and all(map(dates.is_whole, over_times))
 
 
 def _is_lone_heading(row: Row) -> bool:
-    """The dates' column may have no heading."""
+    """Whether the row is a header with one heading, since the column of dates may have none."""
     return not row.cells[0] and sum(map(bool, row.cells)) == 1 and not dates.calendar_in(_filled(row)[0]).months
 
 
 def _without_padding(rows: list[Row], header_at: int, first: int) -> list[Row]:
-    """NOAA's text files double some tabs to align the columns, and not the same ones in the header as in the rows."""
+    """Drop the empty cells of NOAA's text files, which double different tabs in the header and in the rows."""
     header = rows[header_at].cells
     count = sum(map(bool, header))
     is_padded = bool(header[0]) and not all(header[:count])
@@ -237,7 +237,7 @@ def _without_padding(rows: list[Row], header_at: int, first: int) -> list[Row]:
 
 
 def _top_of_header(rows: list[Row], header_at: int, first: Row) -> int:
-    """The row above belongs to the header if a heading is missing or repeated, or is merged with the one above."""
+    """The header's first row. The row above joins it if a heading is missing, repeated, or merged with that row's."""
     top = header_at
     while top > 0 and header_at - top + 1 < MAX_HEADER_ROWS:
         upper = rows[top - 1]
@@ -254,7 +254,7 @@ def _top_of_header(rows: list[Row], header_at: int, first: Row) -> int:
 
 
 def _headings(header_rows: list[Row], width: int) -> list[str]:
-    """A heading in an upper row covers the empty cells to its right, as a merged cell does once it is saved as CSV."""
+    """Each column's heading. One in an upper row covers the empty cells to its right, as a merged cell does in CSV."""
     columns: list[list[str]] = [[] for _ in range(width)]
     for row in header_rows:
         covering = ""
@@ -273,7 +273,7 @@ def _as_written(sheet: Sheet, prepared: list[Row]) -> dict[str, str]:
 
 
 def _note(sheet: Sheet, row: Row) -> Note:
-    """Without its clauses such as "issued 2026-10-01 09:00 UTC", whose dates and zones are not the table's."""
+    """The row as a note, less clauses such as "issued 2026-10-01 09:00 UTC", which are not about the arrivals."""
     text = " ".join(_filled(row))[:MAX_NOTE_CHARACTERS]
     for clause in _CLAUSE.split(text):
         if words.CAPTION.search(clause) and re.search(r"\d", clause):
@@ -300,12 +300,12 @@ def _add_lines(layout: Layout, body: list[Row]) -> None:
 
 
 def _is_title_of_section(note: Note, calendar: Calendar) -> bool:
-    """A sentence about one day, such as "BST begins on 28 March", is not one."""
+    """Whether the note heads the rows below. A sentence about one day, such as "BST begins on 28 March", does not."""
     return not (calendar.days and _PROSE.search(note.text))
 
 
 def _calendar_of(layout: Layout) -> Calendar:
-    """From the titles, or else from the sheet's name, or else from a file name such as "bores-2027.csv"."""
+    """The dates in the titles, or else in the sheet's name, or else in a file name such as "bores-2027.csv"."""
     stem = layout.sheet.path.stem
     calendar = Calendar()
     if len(re.findall(r"\d+", stem)) == 1:
@@ -315,7 +315,7 @@ def _calendar_of(layout: Layout) -> Calendar:
 
 
 def _is_note(row: Row, is_one_column: bool, is_below: bool) -> bool:
-    """What may be a mistyped arrival is no note, so that it gets a message."""
+    """Whether the row is a title or a remark. One that may be a mistyped arrival is not, so that it gets a message."""
     cells = _filled(row)
     if _is_caption(row):
         return True

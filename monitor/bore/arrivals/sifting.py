@@ -6,7 +6,7 @@ from datetime import timedelta
 from itertools import pairwise
 from statistics import median
 
-from monitor.bore.arrivals.choice import bearers, listed
+from monitor.bore.arrivals.choice import listed, matching_names
 from monitor.bore.arrivals.entries import Entry
 from monitor.bore.arrivals.hints import SET_COLUMN, Hints
 from monitor.bore.arrivals.timing import MAX_TIDE_S, MIN_TIDE_S, Moment
@@ -30,7 +30,7 @@ def _section(entry: Entry) -> str:
 
 
 def of_one_place(moments: list[Moment], hints: Hints, name: str | None) -> tuple[list[Moment], str | None]:
-    """The moments of the wanted place, and the name that they bear. `name` is the one that their column bears.
+    """The moments of the wanted place, and the name that matched. `name` is the one that their column matched.
 
     Sheets and sections are places if they tell of the same tides. Otherwise they are parts of one table.
     """
@@ -40,8 +40,8 @@ def of_one_place(moments: list[Moment], hints: Hints, name: str | None) -> tuple
         names = [hints.column] if hints.column and part_of is not _section else []
         if are_places or len(parts) == 1:
             names = [hints.column or "", *hints.names]
-        wanted = next((wanted for wanted in names if wanted and bearers(wanted, parts)), None)
-        kept = bearers(wanted, parts) if wanted else set(parts)
+        wanted = next((wanted for wanted in names if wanted and matching_names(wanted, parts)), None)
+        kept = matching_names(wanted, parts) if wanted else set(parts)
         moments = [moment for moment in moments if part_of(moment.entry) in kept]
         if are_places and _are_places(moments, part_of):
             second = next(moment for moment in moments if part_of(moment.entry) != part_of(moments[0].entry))
@@ -70,7 +70,7 @@ def _in_order(moments: Sequence[Moment]) -> list[Moment]:
 
 
 def of_bores(moments: list[Moment]) -> tuple[list[Moment], bool]:
-    """The bores if any are marked as such, and else the high waters. The flag says that it is those."""
+    """The bores if any are marked as such, and otherwise the high waters. The flag is true for high waters."""
     tides = {moment.entry.tide for moment in moments}
     if "bore" in tides:
         return _each_once([moment for moment in moments if moment.entry.tide == "bore"]), False
@@ -86,7 +86,7 @@ def of_bores(moments: list[Moment]) -> tuple[list[Moment], bool]:
 
 
 def _each_once(moments: list[Moment]) -> list[Moment]:
-    """In order of time. A row may give one arrival in two zones, but not two times for one tide."""
+    """The distinct moments, in order. A row may give one arrival in two zones, but not two times for one tide."""
     rows: defaultdict[int, list[Moment]] = defaultdict(list)
     for moment in _in_order(moments):
         row = rows[id(moment.entry.line)]
@@ -104,7 +104,7 @@ def _each_once(moments: list[Moment]) -> list[Moment]:
 
 
 def _differ_in_height(one: Moment, other: Moment) -> bool:
-    """In an estuary, high water may come under four hours after low water."""
+    """Whether two times may be low and high water, which in an estuary can be under four hours apart."""
     is_long_after = other.earliest - one.earliest > SAME_TIDE / 2
     return is_long_after and one.entry.height != other.entry.height
 
@@ -120,7 +120,7 @@ def _check_is_no_gauge(moments: Sequence[Moment]) -> None:
 
 
 def _check_halves_of_day(moments: Sequence[Moment]) -> None:
-    """On a 12-hour clock, a day's second tide looks about 25 minutes later than its first."""
+    """Refuse a 12-hour clock without AM and PM, on which a day's second tide looks 25 minutes after its first."""
     times = [moment.entry.span.start for moment in moments]
     if any(time.period or time.is_padded or time.shows_24_hours for time in times):
         return
@@ -133,7 +133,7 @@ def _check_halves_of_day(moments: Sequence[Moment]) -> None:
 
 
 def _high_waters(moments: list[Moment]) -> list[Moment]:
-    """Of a table that has two times a tide and does not mark them. Nothing, if it is no such table."""
+    """The high waters of a table that lists high and low water without marking them. Any other table gives none."""
     if len(moments) < 3:
         return _higher_of_two(moments)
     starts = [moment.earliest.timestamp() for moment in moments]
@@ -154,7 +154,7 @@ def _high_waters(moments: list[Moment]) -> list[Moment]:
 
 
 def _higher_of_two(moments: list[Moment]) -> list[Moment]:
-    """Where they lie less than a tide apart."""
+    """The higher of a table's only two moments, if they lie less than a tide apart."""
     heights = {moment.entry.height: moment for moment in moments if moment.entry.height is not None}
     gap = moments[-1].earliest - moments[0].earliest
     if len(heights) < 2 or not SAME_TIDE / 2 < gap < timedelta(seconds=MIN_TIDE_S) - SAME_TIDE / 2:

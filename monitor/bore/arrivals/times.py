@@ -71,7 +71,7 @@ class Time(NamedTuple):
         return self.period is None and (self.hour == 0 or self.hour > 12)
 
     def seconds(self, period: Period | None, has_24_hours: bool) -> int:
-        """After midnight. `period` is its row's or column's, and `has_24_hours` is shown by the table's other times."""
+        """The seconds after midnight. `period` is its row's or column's, and the other times show `has_24_hours`."""
         hour = self.hour
         if self.period:
             hour = hour_in(self.period, hour)
@@ -125,7 +125,7 @@ def has_clock(text: str) -> bool:
 
 
 def dash_readings(text: str) -> set[str]:
-    """Of a cell that ends like "-05:00": whether that may be an "offset", and whether it may end a "range"."""
+    """How an ending such as "-05:00" can be read: as an "offset", as the end of a "range", or as both."""
     if not re.search(r"- ?\d\d?:\d\d$", text):
         return set()
     found = set()
@@ -144,7 +144,7 @@ def is_time(text: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def parse(text: str, *, is_bare: bool = False, dash_is_offset: bool = False) -> TimeCell | None:
-    """None unless all of the text is understood."""
+    """What the cell says, or None unless all of its text is understood."""
     if len(text) > MAX_CELL_CHARACTERS:
         return None
     for pattern, replacement in _SPELLINGS:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dateutil import tz
 
-from monitor.bore.arrivals import dates, words
+from monitor.bore.arrivals import date_order, dates, words
 from monitor.bore.arrivals.dates import WrittenDate
 from monitor.bore.arrivals.entries import Entry
 from monitor.bore.arrivals.hints import SET_ZONE, Hints
@@ -35,10 +35,10 @@ class Moment(NamedTuple):
 
 
 def moments_of(entries: Sequence[Entry], written: Sequence[WrittenDate], hints: Hints) -> list[Moment]:
-    """In the order of the entries. `written` are all the table's dates, from top to bottom."""
+    """A moment for each entry. `written` are all the table's dates, from top to bottom."""
     layouts = {id(entry.layout): entry.layout for entry in entries}
     text = " ".join(layout.text for layout in layouts.values())
-    resolved = dates.resolve(written, hints.date_order, dates.order_stated(text), _customary_order(text))
+    resolved = date_order.resolve(written, hints.date_order, dates.order_stated(text), _customary_order(text))
     days = dict(zip(written, resolved, strict=True))
     zones = _Zones(hints)
     moments = []
@@ -51,7 +51,7 @@ def moments_of(entries: Sequence[Entry], written: Sequence[WrittenDate], hints: 
 
 
 def _customary_order(text: str) -> DateOrder | None:
-    """English has none."""
+    """The order of dates that is usual in the text's language. English has none."""
     if words.CHINESE.search(text):
         return "ymd"
     return "dmy" if words.FRENCH.search(text) else None
@@ -76,7 +76,7 @@ def _seconds(entries: Sequence[Entry]) -> list[tuple[int, int]]:
 
 
 def _check_periods(entries: Sequence[Entry]) -> None:
-    """Where other times have AM or PM, one without may be either."""
+    """Refuse a time without AM or PM in a table whose other times have them."""
     periods = [entry.span.start.period or entry.span.end.period or entry.period for entry in entries]
     if not {"am", "pm"} & set(periods):
         return
@@ -94,16 +94,16 @@ def _in_utc(entry: Entry, day: date, seconds: int, zone: Zone) -> datetime:
             f'{entry.where}: the clocks change at "{entry.text}", so it comes twice or never. '
             "Add its offset, such as +01:00."
         )
-    if zone.rival and wall.replace(tzinfo=zone.rival).utcoffset() != wall.utcoffset():
+    if zone.alternative and wall.replace(tzinfo=zone.alternative).utcoffset() != wall.utcoffset():
         raise MonitorError(
             f'{entry.where}: "{entry.text}" may be in {zone.name}, as stated ({zone.stated}), or in '
-            f"{wall.replace(tzinfo=zone.rival):%Z}, which the clocks show on {day}. {SET_ZONE}"
+            f"{wall.replace(tzinfo=zone.alternative):%Z}, which the clocks show on {day}. {SET_ZONE}"
         )
     return moment
 
 
 class _Zones:
-    """Finds each entry's zone. What is stated nearest to it counts, and the setting replaces all but its own row's."""
+    """Finds each entry's zone. The nearest statement counts, and the setting overrides all but a row's own."""
 
     def __init__(self, hints: Hints) -> None:
         if hints.site_zone:
@@ -132,10 +132,10 @@ class _Zones:
         zone = zone_in(name, self._site, "bore.tide_timezone")
         if zone is None:
             raise UsageError(f'bore.tide_timezone: there is no zone "{name}". Write it as Europe/London or UTC+8.')
-        return zone._replace(stated="", rival=None)
+        return zone._replace(stated="", alternative=None)
 
     def _own(self, note: Note) -> Zone | None:
-        """A row's own "BST" is meant exactly. The setting decides what an ambiguous abbreviation means."""
+        """The zone that a row states, where "BST" means exactly that. If it is ambiguous, the setting decides."""
         if note.text not in self._by_note:
             try:
                 zone = zone_in(_as_statement(note.text), self._site, note.where)
@@ -143,7 +143,7 @@ class _Zones:
                 if self._setting is None:
                     raise
                 zone = None
-            self._by_note[note.text] = zone._replace(rival=None) if zone else None
+            self._by_note[note.text] = zone._replace(alternative=None) if zone else None
         return self._by_note[note.text]
 
     def _of_sheet(self, layout: Layout) -> Zone:
@@ -161,7 +161,7 @@ class _Zones:
         return stated[0] if stated else self._implied(layout)
 
     def _implied(self, layout: Layout) -> Zone:
-        """By advice to add an hour in summer, or by a file name such as "tides_utc.csv". Otherwise it is the site's."""
+        """The zone implied by advice to add an hour in summer, or by a name like "tides_utc.csv", or the site's."""
         for note in layout.notes:
             if zone := winter_zone_in(note.text, self._site, note.where):
                 return zone
@@ -171,7 +171,7 @@ class _Zones:
 
 
 def _as_statement(cell: str) -> str:
-    """A cell that can only be a zone, so that an unknown one is an error. It may be a bare offset, such as 8."""
+    """Reword a cell that can only be a zone, so that an unknown one is an error. It may be a bare offset, such as 8."""
     if cell[0].isdigit():
         return f"UTC+{cell}"
     return f"UTC{cell}" if cell[0] in "+-" else f"Time zone: {cell}"

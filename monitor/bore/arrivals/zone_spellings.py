@@ -38,7 +38,7 @@ _REGION = words(rf"(?:{_REGION_NAMES}) (?:(?P<season>standard|daylight|summer|lo
 
 
 def abbreviated(text: str) -> str:
-    """With each zone in the form of an offset, an abbreviation or a name of the time zone database."""
+    """The text with each zone as an offset, an abbreviation or a name of the time zone database."""
     text = _DOTTED.sub(lambda dotted: dotted[0].replace(".", ""), text)
     for pattern, replacement in _RESPELLINGS:
         text = pattern.sub(replacement, text)
@@ -50,14 +50,14 @@ def abbreviated(text: str) -> str:
 
 
 def _bracketed(match: re.Match[str]) -> str:
-    """If it is surely a zone's abbreviation. "EST" is also French for east, and "est" is short for estimated."""
+    """Bracket the word if it is surely a zone. "EST" is also French for east, and "est" is short for estimated."""
     word = match[0].upper()
     is_zone = word not in (*ALSO_WORDS, "EST", "GMT") and meanings_of(word)
     return f"({word})" if is_zone else match[0]
 
 
 def _region_abbreviated(match: re.Match[str]) -> str:
-    """Initials would not do: Alaska Daylight Time is not ADT, and Malaysia Standard Time is not MST."""
+    """The zone of a region's name. Its initials would not do, since Alaska Daylight Time is not ADT."""
     name = next(name for name, words_of_name in zip(REGIONS, match.groups(), strict=False) if words_of_name)
     zone = ZoneInfo(name)
     season = (match["season"] or "local").lower()

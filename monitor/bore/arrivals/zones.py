@@ -64,7 +64,7 @@ class Zone(NamedTuple):
     zone: tzinfo
     name: str
     stated: str = ""  # such as "a.csv, line 1". Empty for a setting's
-    rival: tzinfo | None = None  # what may also be meant: "BST" may be loosely said of the winter too
+    alternative: tzinfo | None = None  # what may also be meant: "BST" may be loosely said of the winter too
 
 
 def zone_in(text: str, site: Zone, where: str) -> Zone | None:
@@ -80,13 +80,13 @@ def zone_in(text: str, site: Zone, where: str) -> Zone | None:
     if len(offsets) > 1:
         return _with_seasons(mentions, site, where)
     if mentions:
-        rival = next((mention.home for mention in mentions if mention.is_summer), None)
-        if rival and (is_local or _ADJUSTED.search(text)):
-            return Zone(rival, str(rival), where)
+        alternative = next((mention.home for mention in mentions if mention.is_summer), None)
+        if alternative and (is_local or _ADJUSTED.search(text)):
+            return Zone(alternative, str(alternative), where)
         if is_local and offsets < offsets_of(site.zone):
-            rival = site.zone
+            alternative = site.zone
         fixed = timezone(mentions[0].offset)
-        return Zone(fixed, str(fixed), where, rival)
+        return Zone(fixed, str(fixed), where, alternative)
     if is_local:
         return site._replace(stated=where)
     if unknown or _LABELLED.search(text):
@@ -95,7 +95,7 @@ def zone_in(text: str, site: Zone, where: str) -> Zone | None:
 
 
 def winter_zone_in(text: str, site: Zone, where: str) -> Zone | None:
-    """Of a note such as "add one hour for summer time", which shows that the times keep the winter's offset."""
+    """The winter's offset, if the text is a note such as "add one hour for summer time"."""
     if _NO_NEED.search(text):
         return None
     if not any(_AN_HOUR_MORE.search(advice) and _SUMMER.search(advice) for advice in _ADVICE.findall(text)):
@@ -105,7 +105,7 @@ def winter_zone_in(text: str, site: Zone, where: str) -> Zone | None:
 
 
 def without_zones(text: str) -> str:
-    """What a heading or a cell says besides."""
+    """The text of a heading or a cell, less any time zone."""
     text = without(abbreviated(text), _OTHER_REGION, IANA, _OFFSET, _IN_UTC, _LOCAL, _STANDARD)
     return _ABBREVIATION.sub(_unless_zone, text)
 
@@ -170,7 +170,7 @@ def _mentions(text: str, site: tzinfo, where: str) -> list[Mention]:
 
 
 def _meanings(abbreviation: str, site: tzinfo, beside: set[str]) -> list[Mention]:
-    """Beside "CDT", "CST" is not China's."""
+    """What the abbreviation may mean. The others beside it narrow that down: beside "CDT", "CST" is not China's."""
     meanings = meanings_of(abbreviation, site)
     return [one for one in meanings if one.home and beside <= abbreviations_of(one.home).keys()] or meanings
 
@@ -181,7 +181,7 @@ def _is_alone(abbreviation: str, text: str) -> bool:
 
 
 def _with_seasons(mentions: list[Mention], site: Zone, where: str) -> Zone:
-    """Two offsets, as in "GMT/BST", are the winter and the summer of a zone."""
+    """The zone whose winter and summer have these two offsets, as in "GMT/BST"."""
     offsets = {mention.offset for mention in mentions}
     if offsets == offsets_of(site.zone):
         return site._replace(stated=where)

@@ -40,7 +40,7 @@ class Comparison:
 
     @classmethod
     def of(cls, old: Scores, new: Scores, sensitivity: float) -> "Comparison":
-        """On the recordings and scenes that both have scores for. Clips give no events, and are left out."""
+        """Compare on the recordings and scenes that both have scores for. Clips give no events, and are left out."""
         old_site = {scored.example.name: scored for scored in old.site if not scored.example.is_clip}
         new_site = [scored for scored in new.site if scored.example.name in old_site]
         has_scenes = bool(old.scenes and new.scenes)
@@ -51,7 +51,7 @@ class Comparison:
         return cls(old, new, sensitivity)
 
     def costs(self) -> tuple[float, float]:
-        """The old and the new model's, in false alarms a tide."""
+        """The cost of the old and of the new model's mistakes, in false alarms a tide."""
         return self._cost(self.old), self._cost(self.new)
 
     def is_worse(self) -> bool:

@@ -28,7 +28,7 @@ def train(
     scenes: Sequence[Example],
     advance: Callable[[int], None],
 ) -> Checked:
-    """`scenes` hold the shipped model's features, so a model of another method is not scored on them."""
+    """Fit a model and choose its rule. The `scenes` hold the shipped method's features, so they test no other."""
     classifier, held_out = fitting.train(examples, method, shipped, advance)
     tested = examples if held_out else []
     held_out = held_out or []

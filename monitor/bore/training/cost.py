@@ -8,6 +8,7 @@ from scipy import ndimage
 
 from monitor.bore.classifier import Smoother
 from monitor.bore.events import OVER_ANYWAY_S
+from monitor.bore.tides import TIDE_S
 from monitor.bore.training.evaluation import Outcome
 from monitor.bore.training.examples import HOP_S, Example
 from monitor.core.arrays import Doubles
@@ -17,7 +18,6 @@ AMPLE_WARNING_S = 60.0  # a shorter warning is late
 NO_WARNING = 0.5  # of a miss, for an alert at the passage. The cost falls evenly from there to an ample warning.
 OTHERS_PER_BORE = 10.0  # scenes without a bore: a site is taken to have two bores and twenty such sounds a day
 
-TIDE_S = 44_700.0  # from one bore to the next
 SCENE_TIDES = 10.0  # beside a site's own recordings, the simulated scenes count as so many tides
 
 MARGIN_STEP = 0.05
@@ -33,18 +33,13 @@ class Costs(NamedTuple):
 
     @classmethod
     def of(cls, outcomes: Sequence[Outcome]) -> "Costs":
-        """From the outcome at each threshold."""
+        """The costs of the outcome at each threshold."""
         of_bores = [MISS * (outcome.misses + NO_WARNING * _lateness(outcome.warnings_s)) for outcome in outcomes]
         of_false_alarms = [outcome.false_alarms + outcome.repeats for outcome in outcomes]
         return cls(np.array(of_bores), np.array(of_false_alarms, np.float64))
 
     def total(self, false_alarm_weight: float = 1.0) -> Doubles:
         return self.of_bores + false_alarm_weight * self.of_false_alarms
-
-
-def cost_of(outcome: Outcome, false_alarm_weight: float = 1.0) -> float:
-    """The cost of an outcome's misses, late warnings and false alarms."""
-    return float(Costs.of([outcome]).total(false_alarm_weight)[0])
 
 
 def scene_weight(scenes: Sequence[Example]) -> float:
@@ -69,7 +64,7 @@ def cost_per_tide(site: Sequence[Example], on_site: Costs, scenes: Sequence[Exam
 
 
 def count_bores(examples: Sequence[Example]) -> int:
-    """Those that could give an event, which a clip is too short for."""
+    """The number of bores that could give an event. Those in clips are too short to."""
     return sum(len(example.bores) for example in examples if not example.is_clip)
 
 
@@ -93,17 +88,6 @@ def costs_by_margin(
     return Costs.of(outcomes)
 
 
-def cost_curve(
-    examples: Sequence[Example],
-    margins: Sequence[Doubles],
-    smoothing_s: float,
-    hold_s: float,
-    false_alarm_weight: float = 1.0,
-) -> Doubles:
-    """The total of `costs_by_margin`, at each of MARGINS."""
-    return costs_by_margin(examples, margins, smoothing_s, hold_s).total(false_alarm_weight)
-
-
 def cheapest_margin(costs: Doubles) -> float:
     """The margin at the lowest point of a cost curve. Where the curve is flat there, it is the middle of the flat."""
     blurred = ndimage.gaussian_filter1d(costs, BLUR / MARGIN_STEP, mode="nearest")
@@ -113,7 +97,8 @@ def cheapest_margin(costs: Doubles) -> float:
 
 def choose_margin(scenes: Sequence[Example], margins: Sequence[Doubles], smoothing_s: float, hold_s: float) -> float:
     """A rule's `margin`, for simulated scenes and their held-out (windows,) margins."""
-    return cheapest_margin(cost_curve(scenes, margins, smoothing_s, hold_s, scene_weight(scenes)))
+    costs = costs_by_margin(scenes, margins, smoothing_s, hold_s)
+    return cheapest_margin(costs.total(scene_weight(scenes)))
 
 
 def _lateness(warnings_s: Sequence[float]) -> float:
@@ -131,9 +116,7 @@ def _held_margins(margins: Doubles, smoothing_s: float, hold_s: float) -> Double
 
 
 def _alerts_s(crossings_s: Doubles) -> list[float]:
-    """Those of the (windows,) times over the threshold that follow a pause long enough to end an event."""
-    if not len(crossings_s):
-        return []
+    """The alerts among the (windows,) times over the threshold: those after a pause long enough to end an event."""
     pauses_s = np.diff(crossings_s, prepend=-np.inf)
     alerts_s: list[float] = crossings_s[pauses_s > OVER_ANYWAY_S].tolist()
     return alerts_s

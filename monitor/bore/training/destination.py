@@ -40,7 +40,7 @@ class Destination:
                 raise UsageError(f'"{beside}" exists and is not a model, so it is left alone. Give --out another name.')
 
     def earlier_model(self) -> EarlierModel | None:
-        """None if there is none that this version can run."""
+        """The model that is there already, or None if there is none that this version can run."""
         try:
             model = modelfile.load(self.path)
             classifier = Classifier.from_model(model)
@@ -50,7 +50,7 @@ class Destination:
         return EarlierModel(classifier, set(fingerprints) if isinstance(fingerprints, list) else None)
 
     def save(self, model: Model) -> bool:
-        """Returns whether a file was there, which is now at `previous_path`."""
+        """Write the model, and return whether a file was there before. That file is now at `previous_path`."""
         is_replacing = self.path.is_file() and self.path.stat().st_size > 0
         if is_replacing:
             atomic_write(self.previous_path, self.path.read_bytes())
@@ -58,13 +58,13 @@ class Destination:
         return is_replacing
 
 
-def noting(model: Model, examples: Sequence[Example]) -> Model:
+def with_fingerprints(model: Model, examples: Sequence[Example]) -> Model:
     """The model with a note of what it learnt from, so that it is never tested on that."""
     fingerprints = sorted({_fingerprint(example) for example in examples})
     return replace(model, settings=model.settings | {_LEARNT: fingerprints})
 
 
 def _fingerprint(example: Example) -> int:
-    """It stays the same when a recording is moved or labelled anew, and gives no name away."""
+    """A checksum of the file's name and size. It stays when a recording is moved or relabelled, and reveals no name."""
     path = example.files[0].path
     return zlib.crc32(ascii((path.name, path.stat().st_size)).encode())

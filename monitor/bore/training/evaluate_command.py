@@ -7,12 +7,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from monitor import assemble
-from monitor.bore.classifier import Classifier
+from monitor.bore.classifier import Classifier, shipped_classifier
 from monitor.bore.methods import CLIPS, PAPER
 from monitor.bore.settings import BoreSettings
-from monitor.bore.training import comparison, paper_samples, plots, predictions
-from monitor.bore.training.commands import SiteReader, print_summaries, shipped_classifier
+from monitor.bore.training import paper_comparison, paper_samples, plots, predictions
 from monitor.bore.training.evaluation import SENSITIVITIES, ScoredExample, Summary, outcome_of, score_with
+from monitor.bore.training.printing import print_summaries
+from monitor.bore.training.site_reader import SiteReader
 from monitor.config.schema import Config
 from monitor.core.files import atomic_write
 from monitor.learn import bootstrap
@@ -97,17 +98,17 @@ def _compare(options: argparse.Namespace, config: Config) -> None:
         samples = paper_samples.collect(examples, config.audio.channel, advance)
     bores = int(samples.is_bore.sum())
     others = len(samples.is_bore) - bores
-    say(f"Accuracy in percent on {bores} bore and {others} others: {' · '.join(comparison.SPLITS)}.")
-    with progress("Comparing", len(comparison.FEATURES) * len(comparison.CLASSIFIERS)) as advance:
-        table = comparison.compare(samples, advance)
+    say(f"Accuracy in percent on {bores} bore and {others} others: {' · '.join(paper_comparison.SPLITS)}.")
+    with progress("Comparing", len(paper_comparison.FEATURES) * len(paper_comparison.CLASSIFIERS)) as advance:
+        table = paper_comparison.compare(samples, advance)
     if options.json:
         print(json.dumps(table))
         return
-    rows = [["features", *comparison.CLASSIFIERS]]
+    rows = [["features", *paper_comparison.CLASSIFIERS]]
     for features, by_classifier in table.items():
         rows.append([features, *map(_accuracy_cell, by_classifier.values())])
     print_table(rows)
 
 
-def _accuracy_cell(by_split: comparison.Accuracies) -> str:
+def _accuracy_cell(by_split: paper_comparison.Accuracies) -> str:
     return " · ".join("–" if accuracy is None else f"{100 * accuracy:.1f}" for accuracy in by_split.values())

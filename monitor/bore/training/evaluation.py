@@ -134,7 +134,7 @@ class Outcome:
 
 
 def score_all(examples: Sequence[Example], margins: Sequence[Doubles], rule: Rule) -> list[ScoredExample]:
-    """`margins` holds one array for each example."""
+    """Score each example from its own (windows,) margins."""
     return [ScoredExample(example, its, rule) for example, its in zip(examples, margins, strict=True)]
 
 

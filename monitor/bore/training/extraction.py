@@ -23,7 +23,7 @@ MAX_PAUSE_S = 30.0
 OPEN_COST_S = 0.002  # of one file
 
 
-class _Order(NamedTuple):
+class _Job(NamedTuple):
     """What a worker needs to extract one file."""
 
     path: Path
@@ -48,7 +48,7 @@ class _Part(NamedTuple):
 def examples_of(
     site: Site, method: Method, channel: int, workers: Workers, advance: Callable[[int], None]
 ) -> list[Example]:
-    """One for each file, or for each run of files that a bore may straddle. `advance` is called for each file."""
+    """An example for each file, or each run of files that a bore may straddle. `advance` is called for each file."""
     groups = site.groups()
     parts = _extract_all(site, method, channel, workers, advance)
     runs = _runs(parts) if site.arrivals else _labelled_runs(parts)
@@ -70,10 +70,10 @@ def _extract_all(
     """The files that are not silent. With arrival times, they come in order of time."""
     files = sorted(site.files, key=_began) if site.arrivals else site.files
     features = method.features
-    orders = [_Order(file.path.absolute(), features.name, 0 if file.reviewed else channel) for file in files]
-    keys = [ascii((stamp(order.path), order.method, features.revision, order.channel)) for order in orders]
+    jobs = [_Job(file.path.absolute(), features.name, 0 if file.reviewed else channel) for file in files]
+    keys = [ascii((stamp(job.path), job.method, features.revision, job.channel)) for job in jobs]
     costs_s = [OPEN_COST_S + guess_length_s(file.path) / BoreTask.speed for file in files]
-    for extracted, file in zip(workers.map(_extract_file, orders, costs_s, keys), files, strict=True):
+    for extracted, file in zip(workers.map(_extract_file, jobs, costs_s, keys), files, strict=True):
         advance(1)
         if extracted.windows is None:
             site.note(f'"{file.path}" is silent or shorter than 0.2 s, and is left out.')
@@ -81,20 +81,20 @@ def _extract_all(
             yield _Part(file, extracted.windows)
 
 
-def _extract_file(order: _Order) -> _Extracted:
-    method = METHODS[order.method]
-    batches = windows_from(FileSource(order.path), method.features.front, HOP_S, order.channel)
+def _extract_file(job: _Job) -> _Extracted:
+    method = METHODS[job.method]
+    batches = windows_from(FileSource(job.path), method.features.front, HOP_S, job.channel)
     return _Extracted(extract(batches, method))
 
 
 def _began(file: LabelledFile) -> float:
-    """Its POSIX time. With arrival times, every file has one."""
+    """The file's start in POSIX time. With arrival times, every file has one."""
     assert file.started
     return file.started.timestamp()
 
 
 def _runs(parts: Iterable[_Part]) -> Iterator[list[_Part]]:
-    """Dated files that follow on within a day are one run, since a bore may straddle two."""
+    """Group dated files that follow on within a day into runs, since a bore may straddle two."""
     run: list[_Part] = []
     for part in parts:
         if run and not _continues(run, part.file):
@@ -107,7 +107,7 @@ def _runs(parts: Iterable[_Part]) -> Iterator[list[_Part]]:
 
 
 def _labelled_runs(parts: Iterable[_Part]) -> Iterator[list[_Part]]:
-    """Each file by itself, unless a label runs on into it."""
+    """Make each file a run of its own, unless a label runs on into it."""
     run: list[_Part] = []
     for part in parts:
         predecessor = part.file.predecessor

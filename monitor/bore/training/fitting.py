@@ -50,7 +50,7 @@ class _TrainingSet(NamedTuple):
 
 
 def train(examples: Sequence[Example], method: Method, shipped: Classifier, advance: Callable[[int], None]) -> Trained:
-    """With the shipped model's method it adds the site to what that model knows. Otherwise it starts afresh.
+    """Adapt the shipped model to the site if the method is that model's, and otherwise fit a new one.
 
     An adapted model still has the shipped rule: see recalibration.py. `advance` is called for each SVM that is fitted.
     """
@@ -131,7 +131,7 @@ def _check_classes(examples: Sequence[Example], adapting: bool) -> None:
 
 
 def _can_hold_out(examples: Sequence[Example], folds: Sequence[int], adapting: bool) -> bool:
-    """Starting afresh needs both classes in what is left when any one fold is out."""
+    """Whether cross-validation is possible. A new model needs both classes to be left when any one fold is out."""
     if adapting:
         return len(set(folds)) > 1
     for label in (BORE, OTHER):
@@ -142,7 +142,7 @@ def _can_hold_out(examples: Sequence[Example], folds: Sequence[int], adapting: b
 
 
 def _adapt(examples: Sequence[Example], shipped: Classifier) -> KernelMachine:
-    """The site's windows are placed about the threshold, and not about 0, since that is where an alert is decided."""
+    """Adapt the shipped SVM. The site's windows are placed about its threshold, where alerts are decided."""
     features, is_bore, is_false_alarm = _training_set(examples, shipped.machine)
     costs = np.where(is_bore | is_false_alarm, BORE_COST, OTHER_COST)
     boundary = shipped.rule.margin

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
@@ -57,11 +57,12 @@ class LabelFiles:
 
         Those are in no class's folder. So the output of `analyze` may lie among recordings with labels of their own.
         """
+        recordings = set(self._all.paths)
         covered: set[Path] = set()  # the folders of sequences
         for path, tables in self._own.items():
             for table in tables:
                 self.labels.setdefault(path, [])
-                covered |= self._add(table, path, self._all)
+                covered |= self._add(table, path, recordings)
         bare = {path for path in unlabelled if path not in self.labels}
         for table in filter(_names_files, self._loose if bare else []):
             covered |= self._add(table, None, bare)
@@ -70,8 +71,8 @@ class LabelFiles:
             self._note(f'Raven\'s table has no selection in {len(empty)} file(s), such as "{empty[0]}": no bore.')
         self.labels |= {path: [] for path in empty}
 
-    def _add(self, table: Path, owner: Path | None, allowed: Container[Path]) -> set[Path]:
-        """Returns the folders whose files the table takes as a sequence."""
+    def _add(self, table: Path, owner: Path | None, allowed: set[Path]) -> set[Path]:
+        """Add one table's labels, and return the folders whose files it takes as a sequence."""
         labels = read_labels(table, self._note)
         if owner and self._are_of_one_file(labels, owner):
             self.labels[owner] += [label.moved_to(label.start_s) for label in labels]
@@ -87,7 +88,7 @@ class LabelFiles:
         return {path.parent for path, _ in placed} or {table.parent}
 
     def _are_of_one_file(self, labels: Sequence[Label], owner: Path) -> bool:
-        """The table may name it as it was called before it was renamed."""
+        """Whether all the labels lie in `owner`. The table may name that file as it was called before a renaming."""
         if any(label.offset_s is not None and abs(label.start_s - label.offset_s) > SLACK_S for label in labels):
             return False
         names = {label.file for label in labels}
@@ -97,7 +98,7 @@ class LabelFiles:
         return len(sequence.paths) == 1 or all(label.start_s <= sequence.end_s(owner) for label in labels)
 
     def _sequence_from(self, first: Path) -> FileSequence:
-        """With the files after it that have no label file."""
+        """The sequence of this file and of those after it that have no label file."""
         folder = self._folders[first.parent]
         paths = [first]
         while (following := folder.after(paths[-1])) and not self._own[following]:
@@ -157,7 +158,7 @@ class LabelFiles:
         return best
 
     def _join_following(self, path: Path, end_s: float) -> None:
-        """A selection that runs past the end of its file makes the next one part of the same recording."""
+        """Join the next files to this one as one recording, as far as a selection runs past its end."""
         folder = self._folders[path.parent]
         while following := folder.after(path):
             length_s = self._sequence([path]).end_s(path)

@@ -10,7 +10,7 @@ from monitor.core.spelling.matching import plain, without, words
 MAX_CHARACTERS = 500  # of a label that are read
 
 
-class Verdict(Enum):
+class LabelKind(Enum):
     """What a labelled stretch is."""
 
     BORE = "bore"
@@ -62,7 +62,7 @@ _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 
 
 def names_bore(text: str) -> bool:
-    """Whether it has the word, even to deny it."""
+    """Whether the text has a word for a bore, even to deny it."""
     return bool(_BORE.search(_prepared(text)))
 
 
@@ -73,20 +73,20 @@ def is_doubt(text: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def verdict_of(text: str) -> Verdict:
-    """Only a label that is empty, or that plainly names a bore, is one."""
+def kind_of(text: str) -> LabelKind:
+    """What a label marks. Only one that is empty, or that plainly names a bore, marks a bore."""
     if not text:
-        return Verdict.BORE
+        return LabelKind.BORE
     text = _prepared(text)
     if _DOUBT.search(text):
-        return Verdict.DOUBTFUL
+        return LabelKind.DOUBTFUL
     clauses = _CLAUSE.split(text)
-    verdicts = {_of_clause(clause) for clause in clauses if _BORE.search(clause)}
-    if any(map(_is_denial, clauses)) and (verdicts or len(clauses) == 1):
-        return Verdict.OTHER
-    if not verdicts:
-        return Verdict.DOUBTFUL if _may_be_bore(text) else Verdict.OTHER
-    return verdicts.pop() if len(verdicts) == 1 else Verdict.DOUBTFUL
+    kinds = {_of_clause(clause) for clause in clauses if _BORE.search(clause)}
+    if any(map(_is_denial, clauses)) and (kinds or len(clauses) == 1):
+        return LabelKind.OTHER
+    if not kinds:
+        return LabelKind.DOUBTFUL if _may_be_bore(text) else LabelKind.OTHER
+    return kinds.pop() if len(kinds) == 1 else LabelKind.DOUBTFUL
 
 
 def _prepared(text: str) -> str:
@@ -94,21 +94,21 @@ def _prepared(text: str) -> str:
     return _NOT_IN_SIGNS.sub(" not ", text)
 
 
-def _of_clause(clause: str) -> Verdict:
-    """The clause names a bore."""
+def _of_clause(clause: str) -> LabelKind:
+    """What a clause that names a bore says of it."""
     before, after = _BORE.split(clause, maxsplit=1)
     if negations := list(_NEGATION.finditer(before)):
         # In "no wind during bore", something else is denied.
-        return Verdict.OTHER if _is_nothing(before[negations[-1].end() :]) else Verdict.DOUBTFUL
+        return LabelKind.OTHER if _is_nothing(before[negations[-1].end() :]) else LabelKind.DOUBTFUL
     if _is_denial(after):
-        return Verdict.OTHER
+        return LabelKind.OTHER
     if _RELATION.search(clause) or _NEGATION.search(_WITH_NO.sub(" ", after)):
-        return Verdict.DOUBTFUL
-    return Verdict.BORE
+        return LabelKind.DOUBTFUL
+    return LabelKind.BORE
 
 
 def _is_denial(clause: str) -> bool:
-    """Such as "no" or "false alarm"."""
+    """Whether the clause is only a denial, such as "no" or "false alarm"."""
     return bool(_NEGATION.search(clause)) and _is_nothing(_NEGATION.sub(" ", clause)) and not re.search(r"\d", clause)
 
 
@@ -117,7 +117,7 @@ def _is_nothing(text: str) -> bool:
 
 
 def _may_be_bore(text: str) -> bool:
-    """Of a label that does not name one: a word of the tide, a bare code, or a slip of the keys."""
+    """Whether a label that names no bore may yet mean one: a word of the tide, a bare code, or a misspelling."""
     if _OF_THE_TIDE.search(text) or _CODE.fullmatch(text):
         return True
     candidates = re.findall(r"\b(?:b|ma)[a-z]+", text.lower())

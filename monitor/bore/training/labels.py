@@ -8,7 +8,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from monitor.bore.training import raven
-from monitor.bore.training.label_words import Verdict, verdict_of
+from monitor.bore.training.label_words import LabelKind, kind_of
 from monitor.core.errors import MonitorError
 from monitor.core.tables import Row, Sheet, Table, read_sheets
 
@@ -28,19 +28,19 @@ class Label(NamedTuple):
     offset_s: float | None = None
 
     @property
-    def verdict(self) -> Verdict:
-        return verdict_of(self.text)
+    def kind(self) -> LabelKind:
+        return kind_of(self.text)
 
     @property
     def is_bore(self) -> bool:
-        return self.verdict is Verdict.BORE
+        return self.kind is LabelKind.BORE
 
     def moved_to(self, start_s: float) -> "Label":
         """The same stretch on another timeline."""
         return Label(start_s, self.end_s + (start_s - self.start_s), self.text)
 
 
-def read_labels(path: Path, note: Note = lambda text: None) -> list[Label]:
+def read_labels(path: Path, note: Note) -> list[Label]:
     """The labels in order of time, each once. A Raven selection has a row for each view."""
     labels = set()
     for sheet in read_sheets(path, quoted_tabs=False):
@@ -64,7 +64,7 @@ def _raven_labels(sheet: Sheet, table: Table, note: Note) -> set[Label]:
 
 
 def _audacity_labels(sheet: Sheet, rows: list[Row]) -> set[Label]:
-    """Titles may stand above the first row that has a number."""
+    """The labels of an Audacity track. Titles may stand above the first row that has a number."""
     kept = []
     for line, cells in rows:
         if cells[0].startswith(("\\", "# ")):  # the frequency range of the label above, or a comment
@@ -81,7 +81,7 @@ def _audacity_labels(sheet: Sheet, rows: list[Row]) -> set[Label]:
 
 
 def _label(sheet: Sheet, row: Row, start: str, end: str | None = None, text: str = "") -> Label:
-    """Without an `end` it marks a point."""
+    """A label from the text of its cells. Without an `end` it marks a point."""
     start_s = _seconds(start)
     end_s = start_s if end is None else _seconds(end)
     if not 0 <= start_s <= end_s < math.inf:
@@ -93,7 +93,7 @@ def _label(sheet: Sheet, row: Row, start: str, end: str | None = None, text: str
 
 
 def _seconds(cell: str) -> float:
-    """With a decimal point or comma. NaN if it is no number."""
+    """The number in a cell, with a decimal point or comma, or NaN if there is none."""
     try:
         return float(cell.strip('"').replace(",", "."))
     except ValueError:

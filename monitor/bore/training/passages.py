@@ -44,7 +44,7 @@ def around(doubt: Label) -> tuple[float, float]:
 
 
 def of_labels(example: Example, labels: Sequence[Label]) -> list[Bore]:
-    """`labels` are those of bores, in order."""
+    """The bores that these labels mark. The labels are in order of time."""
     for label in labels:
         if label.start_s > example.end_s:
             raise MonitorError(
@@ -55,7 +55,7 @@ def of_labels(example: Example, labels: Sequence[Label]) -> list[Bore]:
 
 
 def _of_label(example: Example, label: Label) -> Bore:
-    """The front passes at the loudest moment of a span, or near a point."""
+    """The bore that a label marks. Its front passes at the loudest moment of a span, or near a point."""
     if label.end_s - label.start_s < POINT_S:
         return _near(example, label.start_s, label.end_s)
     passage_s = _loudest_s(example, label.start_s, label.end_s, otherwise_s=label.start_s)
@@ -85,7 +85,7 @@ def _loudest_s(example: Example, from_s: float, to_s: float, otherwise_s: float)
 
 
 def _merged(labels: Iterable[Label]) -> list[Label]:
-    """Labels that touch or overlap become one."""
+    """Join the labels that touch or overlap."""
     merged: list[Label] = []
     for label in labels:
         if merged and label.start_s <= merged[-1].end_s + TOUCH_S:

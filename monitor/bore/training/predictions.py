@@ -44,7 +44,8 @@ def predictions_of(scored: ScoredExample, sensitivity: float) -> list[Prediction
             of_bores[bore] = _alerted(example, result, event, bore)
         else:
             others.append(_alerted(example, result, event, None))
-    return [of_bores[bore] for bore in example.bores] + others or [_whole(scored, Result.NO_ALERT)]
+    rows = [of_bores[bore] for bore in example.bores] + others
+    return rows or [_whole(scored, Result.NO_ALERT)]
 
 
 def intervals(scored_examples: Sequence[ScoredExample], sensitivity: float) -> dict[str, list[float]]:
@@ -84,7 +85,7 @@ def intervals(scored_examples: Sequence[ScoredExample], sensitivity: float) -> d
 
 
 def _result_of_clip(scored: ScoredExample) -> Result:
-    """A clip is taken for what most of its windows are. It is too short for an alert."""
+    """A clip is too short for an alert, so its result is that of most of its windows."""
     is_right = 2 * scored.right_windows.total() > scored.windows.total()
     if scored.example.bores:
         return Result.FOUND if is_right else Result.MISSED

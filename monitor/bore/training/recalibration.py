@@ -34,7 +34,7 @@ class Recalibration:
         self._scene_costs = Costs(*(np.interp(MARGINS - shift, MARGINS, curve) for curve in costs))
 
     def rule(self, site: Sequence[Example], held_out: Sequence[Doubles]) -> Rule:
-        """For the site's examples, which may be none, and their (windows,) margins from SVMs that never saw them."""
+        """The rule for the site's examples, which may be none, given their (windows,) held-out margins."""
         slope, offset = self._platt(site, held_out)
         return self._shipped.model_copy(
             update={"margin": self._margin(site, held_out), "slope": slope, "offset": offset}
@@ -45,7 +45,7 @@ class Recalibration:
         return cost.cheapest_margin(costs + PULL * (MARGINS - self._shipped.margin) ** 2)
 
     def _platt(self, site: Sequence[Example], held_out: Sequence[Doubles]) -> tuple[float, float]:
-        """All the site's windows together weigh as much against the scenes' as its bores against SCENE_TIDES."""
+        """The slope and offset. The site's windows weigh against the scenes' as its bores do against SCENE_TIDES."""
         site_weight = cost.count_bores(site) / cost.SCENE_TIDES * _windows(self._scenes) / max(_windows(site), 1)
         weights = [1.0] * len(self._scenes) + [site_weight] * len(site)
         examples = [*self._scenes, *site]

@@ -24,7 +24,7 @@ def recordings(store: Path) -> tuple[list[LabelledFile], int]:
 
 
 def _labels(review: Review, at_s: float) -> list[Label]:
-    """`at_s` is where the event's time lies in its clip."""
+    """The label of a marked event, or none for a false alarm. `at_s` is where the event's time lies in its clip."""
     record = review.record
     if review.verdict == "wrong":
         return []

@@ -14,7 +14,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel
 
-from monitor.bore.classifier import FLOOR, margins_of
+from monitor.bore.classifier import LOWEST_MARGIN, margins_of
 from monitor.bore.methods import Method
 from monitor.bore.training.evaluation import LATE_S
 from monitor.bore.training.examples import Bore, Example
@@ -25,7 +25,7 @@ from monitor.learn import modelfile
 from monitor.learn.machine import KernelMachine
 
 MAX_BYTES = 3_000_000
-STRIDE = 8  # one eligible window in so many is kept. Margins are smoothed over nearly as many.
+STRIDE = 10  # one eligible window in so many is kept. Margins are smoothed over nearly as many.
 STEPS_PER_DEVIATION = 8  # or up to twice as many: what a feature is rounded to, so that the file compresses
 SEPARATOR = ": "  # a scene is named "condition: kind"
 
@@ -59,7 +59,7 @@ class CheckScene(Example):
         if not self.kept.any():
             return margins
         ends_s = self.times_s[:, 1]
-        return np.where(self.eligible, np.interp(ends_s, ends_s[self.kept], margins[self.kept]), FLOOR)
+        return np.where(self.eligible, np.interp(ends_s, ends_s[self.kept], margins[self.kept]), LOWEST_MARGIN)
 
 
 def condition_of(scene: Example) -> str:
@@ -70,7 +70,7 @@ def shipped_path() -> Path:
     return modelfile.shipped_path("bore").with_name("scenes.npz")
 
 
-def write(examples: Sequence[Example], method: Method, path: Path, stride: int = STRIDE) -> None:
+def write(examples: Sequence[Example], method: Method, path: Path) -> None:
     """Store examples that are named "condition: kind". A scene with a bore ends once an alert would be too late."""
     headers = []
     times_s = []
@@ -83,10 +83,10 @@ def write(examples: Sequence[Example], method: Method, path: Path, stride: int =
         times_s.append(example.times_s[:windows])
         levels_db.append(example.levels_db[:windows])
         eligible.append(example.eligible[:windows])
-        is_kept = _kept(eligible[-1], stride)[eligible[-1]]
+        is_kept = _kept(eligible[-1], STRIDE)[eligible[-1]]
         features.append(example.features[np.flatnonzero(is_kept)])
 
-    header = _Header(version=1, features=method.features.record(), stride=stride, scenes=headers)
+    header = _Header(version=1, features=method.features.record(), stride=STRIDE, scenes=headers)
     content = io.BytesIO()
     np.savez_compressed(
         content,

@@ -12,7 +12,7 @@ from monitor.audio.file import FileSource, find_audio, true_seconds
 from monitor.audio.timestamps import TimeReader
 from monitor.bore.arrivals import Arrival, Hints, read_table
 from monitor.bore.training.label_files import LabelFiles, Predecessor
-from monitor.bore.training.label_words import Verdict
+from monitor.bore.training.label_words import LabelKind
 from monitor.bore.training.labels import Label
 from monitor.core.errors import MonitorError
 from monitor.core.tables import TABLE_SUFFIXES
@@ -23,8 +23,10 @@ MIN_GROUPS = 3
 RUNS_PER_FOLDER = 8  # the groups of a folder whose names show no recordings
 MAX_NAMED_LABELS = 30
 _LABEL_NOTES = {
-    Verdict.DOUBTFUL: 'These labels may be bores, so their sound is left out: {}. Rename each "bore" or "not a bore".',
-    Verdict.OTHER: 'These labels do not say "bore", so they count as other sounds: {}.',
+    LabelKind.DOUBTFUL: (
+        'These labels may be bores, so their sound is left out: {}. Rename each "bore" or "not a bore".'
+    ),
+    LabelKind.OTHER: 'These labels do not say "bore", so they count as other sounds: {}.',
 }
 _CLIP_NUMBER = re.compile(r"[-_ .]*\(?\d+s?\)?$")
 
@@ -53,7 +55,7 @@ class Site:
     def read(
         cls, data: Path, times: TimeReader, arrivals_table: Path | None = None, hints: Hints | None = None
     ) -> "Site":
-        """`hints` are for reading a table of arrivals."""
+        """Find the recordings in `data`, and their labels or arrival times. `hints` are for a table of arrivals."""
         if not data.exists():
             raise MonitorError(f'There is no "{data}". Give a folder of labelled recordings.')
         site = cls()
@@ -75,8 +77,8 @@ class Site:
         return site
 
     def _note_labels(self, labels: list[Label]) -> None:
-        for verdict, sentence in _LABEL_NOTES.items():
-            texts = Counter(label.text[:60] for label in labels if label.verdict is verdict)
+        for kind, sentence in _LABEL_NOTES.items():
+            texts = Counter(label.text[:60] for label in labels if label.kind is kind)
             names = [f'"{text}"' for text, _ in texts.most_common(MAX_NAMED_LABELS)]
             if len(texts) > MAX_NAMED_LABELS:
                 names.append(f"and {len(texts) - MAX_NAMED_LABELS} more")
@@ -117,7 +119,7 @@ class Site:
 
 
 def _find_arrivals_table(data: Path) -> Path | None:
-    """The folder's one table. A hidden file is none, and nor is the one with which Excel locks a workbook."""
+    """The folder's one table, if it has one. Hidden files and Excel's lock files do not count."""
     if not data.is_dir():
         return None
     visible = [path for path in data.iterdir() if not path.name.startswith((".", "~$"))]
@@ -140,12 +142,12 @@ def _dated_file(path: Path, times: TimeReader) -> LabelledFile:
 
 
 def _labelled_file(path: Path, data: Path, times: TimeReader, label_files: LabelFiles) -> LabelledFile:
-    """With its labels, or else with its folder."""
+    """The file with its labels, or else with the class of its folder."""
     started = times.read(path)
     if path in label_files.labels:
         labels = _in_true_seconds(path, sorted(label_files.labels[path]))
         bores = [label for label in labels if label.is_bore]
-        doubts = [label for label in labels if label.verdict is Verdict.DOUBTFUL]
+        doubts = [label for label in labels if label.kind is LabelKind.DOUBTFUL]
         return LabelledFile(path, started, bores, doubts=doubts, predecessor=label_files.predecessors.get(path))
     if folder := _class_folder(path, data):
         return LabelledFile(path, started, [], folder)
@@ -156,7 +158,7 @@ def _labelled_file(path: Path, data: Path, times: TimeReader, label_files: Label
 
 
 def _in_true_seconds(path: Path, labels: list[Label]) -> list[Label]:
-    """An editor shows a triggered recorder's file without its pauses."""
+    """The labels on the recording's own timeline. An editor shows a triggered recorder's file without its pauses."""
     bounds_s = true_seconds(path, [at_s for label in labels for at_s in (label.start_s, label.end_s)])
     pairs = zip(labels, bounds_s[::2], bounds_s[1::2], strict=True)
     return [label._replace(start_s=start_s, end_s=end_s) for label, start_s, end_s in pairs]

@@ -4,15 +4,17 @@ import argparse
 import json
 from collections.abc import Iterator, Mapping, Sequence
 
+from monitor.bore.classifier import shipped_classifier
 from monitor.bore.methods import CLIPS, PAPER, Method
 from monitor.bore.settings import BoreSettings
-from monitor.bore.training import check_output, checked_training, fitting, scenes
+from monitor.bore.training import checked_training, fitting, scenes
 from monitor.bore.training.check import Comparison, Scores
-from monitor.bore.training.commands import SiteReader, print_summaries, shipped_classifier
-from monitor.bore.training.destination import Destination, EarlierModel, noting
+from monitor.bore.training.destination import Destination, EarlierModel, with_fingerprints
 from monitor.bore.training.evaluation import ScoredExample, Summary, outcome_of, score_with
 from monitor.bore.training.examples import Example
+from monitor.bore.training.printing import print_comparison, print_summaries
 from monitor.bore.training.site import Site
+from monitor.bore.training.site_reader import SiteReader
 from monitor.config.schema import Config
 from monitor.core.errors import MonitorError
 from monitor.learn import modelfile
@@ -43,13 +45,13 @@ def train(options: argparse.Namespace, config: Config) -> None:
         classifier, new, shipped_scenes = checked_training.train(examples, method, shipped, check_scenes, advance)
 
     sensitivity = BoreSettings.of(config).sensitivity
-    rivals = {"shipped": Scores(score_with(shipped, reader.examples(shipped.method)), shipped_scenes)}
+    old_models = {"shipped": Scores(score_with(shipped, reader.examples(shipped.method)), shipped_scenes)}
     earlier = destination.earlier_model()
     if earlier:
         its_scenes = check_scenes if earlier.classifier.method is shipped.method else []
-        rivals["earlier"] = _scores_of(earlier, reader, its_scenes)
-    comparisons = {name: Comparison.of(scores, new, sensitivity) for name, scores in rivals.items()}
-    on_site = {name: scores.site for name, scores in {"new": new, **rivals}.items()}
+        old_models["earlier"] = _scores_of(earlier, reader, its_scenes)
+    comparisons = {name: Comparison.of(scores, new, sensitivity) for name, scores in old_models.items()}
+    on_site = {name: scores.site for name, scores in {"new": new, **old_models}.items()}
     summaries = _summaries(on_site, sensitivity)
     _print_results(summaries, comparisons, as_json=options.json)
     for advice in _advice(examples, new, summaries["shipped"]):
@@ -58,7 +60,7 @@ def train(options: argparse.Namespace, config: Config) -> None:
     if method is PAPER:  # whoever asks for it does not expect the better model
         del comparisons["shipped"]
     model = classifier.to_model(f'Trained on {contents}, by the "{method.features.name}" method.')
-    _save(noting(model, examples), destination, comparisons)
+    _save(with_fingerprints(model, examples), destination, comparisons)
 
 
 def _method_for(site: Site, preset: str | None, shipped: Method) -> Method:
@@ -75,7 +77,7 @@ def _scores_of(earlier: EarlierModel, reader: SiteReader, its_scenes: Sequence[E
 
 
 def _summaries(on_site: Mapping[str, Sequence[ScoredExample]], sensitivity: float) -> dict[str, Summary]:
-    """By model. The new one has none if nothing could be held out."""
+    """A summary for each model. The new one has none if nothing could be held out."""
     tested = {name: scored for name, scored in on_site.items() if scored or name != "new"}
     return {name: outcome_of(scored, sensitivity).summary() for name, scored in tested.items()}
 
@@ -90,11 +92,11 @@ def _print_results(summaries: Mapping[str, Summary], comparisons: Mapping[str, C
     tested = {name: summary for name, summary in summaries.items() if summary["window_accuracy"] is not None}
     print_summaries("model", {_ROW_TITLES[name]: summary for name, summary in tested.items()})
     for name, comparison in comparisons.items():
-        check_output.print_comparison(name, comparison)
+        print_comparison(name, comparison)
 
 
 def _save(model: Model, destination: Destination, comparisons: Mapping[str, Comparison]) -> None:
-    """Raises `MonitorError` if the model is worse than one of those that it was compared with."""
+    """Save the model. If it is worse than one that it was compared with, put it aside and raise `MonitorError`."""
     for name, comparison in comparisons.items():
         if comparison.is_worse():
             modelfile.save(model, destination.rejected_path)

@@ -1,20 +1,45 @@
-"""A comparison of two models, as `train` prints it."""
+"""The tables that `train` and `evaluate` print for bores: summaries of models, and comparisons of two."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from monitor.bore.training.check import Comparison
-from monitor.bore.training.commands import seconds
+from monitor.bore.training.evaluation import Summary
 from monitor.bore.training.predictions import Prediction
 from monitor.core.printable import printable
 from monitor.outputs.text import duration
-from monitor.terminal.tables import print_table
+from monitor.terminal.tables import percent, print_table
 
 MAX_LISTED = 10  # of each kind of change. --json has them all.
+_EVENT_COLUMNS = ("misses", "warning", "repeats", "false alarms", "per day")
+
+
+def print_summaries(title: str, summaries: Mapping[str, Summary]) -> None:
+    """A row for each summary. `title` heads the column of their names."""
+    rows = [[title, *_EVENT_COLUMNS, "window accuracy"]]
+    for name, summary in summaries.items():
+        rows.append([name, *_event_cells(summary), percent(summary["window_accuracy"])])
+    print_table(rows)
+
+
+def _seconds(value_s: float | None) -> str:
+    return "–" if value_s is None else f"{value_s:.0f} s"
+
+
+def _event_cells(summary: Summary) -> list[str]:
+    if not summary["hours"]:  # there were only clips
+        return ["–"] * len(_EVENT_COLUMNS)
+    return [
+        f"{summary['misses']} of {summary['bores']}",
+        _seconds(summary["median_warning_s"]),
+        str(summary["repeats"]),
+        str(summary["false_alarms"]),
+        f"{summary['false_alarms_per_day']:.1f}",
+    ]
 
 
 def print_comparison(name: str, comparison: Comparison) -> None:
-    """`name` is the old model's. It prints nothing if the two have no recording or scene in common."""
+    """Print the changes from the old model, which is called `name`, unless the two have no example in common."""
     if not comparison.new.site and not comparison.new.scenes:
         return
     if comparison.new.site:
@@ -50,6 +75,6 @@ def _cells(result: Mapping[str, Any]) -> list[str]:
         f"{bores - old['misses']} → {bores - new['misses']} of {bores}",
         str(result["lost"]),
         str(result["gained"]),
-        f"{seconds(old['median_warning_s'])} → {seconds(new['median_warning_s'])}",
+        f"{_seconds(old['median_warning_s'])} → {_seconds(new['median_warning_s'])}",
         f"{old['false_alarms']} → {new['false_alarms']} in {bores + result['without_bore']}",
     ]

@@ -1,30 +1,19 @@
-"""What `train` and `evaluate` share for bores: reading a site's recordings, and tables of results."""
+"""Reading the recordings that `train` and `evaluate` are given for bores."""
 
 import argparse
-from collections.abc import Mapping
 
 from monitor.audio.timestamps import TimeReader
-from monitor.bore.classifier import Classifier
 from monitor.bore.methods import Method
 from monitor.bore.settings import BoreSettings
 from monitor.bore.training import reviewed
-from monitor.bore.training.evaluation import Summary
 from monitor.bore.training.examples import Example
 from monitor.bore.training.extraction import examples_of
 from monitor.bore.training.site import Site
 from monitor.config.schema import Config
 from monitor.core.errors import MonitorError, UsageError
 from monitor.core.parallel import Workers
-from monitor.learn import modelfile
 from monitor.terminal.messages import say
 from monitor.terminal.progress import progress
-from monitor.terminal.tables import percent, print_table
-
-_EVENT_COLUMNS = ("misses", "warning", "repeats", "false alarms", "per day")
-
-
-def shipped_classifier() -> Classifier:
-    return Classifier.from_model(modelfile.load(modelfile.shipped_path("bore")))
 
 
 class SiteReader:
@@ -63,27 +52,3 @@ class SiteReader:
         if not marked:
             raise MonitorError("No marked bore has a clip. Mark some with `monitor review`.")
         self.site.files += marked
-
-
-def print_summaries(title: str, summaries: Mapping[str, Summary]) -> None:
-    """A row for each summary. `title` heads the column of their names."""
-    rows = [[title, *_EVENT_COLUMNS, "window accuracy"]]
-    for name, summary in summaries.items():
-        rows.append([name, *_event_cells(summary), percent(summary["window_accuracy"])])
-    print_table(rows)
-
-
-def seconds(value_s: float | None) -> str:
-    return "–" if value_s is None else f"{value_s:.0f} s"
-
-
-def _event_cells(summary: Summary) -> list[str]:
-    if not summary["hours"]:  # there were only clips
-        return ["–"] * len(_EVENT_COLUMNS)
-    return [
-        f"{summary['misses']} of {summary['bores']}",
-        seconds(summary["median_warning_s"]),
-        str(summary["repeats"]),
-        str(summary["false_alarms"]),
-        f"{summary['false_alarms_per_day']:.1f}",
-    ]
