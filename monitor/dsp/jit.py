@@ -3,6 +3,7 @@
 import logging
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -15,20 +16,22 @@ F = TypeVar("F", bound=Callable[..., Any])
 log = logging.getLogger(__name__)
 
 
-def _package_checksum() -> int:
+@cache
+def _package_checksum(folder: Path) -> int:
     checksum = 0
-    for path in sorted(Path(__file__).parent.glob("*.py")):
+    for path in sorted(folder.glob("*.py")):
         checksum = zlib.crc32(path.read_bytes(), checksum)
     return checksum
 
 
 # Numba notices an edit only in a kernel's own file, though it compiles callees into the kernel.
-# A checksum of this package in the cache's file names keeps an upgrade from running old code.
-_CHECKSUM = _package_checksum()
+# Checksums of this package and of the kernel's own, in the cache's file names, keep an upgrade from running old code.
+_CHECKSUM = _package_checksum(Path(__file__).parent)
 
 
 def _compile(function: F, **options: object) -> F:
-    function.__qualname__ += f"_{_CHECKSUM:08x}"
+    own_checksum = _package_checksum(Path(function.__code__.co_filename).parent)
+    function.__qualname__ += f"_{_CHECKSUM:08x}_{own_checksum:08x}"
     try:
         compiled = njit(cache=True, nogil=True, error_model="numpy", **options)(function)
     except RuntimeError:
