@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Without cached bytecode, each process that a test starts would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow test-whisper lint bench models constraints
+.PHONY: demo test test-slow test-whisper test-arm lint bench models constraints
 
 demo: .venv/has-core
 	@$(BIN)/monitor demo
@@ -20,6 +20,10 @@ test-slow: .venv/has-dev
 # The tests of Whisper's real weights. It fetches them once (0.4 GB).
 test-whisper: .venv/has-dev
 	MONITOR_TEST_WHISPER=1 $(BIN)/pytest tests/neural/test_whisper.py tests/learn/test_modelfile.py
+
+# The demo and the kernels' tests on an emulated Cortex-A72. It needs Debian's qemu-user-static and mmdebstrap.
+test-arm: .venv/has-core
+	.ci/arm
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
