@@ -21,7 +21,7 @@ from monitor.web.streams import MAX_VIEWERS
 VIEWERS = 50
 SECONDS = 8 + sized(7)
 YEAR_S = 365 * 86400
-STORED = {"bore": 3 * 706, "gap": 50_000, "source_lost": 5000, "pad": 1_000_000}  # rows a year, from 3 sources
+STORED = {"bore": 3 * 706, "gap": 50_000, "source_lost": 5000, "pad": 300_000}  # rows a year, from 3 sources
 QUERIES = ("", "limit=500", "type=bore&limit=500", "verdict=wrong", "type=pad", "source=b&until=300d")
 
 
@@ -91,7 +91,7 @@ def _feed(process: Process, sent: dict[int, float]) -> float:
     return (cpu_s(process.pid) - before) / SECONDS
 
 
-def _rows(years: int) -> Iterator[Sequence[object]]:
+def _statements(years: int) -> Iterator[tuple[str, Sequence[object]]]:
     span_s = years * YEAR_S
     began = time.time() - span_s
     fields = {"start_s": 0, "alert_s": 9, "passage_s": 60, "end_s": 99, "score": 0.9, "reason": "Check the cable."}
@@ -100,14 +100,15 @@ def _rows(years: int) -> Iterator[Sequence[object]]:
         for number in range(count):
             record = {"type": record_type, "source": "abc"[number % 3], **fields}
             verdict = "wrong" if record_type == "bore" and number % 100 == 0 else None
-            yield events.statement(f"{kind}{number:011x}", began + span_s * number / count, record, verdict)[1]
+            yield events.statement(f"{kind}{number:011x}", began + span_s * number / count, record, verdict)
 
 
 def listings(years: int) -> dict[str, str]:
     """The median of five requests each."""
     store = Path(f"store-{years}")
     with database.opened(store, create=True) as connection:
-        connection.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, NULL)", _rows(years))
+        for statement in _statements(years):
+            connection.execute(*statement)
     (store / "clips").mkdir()
     for number in range(years * sized(STORED["bore"])):
         clipfiles.path_for(store, time.time() - number, f"0{number:011x}").touch()
