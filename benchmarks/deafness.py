@@ -20,7 +20,7 @@ from monitor.core.arrays import Floats
 from monitor.demo import sounds
 from monitor.dsp.levels import Meter
 from monitor.dsp.mono import NOISY, SLICES, Downmix
-from monitor.pipeline.deafness import DeafnessDetector, Hearing
+from monitor.pipeline.deafness.detector import DeafnessDetector, Hearing
 from monitor.simulate import faults
 from monitor.simulate.loops import RATE_HZ
 from monitor.simulate.recorder import through_codec

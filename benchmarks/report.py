@@ -20,7 +20,7 @@ from monitor.core.records import event_id
 from monitor.demo import sounds
 from monitor.pipeline.levels import MEASURES
 from monitor.river.course import Course
-from monitor.river.keeping import Keeper
+from monitor.river.keeping import RiverSaver
 from monitor.river.rhythm import TIDE_S
 from monitor.river.river import River
 from monitor.river.simulation import Conditions, News, SimulatedRiver
@@ -75,7 +75,7 @@ def tracked(config: Config, news: list[News]) -> Iterator[Statement]:
     for span in spans:
         river.hear(span)
         yield passages.span_statement(span)
-    keeper = Keeper(river)
+    saver = RiverSaver(river)
     steps = [*((one.time, one) for one in news), *((now, None) for now in range(int(START), int(news[-1].time), 300))]
     for now, one in sorted(steps, key=lambda step: step[0]):
         if one:
@@ -83,7 +83,7 @@ def tracked(config: Config, news: list[News]) -> Iterator[Statement]:
         for bulletin in river.advance(now):
             for record in bulletin.records:
                 yield events.statement(event_id(bulletin.timeline, record), now, record)
-        yield from keeper.statements(0)
+        yield from saver.statements(0)
 
 
 def fill_store(folder: Path, config: Config) -> int:

@@ -169,7 +169,7 @@ def station_cost(kms: Iterable[float], microphones: Sequence[int], tides: int) -
     """What a tide costs a station that also makes every record and stores it, and what a restart costs."""
     course = course_of(kms)
     river = River(course)
-    keeper = keeping.Keeper(river)
+    saver = keeping.RiverSaver(river)
     for place in microphones:
         river.hear(Span(course.names[place], 0, 1e10))
     news = SimulatedRiver(course.places, tides, Conditions(), seed=1000).news(microphones)
@@ -179,7 +179,7 @@ def station_cost(kms: Iterable[float], microphones: Sequence[int], tides: int) -
         for now, detection, _ in news:
             river.take(detection)
             bulletins = river.advance(now)
-            statements = list(keeper.statements(now))
+            statements = list(saver.statements(now))
             for timeline, its_records in bulletins:
                 statements += [events.statement(event_id(timeline, record), now, record) for record in its_records]
                 records += len(its_records)

@@ -10,7 +10,7 @@ from scipy import signal
 from monitor.audio.file import read_mono
 from monitor.dsp.levels import Meter
 from monitor.dsp.mono import Downmix
-from monitor.pipeline.deafness import DeafnessDetector
+from monitor.pipeline.deafness.detector import DeafnessDetector
 from monitor.simulate import faults
 from monitor.simulate.recorder import through_codec
 from tests.support import RATE_HZ, bore, noise, speech

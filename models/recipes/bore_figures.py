@@ -19,7 +19,7 @@ from monitor.bore.methods import FLOOR_METHOD, PAPER
 from monitor.bore.training import fitting
 from monitor.bore.training.evaluation import ScoredExample, outcome_of, score_all, score_with
 from monitor.bore.training.examples import BORE, UNCERTAIN
-from monitor.bore.training.scenes import SEPARATOR
+from monitor.bore.training.scenes import SceneName
 from monitor.simulate.field import CONDITIONS
 from monitor.simulate.riverbank import CONFUSERS
 
@@ -35,7 +35,7 @@ Scenes = Sequence[ScoredExample]
 
 
 def kind_of(scene: ScoredExample) -> str:
-    return scene.example.name.partition(SEPARATOR)[2]
+    return SceneName.parse(scene.example.name).kind
 
 
 def in_condition(scenes: Scenes, condition: str) -> Scenes:

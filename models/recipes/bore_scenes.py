@@ -19,7 +19,7 @@ from monitor.bore.background import SLOT_S, Background
 from monitor.bore.classifier import LOWEST_MARGIN
 from monitor.bore.methods import METHODS
 from monitor.bore.training.examples import Bore, Example, WindowRows, extract
-from monitor.bore.training.scenes import SEPARATOR
+from monitor.bore.training.scenes import SceneName
 from monitor.core.arrays import Doubles, Floats
 from monitor.pipeline.windows import windows_of
 from monitor.simulate import field, people
@@ -74,7 +74,7 @@ class Extracted(NamedTuple):
 
     @property
     def condition(self) -> str:
-        return self.name.partition(SEPARATOR)[0]
+        return SceneName.parse(self.name).condition
 
     def example(self, method: str) -> Example:
         windows = WindowRows(self.windows.rows.astype(np.float32), self.windows.times_s)
@@ -168,7 +168,7 @@ def extracted(data: Path, batch: Batch, method: str) -> list[Extracted]:
         if windows:
             compact = WindowRows(windows.rows.astype(np.float16), windows.times_s)
             bores = truth(scene.passage_s, scene.audible_db)
-            found.append(Extracted(condition + SEPARATOR + scene.kind, batch.fold, bores, compact))
+            found.append(Extracted(str(SceneName(condition, scene.kind)), batch.fold, bores, compact))
     return found
 
 

@@ -9,8 +9,8 @@ from typing import Self
 from monitor.alerts.age import Moment
 from monitor.core.records import Record, RecordType, type_of
 from monitor.store import outbox
-from monitor.store.database import Statement
 from monitor.store.outbox import Part, Row, Stage
+from monitor.store.transactions import Statement
 
 RESTORED = "restored"  # the health that a recovery tells of. A loss tells of its `state`
 OVERDUE_S = 300.0  # one bore in twenty comes after its range

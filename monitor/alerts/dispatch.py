@@ -23,7 +23,7 @@ from monitor.outputs.status import Statuses
 from monitor.outputs.text import duration
 from monitor.outputs.timetable import Prediction
 from monitor.store import database, outbox, unsaved
-from monitor.store.database import Statement
+from monitor.store.transactions import Statement
 from monitor.store.writer import DatabaseWriter
 
 CLOSING_S = 5.0  # for the alerts that wait

@@ -14,8 +14,8 @@ from monitor.core.records import ALERT, FORECAST, WITHDRAWN, Record
 from monitor.outputs.river_view import PlaceView, RiverView
 from monitor.outputs.timetable import Prediction
 from monitor.store import outbox
-from monitor.store.database import Statement
 from monitor.store.outbox import Row
+from monitor.store.transactions import Statement
 
 RELAYED_S = 300.0  # another computer's alert that is older has been overtaken by its bore
 

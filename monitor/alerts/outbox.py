@@ -15,8 +15,8 @@ from monitor.config.hooks import Hook
 from monitor.core import records
 from monitor.core.records import Record
 from monitor.store import outbox
-from monitor.store.database import Statement
 from monitor.store.outbox import Row
+from monitor.store.transactions import Statement
 
 REMEMBERED = 10_000  # ids for each hook
 PRUNE_EVERY = 1000  # deliveries

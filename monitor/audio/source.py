@@ -77,13 +77,8 @@ def check_format(name: str, rate_hz: int, channels: int) -> None:
         raise MonitorError(f'"{name}" has {channels} channels. Export at most {MAX_CHANNELS} of them.')
 
 
-def select_channels(source: Format, channel: int) -> slice:
-    """The columns of a block to use. `channel` counts from 1, and 0 is all of them."""
-    return channel_columns(source.name, source.channels, channel)
-
-
 def channel_columns(name: str, channels: int, channel: int) -> slice:
-    """As `select_channels`, where there is no source to ask."""
+    """The columns of a block to use. `channel` counts from 1, and 0 is all of them."""
     if channel > channels:
         raise MonitorError(f'"{name}" has no channel {channel}: it has {channels}. Change or leave out `channel`.')
     if channel:

@@ -82,12 +82,12 @@ def _plan(
 
 
 def _level_scale(paths: Sequence[Path], config: Config) -> levels.Scale:
-    """A calibration belongs to one path."""
+    """The user's calibration. It is stored for one path, so several paths have none."""
     if len(paths) != 1:
         return levels.Scale()
     return calibration.scale_of(config.store.path, str(paths[0]), config.audio.channel)
 
 
 def _calibrated(plan: pieces.RecordingPlan | MonitorError, scale: levels.Scale) -> pieces.RecordingPlan | MonitorError:
-    """The task's own records may hold levels too, so a calibration counts without `--levels`."""
+    """The plan with the user's calibration. It counts even without `--levels`, since a task's records hold levels."""
     return plan if isinstance(plan, MonitorError) else plan._replace(scale=scale.or_stated(plan.scale))

@@ -86,7 +86,7 @@ def _in_order(headers: list[Header]) -> list[Header]:
 
 
 def _begins_anew(header: Header, first: Header) -> bool:
-    """A recording has one scale of levels, and takes its clock from its first file."""
+    """Whether the file begins a new recording: it has another calibration, or a time where the first had none."""
     return header.scale != first.scale or (first.start is None and header.start is not None)
 
 

@@ -110,7 +110,7 @@ def plan(paths: Sequence[Path], task: Task, times: TimeReader, *, continuous: bo
 
 
 def plan_videos(paths: Sequence[Path], task: Task, times: TimeReader) -> Plans:
-    """A video is one piece, since what a task has followed in it may reach back to its start."""
+    """A plan for each video. None is cut, since a task's state may depend on all of the video before."""
     from monitor.video import file as video
 
     plans = []
@@ -130,7 +130,7 @@ def total_cost_s(plans: Plans) -> float:
 
 
 def _separate_recordings(paths: Sequence[Path], task: Task, times: TimeReader) -> Iterator[list[Header] | MonitorError]:
-    """Only a file that may be long enough to cut is opened."""
+    """Each file as a recording of its own. Only one that may be long enough to cut is opened."""
     for path in paths:
         header = Header.of(path, times)
         if guess_length_s(path) <= task.piece_s / 8:

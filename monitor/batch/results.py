@@ -13,7 +13,8 @@ from monitor.assemble import Recipe
 from monitor.batch.pieces import Piece
 from monitor.batch.reading import PieceReader, Setup, State, Step
 from monitor.core.cache import Cache
-from monitor.core.parallel import WORTH_S, Workers, stamp
+from monitor.core.files import stamp
+from monitor.core.parallel import WORTH_S, Workers
 
 log = logging.getLogger(__name__)
 

@@ -43,7 +43,7 @@ _COMMANDS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
 def build_parser() -> Parser:
     parser = Parser(
         prog="monitor",
-        description="Listen for tidal bores, or track pleasure, arousal and dominance in speech.",
+        description="Listen for tidal bores, or track emotion in speech and in faces.",
         epilog="Start with `monitor demo`.",
         exit_on_error=False,  # so that `_parse` can suggest a command
     )

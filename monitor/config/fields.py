@@ -30,7 +30,7 @@ def _to_path(value: object, info: ValidationInfo) -> Path:
 
 
 def _to_model_path(value: object, info: ValidationInfo) -> Path:
-    """The name of a shipped model, other than a task's default, is no path."""
+    """A model's path, or the bare name of a shipped model other than a task's default."""
     shipped = [name for spec in tasks.all_specs() for name in spec.models[1:]]
     if isinstance(value, str) and value.lower() in shipped:
         return Path(value)
@@ -51,7 +51,7 @@ class BarePath(str):
 
 
 def resolve_if_path(value: str, info: ValidationInfo) -> str:
-    """A source or a program is a path only if it looks like one, or is there."""
+    """A source or a program as an absolute path, if it looks like a path or exists. Otherwise it is left alone."""
     value = _resolve_secret_files(value, info)
     if value in ("", "-") or "://" in value or REFERENCE.match(value):
         return value

@@ -47,7 +47,7 @@ def _refuse_shell(value: object) -> object:
 
 
 def _to_language(value: object) -> object:
-    """It may also be given by its name, or with a region, as in zh-CN."""
+    """A language's code. It may also be given by its name, or with a region, as in zh-CN."""
     if not isinstance(value, str):
         return value
     code = re.split(r"[-_]", value.strip().lower())[0]
@@ -59,7 +59,7 @@ def _to_numbers(value: object) -> object:
 
 
 def _to_templates(value: object) -> dict[str, str]:
-    """By the type of record."""
+    """The templates by type of record. A single one is for all the WARNINGS."""
     table = dict.fromkeys(WARNINGS, value) if isinstance(value, str) else value
     if not isinstance(table, dict):
         raise ValueError('give text in quotes, as in "A bore reaches {place} at {arrival}. {advice}".')
@@ -122,7 +122,7 @@ class Hook(Section):
 
     @property
     def label(self) -> str:
-        """Its alerts are stored under this. The digest is too short to give a secret away."""
+        """Its name, or else its kind and a digest that is too short to give a secret away. Its alerts go by this."""
         if self.name:
             return self.name
         kind = next(kind for kind in KINDS if getattr(self, kind))
@@ -132,7 +132,7 @@ class Hook(Section):
 
     @property
     def max_age_s(self) -> float:
-        """It gets no alert that is older."""
+        """The age beyond which it gets no alert."""
         max_age_s = self.expire_s or math.inf
         if self.command:
             return min(max_age_s, MAX_COMMAND_AGE_S)
@@ -154,12 +154,12 @@ class Hook(Section):
 
     @property
     def gets_forecasts(self) -> bool:
-        """When `leads_s` says so. One that asks only for withdrawals gets those of the forecasts it would have had."""
+        """Whether it is sent the forecasts that `leads_s` times. A hook that asks only for withdrawals is not."""
         return self.wants(FORECAST) or self.wants(ALERT)
 
     @property
     def gets_updates(self) -> bool:
-        """By default a siren does not, since it would sound for each."""
+        """Whether it is told when a forecast changes. By default a command is not, since a siren would sound again."""
         if self.updates is not None:
             return self.updates
         return self.shows_type or self.wants(WITHDRAWN) or (not self.command and self.wants(FORECAST))

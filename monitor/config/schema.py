@@ -38,7 +38,7 @@ def _check_version(value: int) -> int:
 
 
 def _to_zone(value: object) -> ZoneInfo:
-    """The database calls UTC+8 "Etc/GMT-8"."""
+    """A zone from its name in any letter case, or from an offset. The database calls UTC+8 "Etc/GMT-8"."""
     names = zone_names()
     name = str(value).lower()
     if offset := re.fullmatch(r"(?:utc|gmt) ?([+-]\d\d?)(?::?00)?", name):

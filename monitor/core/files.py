@@ -1,4 +1,4 @@
-"""Reading users' text files, and writing files so that a failure damages nothing."""
+"""Reading users' text files, writing files so that a failure damages nothing, and telling when one has changed."""
 
 import math
 import os
@@ -71,3 +71,12 @@ def atomic_write(path: Path, content: bytes | Iterable[bytes], *, private: bool 
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise MonitorError(f'Cannot write "{path}": {error.strerror}. Choose another place.') from None
+
+
+def stamp(path: Path) -> tuple[str, int, int]:
+    """A file's full path, size and time of change: what a result that is cached for it depends on."""
+    try:
+        status = path.stat()
+        return str(path.resolve()), status.st_size, status.st_mtime_ns
+    except OSError:
+        return str(path), 0, 0

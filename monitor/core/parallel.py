@@ -10,7 +10,6 @@ from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from monitor import __version__
@@ -25,15 +24,6 @@ GROUP_S = 1.0  # short items are sent in groups of about this much work
 WAVE = 64  # groups a worker. Results wait in memory for a slow reader, but never more than one wave of them
 
 log = logging.getLogger("monitor")
-
-
-def stamp(path: Path) -> tuple[str, int, int]:
-    """A file's full path, size and time of change: what a result that is cached for it depends on."""
-    try:
-        status = path.stat()
-        return str(path.resolve()), status.st_size, status.st_mtime_ns
-    except OSError:
-        return str(path), 0, 0
 
 
 class _Collector(logging.Handler):

@@ -35,7 +35,7 @@ class SimulatedStation(Station):
         """`speed` is in times real time. Without it, it runs at full speed, and gives only the tracker's records."""
         super().__init__([], "simulated river")
         self.speed = speed or 1.0
-        self._speed = speed
+        self._is_paced = speed is not None
         places = [Place(name=name, km=km) for name, km in KM.items()]
         config = from_table({"hooks": [{"apprise": "json://never-called", "places": NO_MICROPHONE}]})
         self._phone = Forewarning(config.hooks[0], config.site)
@@ -69,7 +69,7 @@ class SimulatedStation(Station):
         """In place of watching over sources."""
         while self._now < self._ends and not self.was_stopped:
             self._step()
-            if stop.wait(STEP_S / self._speed if self._speed else 0):
+            if stop.wait(STEP_S / self.speed if self._is_paced else 0):
                 self.stop()
 
     def _step(self) -> None:
@@ -80,7 +80,7 @@ class SimulatedStation(Station):
         self._view = view_of(self._tracker, self._now, self._microphones)
         for bulletin in bulletins:
             self.publish_all([record | {"simulated": True} for record in bulletin.records], bulletin.timeline)
-        if self._speed:
+        if self._is_paced:
             for record in self._phone.forecasts(self._view, self._now):
                 self.publish(_as_on_phone(record))
 

@@ -29,24 +29,27 @@ TURNS = (
 def bore(seed: int = 0) -> ArraySource:
     """A quiet river, then a bore that passes 50 m away at 5 m/s."""
     rng = np.random.default_rng(seed)
-    mixer = Mixer(DURATION_S, loops.high_pass(20, 2))
-    mixer.add(loops.white_water(rng), np.full((len(mixer.times_s), 1), -46.0))
+    river = loops.white_water(rng)
     roar = loops.white_water(rng)
     rumble = loops.at_level(loops.noise(rng, loops.rumble_shape(rng, 90)), 3)
-    path = motion.Path(PASSAGE_S, speed_m_s=5, distance_m=50, spreading_db=22, absorption=1)
-    mixer.add(roar + rumble, motion.passing(mixer.times_s, path) - 24)
-    return ArraySource("simulated bore", mixer.samples, RATE_HZ)
+    return _passing("simulated bore", river, roar + rumble)
 
 
 def sluice(seed: int = 0) -> ArraySource:
     """A quiet river, then a sluice that opens slowly and closes again. Its hissing roar grows as a bore's does."""
     rng = np.random.default_rng([seed, 1])
-    mixer = Mixer(DURATION_S, loops.high_pass(20, 2))
-    mixer.add(loops.white_water(rng), np.full((len(mixer.times_s), 1), -46.0))
+    river = loops.white_water(rng)
     roar = loops.filtered(loops.white_water(rng), loops.high_pass(400, 2))
+    return _passing("simulated sluice", river, roar)
+
+
+def _passing(name: str, river: loops.Spectrum, roar: loops.Spectrum) -> ArraySource:
+    """Two loops, of which the river is steady, and the roar grows until PASSAGE_S and then fades."""
+    mixer = Mixer(DURATION_S, loops.high_pass(20, 2))
+    mixer.add(river, np.full((len(mixer.times_s), 1), -46.0))
     path = motion.Path(PASSAGE_S, speed_m_s=5, distance_m=50, spreading_db=22, absorption=1)
     mixer.add(roar, motion.passing(mixer.times_s, path) - 24)
-    return ArraySource("simulated sluice", mixer.samples, RATE_HZ)
+    return ArraySource(name, mixer.samples, RATE_HZ)
 
 
 def conversation() -> ArraySource:

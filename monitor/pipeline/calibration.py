@@ -13,11 +13,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from monitor.audio import wave
 from monitor.audio.file import audio_below, find_audio
 from monitor.audio.metadata import stated_full_scales
-from monitor.audio.source import Source, select_channels
+from monitor.audio.source import Source, channel_columns
 from monitor.core import private
 from monitor.core.errors import MonitorError
-from monitor.core.files import atomic_write, read_text
-from monitor.core.parallel import stamp
+from monitor.core.files import atomic_write, read_text, stamp
 from monitor.dsp.interference import decibels
 from monitor.dsp.levels import THIRDS, Meter, Second, Z
 from monitor.dsp.mono import Downmix
@@ -36,7 +35,7 @@ log = logging.getLogger(__name__)
 
 def measure_tone(source: Source, channel: int) -> float:
     """The mean square of a calibrator's tone, from the first few seconds in which it is steady and pure."""
-    columns = select_channels(source, channel)
+    columns = channel_columns(source.name, source.channels, channel)
     downmix = Downmix(source.rate_hz, 1 if channel else source.channels)
     meter = Meter(source.rate_hz)
     recent: deque[Second] = deque(maxlen=TONE_S)
@@ -106,7 +105,7 @@ def stated_scale(path: Path, header: wave.Wave) -> Scale:
 
 
 def latest_stated_scale(path: Path) -> Scale:
-    """That of a file, or of the latest in a folder. A folder is searched whole only if a meter wrote to it."""
+    """The calibration that a file states, or a folder's latest file. Only a meter's folder is searched whole."""
     sample = Path(next(audio_below(path), path))
     scale = stated_scale(sample, wave.inspect_if_readable(sample))
     if sample == path or scale.full_scale_db is None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from monitor.audio.live.source import Connected, Disconnected, Footage, SourceEvent, Waiting, events_of
-from monitor.audio.source import Block, Format, Source
+from monitor.audio.source import Block, Source
 from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError
 from monitor.core.records import Record, moment_s
@@ -62,7 +62,7 @@ class Pipeline:
 
     @processor.setter
     def processor(self, processor: Processor) -> None:
-        """A new one gets all that the pipeline supplies."""
+        """Give a new processor the pipeline's clock, expectations and scale."""
         processor.clock = self.clock
         processor.expectations = self.expectations
         processor.scale = self._scale
@@ -116,7 +116,7 @@ class Pipeline:
 
     def update_with(self, records: Iterable[Record]) -> Update:
         """An update without audio, at the present position."""
-        return self._update([self.stamp(record) for record in records], [], [], [])
+        return self._update(self.stamp_all(records), [], [], [])
 
     def stamp(self, record: Record) -> Record:
         """The record as it is published: with its source and clock time, and its seconds rounded."""
@@ -127,8 +127,8 @@ class Pipeline:
             stamped[key] = round(value, 3) if key.endswith("_s") and value is not None else value
         return stamped
 
-    def format_of(self, connected: Connected) -> Format:
-        return _Format(self.info.name, connected.rate_hz, connected.channels)
+    def stamp_all(self, records: Iterable[Record]) -> list[Record]:
+        return [self.stamp(record) for record in records]
 
     def _connect(self, connected: Connected) -> Update:
         update = self._flush()
@@ -139,7 +139,8 @@ class Pipeline:
         return replace(update, records=records, position_s=self.position_s)
 
     def _start_windower(self, connected: Connected) -> None:
-        self._windower = self.task.windower(self.format_of(connected), self.channel, connected.at_s)
+        source = _Format(self.info.name, connected.rate_hz, connected.channels)
+        self._windower = self.task.windower(source, self.channel, connected.at_s)
         self._rate_hz = connected.rate_hz
         self._start_meter(connected.at_s)
         self.position_s = self._windower.position_s
@@ -205,7 +206,7 @@ def redated(record: Record, clock: Clock) -> Record:
     return record | {key: clock.isoformat(clock.posix(at_s)) for key, at_s in seconds.items()}
 
 
-def replay(source: Source, task: Task, *, channel: int = 0, metered: bool = False) -> Iterator[Update]:
+def replay(source: Source, task: Task, *, metered: bool = False) -> Iterator[Update]:
     """A whole source through a fresh pipeline, at full speed."""
-    pipeline = Pipeline(source.name, task, Clock.of(source.started), channel=channel, metered=metered)
+    pipeline = Pipeline(source.name, task, Clock.of(source.started), metered=metered)
     return pipeline.run(events_of(source))

@@ -28,7 +28,7 @@ class _Told:
 
 
 class Announcer:
-    """Each change of a bore gives a forecast for every place ahead, or a withdrawal for every place that had one."""
+    """Makes a bore's records: after each change, a forecast for every place ahead, or else their withdrawals."""
 
     def __init__(self, zone: tzinfo | None) -> None:
         self.clock_error_s = 0.0  # it is added to every time in a record
@@ -99,7 +99,7 @@ class Announcer:
         return records
 
     def _withdrawals(self, track: Track, standing: Sequence[Track], course: Course, now: float) -> list[Record]:
-        """Where another bore is on its way, they say so."""
+        """A withdrawal for each place that had a forecast. It names any other bore that is still due there."""
         others = sorted((due for other in standing for due in other.due(now)), key=lambda due: -due.arrival)
         still_due = {course.names[due.place]: self._to_second(due.arrival) for due in others}
         time = self._clock.isoformat(now + self.clock_error_s)

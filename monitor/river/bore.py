@@ -24,10 +24,10 @@ class _Member(NamedTuple):
 
 
 class Bore:
-    """It is named after the detection that was known first, so that one which arrives late does not rename it."""
+    """One bore's detections. Its id is that of the first to become known, so a late one does not rename it."""
 
     def __init__(self, witnesses: Witnesses) -> None:
-        self.has_taught = False
+        self.is_learnt = False
         self._witnesses = witnesses
         self._members: list[_Member] = []  # in order of time
         self._rivals: list[Chain] = []
@@ -81,12 +81,12 @@ class Bore:
             self._track = Track.of(self._members[-1].name[1], self.detections, rivals, self._witnesses.course)
         return self._track
 
-    def lesson(self, now: float) -> Chain | None:
-        """The chain to learn from, once no station can add to it. It goes by the last `track`.
+    def chain_to_learn(self, now: float) -> Chain | None:
+        """The chain to learn travel times from, once no station can add to it. Call `track` first.
 
-        It is the longest that is plausible, and not the likeliest, or what was learnt wrongly would never be unlearnt.
+        It is the longest plausible chain. The likeliest would only confirm what has been learnt, even if that is wrong.
         """
-        if self.has_taught or not self._rivals:
+        if self.is_learnt or not self._rivals:
             return None
         microphones = self._witnesses.microphones
         front = self._rivals[0]

@@ -12,7 +12,7 @@ NINE_IN_TEN = 1.645  # standard deviations either side
 
 
 class Course:
-    """Places are numbered in the order in which a bore reaches them."""
+    """A river's places, numbered in the order in which a bore reaches them."""
 
     def __init__(self, places: Iterable[Place], settings: River) -> None:
         self.places = in_order(places)
@@ -35,7 +35,7 @@ class Course:
         return self.places[self._numbers[name.casefold()]]
 
     def distance_m(self, start: int, end: int) -> float:
-        """It is negative downstream."""
+        """From one place to another. It is negative if `end` lies downstream."""
         return 1000 * (self.places[end].km - self.places[start].km)
 
     @property

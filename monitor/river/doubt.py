@@ -13,7 +13,10 @@ MAX_SCORE_FACTOR = 4.0
 
 
 def chance(chain: Chain, timings: Iterable[float | None], now: float) -> float:
-    """Of the `timings`, which are as in `rhythm.py`, the best counts: a wrong table must not hide a regular bore."""
+    """The probability that the chain is a bore.
+
+    `timings` are likelihood ratios from `rhythm.py`. The highest counts, so a wrong table cannot hide a regular bore.
+    """
     timing = max((one for one in timings if one is not None), default=1.0)
     silences = chain.silences_behind() + chain.silences(now)
     scores = math.prod(map(_by_score, chain.detections[-chain.strength :]))
@@ -22,7 +25,7 @@ def chance(chain: Chain, timings: Iterable[float | None], now: float) -> float:
 
 
 def _by_score(detection: Detection) -> float:
-    """The score at an alert says only that the threshold was crossed."""
+    """The likelihood ratio of a detection's score. An open event's score says nothing yet, and gives 1."""
     if detection.passage is None:
         return 1.0
     odds = detection.score / max(1 - detection.score, 1e-6)

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 
 class Exchange:
-    """It adds what the others hear to the river."""
+    """Makes this computer's messages, and adds the other computers' detections to the river."""
 
     def __init__(self, river: River, station: str, hooks: SharedHooks) -> None:
         """The river's places so far are those of this computer's settings."""

@@ -39,7 +39,7 @@ def restore(river: River, connection: sqlite3.Connection, station: str, now: flo
             river.announcer.remember([record])
 
 
-class Keeper:
+class RiverSaver:
     """Makes the statements that keep the store up to date with the river."""
 
     def __init__(self, river: River) -> None:

@@ -37,7 +37,7 @@ class Status(NamedTuple):
 
 
 class Link:
-    """It has a thread of its own, so nothing waits for the network. Its constructor only checks the settings."""
+    """An MQTT connection that reconnects, on a thread of its own so that nothing waits for the network."""
 
     def __init__(self, settings: Settings, station: str, run: str, goodbye: str, on_change: Callable[[], None]) -> None:
         """`on_change` is called from other threads, when a message has come or the status has changed."""
@@ -59,7 +59,7 @@ class Link:
         self._thread.start()
 
     def send(self, payload: str) -> None:
-        """It is dropped if the connection ends first."""
+        """Queue a message. It is dropped if the connection ends first."""
         self._outbox.append(payload)
         self._wake.set()
 

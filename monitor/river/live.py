@@ -40,7 +40,7 @@ log = logging.getLogger(__name__)
 
 
 class LiveRiver(Output):
-    """`write` only queues, and the work is done on another thread. So nothing here can hold up a source's alert."""
+    """The output that runs a station's `River`. It works on a thread of its own, and so holds up no alert."""
 
     wants_audio = True  # which shows for how long a source has been hearing
 
@@ -57,7 +57,7 @@ class LiveRiver(Output):
         self._storage = storage
         timetable = storage.timetable if storage else None
         self._river = River(Course(config.river_places(), config.river), config.site.timezone, timetable)
-        self._keeper = keeping.Keeper(self._river)
+        self._saver = keeping.RiverSaver(self._river)
         self._readiness = Readiness(detectors)
         self._places = {place.casefold(): place for place in detectors}
         self._listening = dict.fromkeys(detectors, False)
@@ -113,7 +113,7 @@ class LiveRiver(Output):
             try:
                 self._step(Now(time.time(), uptime_s()), is_last)
             except Exception as error:  # the station's own alerts must go on
-                self._complain(error)
+                self._report_failure(error)
             if not self._stopping.wait(PAUSE_S):
                 self._wake.wait(TICK_S)
 
@@ -128,7 +128,7 @@ class LiveRiver(Output):
         if self._network:
             self._network.send(self._listening, now)
         self._view = self._new_view(now)
-        if self._storage and (statements := list(self._keeper.statements(now.uptime_s, last=is_last))):
+        if self._storage and (statements := list(self._saver.statements(now.uptime_s, last=is_last))):
             self._storage.writer.add(statements)
         for bulletin in bulletins:
             self._publish(bulletin.records, bulletin.timeline)
@@ -171,8 +171,8 @@ class LiveRiver(Output):
             return view
         return replace(view, connected=self._network.is_working(now), told_elsewhere=self._network.told_elsewhere(now))
 
-    def _complain(self, error: Exception) -> None:
-        """No hook may wait for another computer on the word of a view that is no longer renewed."""
+    def _report_failure(self, error: Exception) -> None:
+        """Report that tracking has failed. The view is now stale, so it must leave no hook to another computer."""
         self._view = replace(self._view, told_elsewhere={})
         if uptime_s() - self._complained_s >= REMINDER_S:
             self._complained_s = uptime_s()

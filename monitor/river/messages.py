@@ -22,7 +22,7 @@ Token = Annotated[str, Field(pattern=r"^[0-9a-f]{8,32}$")]
 
 
 class _Part(BaseModel):
-    """A later version may add fields."""
+    """The base of every message. Unknown fields are ignored, so that a later version may add some."""
 
     model_config = ConfigDict(frozen=True, strict=True, allow_inf_nan=False, defer_build=True)
 

@@ -16,7 +16,7 @@ _NO_ECHO = "it passes no messages back. Check that its access list lets this use
 
 
 class Network(Exchange):
-    """But for the link's own work, it is used from one thread."""
+    """An `Exchange` that is connected to the broker. Only the river's thread may use it."""
 
     def __init__(
         self, config: Config, river: River, waiting: Callable[[], Mapping[str, int]], on_change: Callable[[], None]

@@ -86,7 +86,7 @@ def detectors_on_river(pipelines: Iterable[Pipeline], config: Config) -> dict[st
 
 
 def _warn_of_unwarned_places(places: Sequence[Place], microphones: Collection[str]) -> None:
-    """That is also what a river looks like when its km run the wrong way."""
+    """Warn of places before the first microphone, as there are when the km run the wrong way."""
     first_km = min((place.km for place in places if place.name in microphones), default=-math.inf)
     if unwarned := [printable(place.name) for place in places if place.km < first_km]:
         log.warning(
@@ -99,12 +99,12 @@ class Readiness:
     """Tells this computer's detectors when to expect each bore."""
 
     def __init__(self, detectors: Mapping[str, Sequence[Expectations]]) -> None:
-        """They are given by place. A folder has two."""
+        """The detectors are given by place. A folder has two."""
         self._detectors = detectors
         self._told: dict[str, dict[str, tuple[float, float]]] = {place: {} for place in detectors}  # and then by bore
 
     def follow(self, river: River, now: float) -> None:
-        """A readier detector errs more often. For a doubtful bore, it would confirm one false alarm by another."""
+        """Pass on the likely bores only. An expecting detector errs more, so one false alarm could bring another."""
         tracks = [track for track in river.tracks if river.chance(track, now) >= POSSIBLE]
         for place, detectors in self._detectors.items():
             number = river.course.number(place)

@@ -36,7 +36,10 @@ class Label(NamedTuple):
 
 
 class River:
-    """Give it what the stations hear, in any order and as often as it comes, and call `advance` as time passes."""
+    """A river's detections, bores and forecasts.
+
+    Detections may come in any order, and more than once. Call `advance` as time passes.
+    """
 
     def __init__(self, course: Course, zone: tzinfo | None = None, timetable: Timetable | None = None) -> None:
         self.course = course
@@ -67,7 +70,7 @@ class River:
 
     @property
     def horizon_s(self) -> float:
-        """A detection that is older only teaches."""
+        """A detection that is older than this gives no forecast, and is only learnt from."""
         return max(DAY_S, self.course.longest_s)
 
     def detections_at(self, place: str) -> list[Detection]:
@@ -81,7 +84,7 @@ class River:
         return place in self._microphones
 
     def add_place(self, place: Place) -> None:
-        """One that another computer has. What was learnt is learnt again for the new reaches."""
+        """Add a place that another computer has. The travel times are then learnt again for the new reaches."""
         self.course = self.course.with_places([place])
         self._is_outdated = True
 
@@ -97,7 +100,7 @@ class River:
         self.hearing.add(span)
 
     def take(self, detection: Detection) -> bool:
-        """Whether it was news."""
+        """Add or update a detection, and return whether that changed anything."""
         known = self._detections.get(detection.id)
         if known:
             detection = _merged(known, detection)
@@ -136,7 +139,7 @@ class River:
         self._forgot = -math.inf
 
     def advance(self, now: float) -> list[Bulletin]:
-        """What there is to say by now."""
+        """Bring the bores up to this POSIX time, and return the new forecasts and withdrawals."""
         if abs(now - self._forgot) >= FORGET_S:
             self._forget(now)
         if self._is_outdated or now >= self._relearn_at:
@@ -154,7 +157,7 @@ class River:
         return bulletins
 
     def chance(self, track: Track, now: float) -> float:
-        """That one of `tracks` is a bore. One that three stations have heard is taken to be."""
+        """The probability that one of `tracks` is a real bore. It is 1 once three stations have heard it."""
         if any(chain.strength >= BEYOND_DOUBT for chain in track.rivals):
             return 1.0
         return max(self._chance_of(chain, now) for chain in track.rivals)
@@ -201,7 +204,7 @@ class River:
             self._relearn_at = self._relearnt + RELEARN_S
 
     def _relearn(self, now: float) -> None:
-        """Start afresh from all that is known. The past only teaches, and is kept apart from what may still warn."""
+        """Rebuild the tracker from all detections. Past ones only train the travel times, and give no forecast."""
         travel = TravelTimes(self.course)
         past = [detection for detection in self._detections.values() if not self._is_current(detection, now)]
         _, tracks = self._retrace(past, travel, math.inf)
@@ -263,7 +266,7 @@ def _note(tracks: Sequence[Track], last: dict[str, Track]) -> None:
 
 
 def _merged(known: Detection, new: Detection) -> Detection:
-    """What is known stays known. The alert keeps its first date, unless history has proved to be live."""
+    """Two reports of one detection as one. The alert keeps its first time, unless history has proved to be live."""
     dated = new if new.live and not known.live else known
     closed = new if new.passage is not None else known
     passage = closed.shifted(dated.alert - closed.alert).passage

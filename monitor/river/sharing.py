@@ -14,14 +14,17 @@ _OWN_SETTINGS = {"name", "shared", "timeout_s", "secret", "webhook", "mqtt", "ap
 
 
 class SharedHooks:
-    """Two hooks are the same if they have one address, choose the same alerts, and see the same places."""
+    """The hooks that other computers may have too.
+
+    Two hooks are the same if they have one address, choose the same alerts, and see the same places.
+    """
 
     def __init__(self, hooks: Iterable[Hook]) -> None:
         self._descriptions = {hook.label: _description(hook) for hook in hooks if is_shared(hook)}
         self._idle_s: dict[str, float] = {}  # by label: the uptime at which it last had nothing waiting
 
     def keys(self, places: Sequence[str]) -> dict[str, str]:
-        """By label. A key is too short to give an address away."""
+        """Each hook's key, by its label. A key is too short to give an address away."""
         river = repr([name.casefold() for name in places])
         return {
             label: hashlib.blake2s((description + river).encode(errors="replace"), digest_size=4).hexdigest()
@@ -41,7 +44,7 @@ class SharedHooks:
 
 
 def is_shared(hook: Hook) -> bool:
-    """Unless the hook says so, a command is not, and nor is an address that means something else at each site."""
+    """Whether other computers reach the same people with it. By default a command or a local address does not."""
     if hook.shared is not None:
         return hook.shared
     return not hook.command and not any(map(_is_local, _address(hook).replace(",", " ").split()))

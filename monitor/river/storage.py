@@ -8,7 +8,7 @@ from monitor.store.writer import DatabaseWriter
 
 
 class Storage(NamedTuple):
-    """What a station that uses its store has besides."""
+    """The parts of a station that exist only if it uses its store."""
 
     writer: DatabaseWriter
     waiting: Callable[[], Mapping[str, int]]  # the number of undelivered alerts, by hook

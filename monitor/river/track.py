@@ -27,7 +27,7 @@ class Due(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """A tracker gives the same object for as long as nothing has changed."""
+    """One bore's path and forecasts. A tracker gives the same object for as long as they do not change."""
 
     id: str
     detections: tuple[Detection, ...]  # all that are put down to this bore, even those that were false alarms near it

@@ -26,7 +26,7 @@ def _order(detection: Detection) -> tuple[float, str]:
 
 
 class Tracker:
-    """Detections are linked in the order in which they happened, whatever the order in which they come."""
+    """Links detections into bores, in the order in which they happened, whatever the order in which they come."""
 
     def __init__(self, course: Course, travel: TravelTimes, hearing: Hearing) -> None:
         """It reads `hearing` as that grows, and teaches `travel` each bore that is complete."""
@@ -55,12 +55,12 @@ class Tracker:
             entry.bore.remove_last()
 
         self._by_id[detection.id] = detection
-        taught = {entry.detection.id for entry in undone if entry.bore.has_taught}
+        learnt = {entry.detection.id for entry in undone if entry.bore.is_learnt}
         ranks = {detection.id: rank} | {entry.detection.id: entry.rank for entry in undone}
         for one in sorted(map(self._by_id.__getitem__, ranks), key=_order):
             bore = self._link(one, ranks[one.id])
-            if one.id in taught:
-                bore.has_taught = True
+            if one.id in learnt:
+                bore.is_learnt = True
         self._bores = [bore for bore in self._bores if len(bore)]
 
     def advance(self, now: float) -> list[Track]:
@@ -68,8 +68,8 @@ class Tracker:
         tracks = []
         for bore in list(self._bores):
             tracks.append(bore.track(now))
-            if chain := bore.lesson(now):
-                bore.has_taught = True
+            if chain := bore.chain_to_learn(now):
+                bore.is_learnt = True
                 places = [fix.place for fix in chain.fixes]
                 self._witnesses.travel.learn(list(zip(places, chain.detections, strict=True)))
             if bore.is_over(now):

@@ -57,7 +57,6 @@ class TravelTimes:
 
     def __init__(self, course: Course) -> None:
         self.tides = 0  # that have been learnt from
-        self._course = course
         length_km = np.maximum(np.diff(course.km), 1e-3)  # (reaches,)
         middle_km = (course.km[1:] + course.km[:-1]) / 2
         apart_km = np.abs(middle_km[:, None] - middle_km)  # (reaches, reaches), as all covariances here

@@ -7,7 +7,7 @@ from monitor.core.records import Record
 from monitor.outputs.text import duration
 from monitor.river.peers import Peer
 
-PATIENCE_S = 120.0  # a restart, or a hiccup of the network, is over sooner
+TELL_AFTER_S = 120.0  # a restart, or a hiccup of the network, is over sooner
 _ALONE = "This station forecasts from its own microphones alone."
 
 
@@ -18,17 +18,17 @@ class _Trouble:
     since_s: float | None = None
     is_told: bool = False
 
-    def has_lasted(self, uptime_s: float, patience_s: float) -> bool:
-        """It is wrong now. True if it is time to tell."""
+    def has_lasted(self, uptime_s: float, after_s: float) -> bool:
+        """Note that the fault is present. Returns true once, when it has lasted for `after_s`."""
         if self.since_s is None:
             self.since_s = uptime_s
-        if self.is_told or uptime_s - self.since_s < patience_s:
+        if self.is_told or uptime_s - self.since_s < after_s:
             return False
         self.is_told = True
         return True
 
     def mend(self) -> bool:
-        """It is well now. True if people had been told otherwise."""
+        """Note that the fault is over. Returns whether people had been told of it."""
         was_told = self.is_told
         self.since_s = None
         self.is_told = False
@@ -36,7 +36,7 @@ class _Trouble:
 
 
 class Troubles:
-    """Each method takes how things stand, and returns the records of what has changed."""
+    """Watches the broker, the peers and the clock. Each method returns the records of what has changed."""
 
     def __init__(self) -> None:
         self._broker = _Trouble()
@@ -47,7 +47,7 @@ class Troubles:
         """One that needs mending, as a wrong password does, is told at once."""
         if failure is None and self._broker.mend():
             return [{"type": "river_restored", "reason": "The river's broker can be used again"}]
-        if failure and self._broker.has_lasted(uptime_s, 0.0 if needs_mending else PATIENCE_S):
+        if failure and self._broker.has_lasted(uptime_s, 0.0 if needs_mending else TELL_AFTER_S):
             return [{"type": "river_failed", "reason": f"The river's broker cannot be used: {failure} {_ALONE}"}]
         return []
 
@@ -66,7 +66,7 @@ class Troubles:
                     records.append({"type": "peer_restored", **fields, "reason": f'"{station}" can be reached again'})
             elif not is_connected:
                 trouble.since_s = None
-            elif trouble.has_lasted(uptime_s, PATIENCE_S):
+            elif trouble.has_lasted(uptime_s, TELL_AFTER_S):
                 unheard = f", so nothing is heard from {', '.join(places)}" if places else ""
                 reason = f'"{station}" cannot be reached{unheard}. Check its power and its network.'
                 records.append({"type": "peer_lost", **fields, "reason": reason})
@@ -76,7 +76,7 @@ class Troubles:
         """`error_s` is that of `Peers.clock_error_s`."""
         if error_s == 0:
             self._clock.mend()
-        if error_s == 0 or not self._clock.has_lasted(uptime_s, PATIENCE_S):
+        if error_s == 0 or not self._clock.has_lasted(uptime_s, TELL_AFTER_S):
             return []
         if error_s is None:
             reason = "The clocks on the river disagree. Countdowns are right, but a time of day may not be. Set them."

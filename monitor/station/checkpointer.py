@@ -34,7 +34,7 @@ class Checkpointer:
         name: str | None = None,
         extra: Callable[[], dict[str, Any]] = dict,
     ) -> None:
-        """They are kept under `name`, if not under the source's."""
+        """Checkpoints are stored under `name`, or else under the source's name. `extra` gives their further fields."""
         self._name = name or pipeline.info.name
         self._extra = extra
         self._made = -math.inf  # the latest, by the monotonic clock
@@ -44,7 +44,7 @@ class Checkpointer:
         self._previous = previous
         self._latest: Checkpoint | None = None
         self._serial = previous.serial if previous else 0
-        self._sounded = time.time()  # when the audio at the pipeline's position did
+        self._sounded = time.time()  # the POSIX time of the audio at the pipeline's position
         self._recovery = previous.recovery if previous and previous.lost_at is None else None
         self._closed_early: list[str] = []
         self._before_finish: tuple[float | None, Snapshot] | None = None
@@ -54,13 +54,9 @@ class Checkpointer:
 
         That is 0, unless an event is open. Its timeline then goes on, so that its records keep their times and its id.
         """
-        previous = self._previous
+        previous = self._restore_health()
         if previous is None:
             return 0.0
-        self._health.lost_at = previous.lost_at
-        if previous.setup != self._setup:
-            return 0.0
-        self._health.restore(previous.hearing)
         down_s = max(time.time() - previous.sounded, 0)
         if down_s > RESUME_WITHIN_S:
             return 0.0
@@ -75,15 +71,21 @@ class Checkpointer:
         return now_s
 
     def resume_in_place(self) -> Checkpoint | None:
-        """For a source whose audio waits for it, on the same timeline. The caller restores the processor."""
+        """The checkpoint of a folder, whose timeline outlasts a restart. The caller restores the processor."""
+        previous = self._restore_health(timeline=self._pipeline.timeline)
+        if previous:
+            self._closed_early = list(previous.closed_early)
+        return previous
+
+    def _restore_health(self, timeline: str | None = None) -> Checkpoint | None:
+        """Returns the last run's checkpoint, unless that is of another setup, or of another timeline than this one."""
         previous = self._previous
         if previous is None:
             return None
         self._health.lost_at = previous.lost_at
-        if previous.setup != self._setup or previous.timeline != self._pipeline.timeline:
+        if previous.setup != self._setup or timeline not in (None, previous.timeline):
             return None
         self._health.restore(previous.hearing)
-        self._closed_early = list(previous.closed_early)
         return previous
 
     def reminder(self) -> Update | None:
@@ -109,7 +111,7 @@ class Checkpointer:
         return self.with_checkpoint(self.without_repeats(update))
 
     def without_repeats(self, update: Update) -> Update:
-        """An event that a stop or a long outage has closed once is closed again among the repeats."""
+        """Move a closing record to `repeats` if a stop or a long outage has closed its event once already."""
         if self._closed_early:
             update = self._separate_repeats(update)
         if update.last or update.loss:
@@ -149,7 +151,7 @@ class Checkpointer:
         return update.position_s - self._latest.position_s if self._latest else math.inf
 
     def with_present_health(self) -> Checkpoint | None:
-        """The last checkpoint but for its health. It leaves the processor alone, so another thread may call it."""
+        """The last checkpoint, with the health as it is now. Any thread may call it, since it reads no processor."""
         if self._latest is None:
             return None
         self._serial += 1

@@ -38,7 +38,7 @@ MAX_CLIPPED = 0.02  # of the time
 
 
 def model(task: str, config: Config) -> str:
-    """With the task's default settings. Its inputs, such as a table, are each source's own."""
+    """Load and run the task's model with default settings. Inputs such as a tide table are checked by source."""
     own = from_table({"task": task}).changed(f"{task}.model", getattr(config, task).model)
     recipe = assemble.Recipe.of(own)
     assemble.warm_up(recipe.build())

@@ -12,7 +12,7 @@ from monitor.audio.live.arrival import MAX_LAG_S
 from monitor.core.clock import Clock
 from monitor.core.pictures import PICTURE_S
 from monitor.core.records import Record
-from monitor.pipeline.deafness import DeafnessDetector
+from monitor.pipeline.deafness.detector import DeafnessDetector
 from monitor.pipeline.picture_faults import PictureFault, PictureWatch
 from monitor.pipeline.pictures import sound_lost
 from monitor.pipeline.update import Health, HealthState, Update

@@ -31,7 +31,7 @@ class Heartbeat(Output):
         self._last_day: date | None = None
 
     def write(self, update: Update) -> None:
-        """It reads the station's status instead."""
+        """Updates are ignored, since the station's status has all that a heartbeat says."""
 
     def tick(self) -> None:
         if self._began is None:
@@ -53,7 +53,7 @@ class Heartbeat(Output):
         self._station.publish(record, timeline)
 
     def _was_stored(self, event: str) -> bool:
-        """By an earlier run."""
+        """Whether an earlier run has sent today's heartbeat."""
         with suppress(MonitorError), database.opened(self._config.store.path, timeout_s=0.2) as connection:
             return events.exists(connection, event)
         return False

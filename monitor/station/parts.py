@@ -8,7 +8,7 @@ from monitor import tasks
 from monitor.config.schema import Rule
 from monitor.core.clock import Clock
 from monitor.pipeline.checkpoint import Checkpoint
-from monitor.pipeline.deafness import DeafnessDetector
+from monitor.pipeline.deafness.detector import DeafnessDetector
 from monitor.pipeline.picture_faults import PictureWatch
 from monitor.pipeline.pictures import PicturePipeline
 from monitor.pipeline.pipeline import Pipeline

@@ -17,9 +17,9 @@ AHEAD_S = 60 * MAX_LEAD_MIN + 4 * 3600.0  # the longest notice, before the wides
 
 
 class Predictions(Output):
-    """Keeps them ready for the hooks, and publishes each, so that the store has what the table said at the time.
+    """The coming predictions, kept ready for the hooks. Each is published, so that the store keeps what a table said.
 
-    Tables are read on its own thread, where that can hold up no alert.
+    Tables are read on this output's own thread, so a slow disk holds up no alert.
     """
 
     tick_s = 10.0
@@ -34,15 +34,15 @@ class Predictions(Output):
         self._published: set[Prediction] = set()
 
     def coming(self) -> Sequence[Prediction]:
-        """In order of time. Any thread may call it."""
+        """The predictions that lie ahead, in order of time. Any thread may call it."""
         return self._coming
 
     def awaited(self) -> Sequence[Prediction]:
-        """The same, with those that are late and still within their range."""
+        """Those that lie ahead, and those that are late but still within their range."""
         return self._awaited
 
     def between(self, since: float, until: float) -> list[Prediction]:
-        """The same, as a `Timetable` of the hours around now."""
+        """Those between two POSIX times, which must be within AHEAD_S of now."""
         return [one for one in self._around if since <= one.time <= until]
 
     def write(self, update: Update) -> None:
@@ -60,9 +60,9 @@ class Predictions(Output):
 
 
 def timetable_of(config: Config, specs: Sequence[SourceSpec] | None = None) -> Timetable | None:
-    """That of the task that has one, for these sources or else for the `[[sources]]`.
+    """The first timetable that a task has for these sources, or else for the `[[sources]]`.
 
-    A source that leaves its task to its model is taken to be that task's.
+    A source that names no task, and leaves that to its model, is offered to every task.
     """
     if specs is None:
         specs = source_specs(config) if config.sources else []

@@ -13,13 +13,13 @@ from monitor.core.errors import MonitorError
 
 BLOCK_S = 4.0  # no source is further ahead of the others, so a forecast reaches its detector in time
 JOIN_S = 2.0  # a file that is dated this near the end of the last one continues it
-FIRST_NOTICE_S = 10.0  # between two notices of an outage, which grows to
-LAST_NOTICE_S = 600.0
+MIN_NOTICE_S = 10.0  # between two notices of an outage. The interval grows as the outage lasts
+MAX_NOTICE_S = 600.0
 _NO_RECORDING = "There is no recording of this time."
 
 
 def dated(paths: Sequence[Path], times: TimeReader, on_failure: Callable[[MonitorError], None]) -> list[DatedFile]:
-    """In order of time. A file that has none is left out."""
+    """The files with their clock times, in order. One that states no time is reported and left out."""
     files = []
     undated = []
     began = 0.0
@@ -79,11 +79,9 @@ class Recordings:
             self.origin += pause_s
         if pause_s > JOIN_S:
             yield from _outage(pause_s)
-        connection = Connected(source.rate_hz, source.channels, self._end_s + (pause_s if pause_s > JOIN_S else 0))
-        if self._connection is None or pause_s > JOIN_S or connection[:2] != self._connection[:2]:
-            self._connection = connection
-            self._heard = 0
-            yield connection
+            yield self._connect(source, self._end_s + pause_s)
+        elif not self._has_format_of(source):
+            yield self._connect(source, self._end_s)
 
         first = self._heard - skip  # where the file's sample 0 lies in the connection
         length = round(BLOCK_S * source.rate_hz)
@@ -93,12 +91,21 @@ class Recordings:
                 self._heard = block.start + len(block.samples)
                 yield block
 
+    def _has_format_of(self, source: FileSource) -> bool:
+        connection = self._connection
+        return connection is not None and (connection.rate_hz, connection.channels) == (source.rate_hz, source.channels)
+
+    def _connect(self, source: FileSource, at_s: float) -> Connected:
+        self._connection = Connected(source.rate_hz, source.channels, at_s)
+        self._heard = 0
+        return self._connection
+
 
 def _outage(length_s: float) -> Iterator[Disconnected]:
-    """A live source is called lost only once it has stalled."""
+    """Notices of a pause. As with a live source, the first comes only after STALL_S."""
     for_s = STALL_S
     while for_s < length_s:
         yield Disconnected(_NO_RECORDING, for_s)
-        for_s += min(max(for_s / 10, FIRST_NOTICE_S), LAST_NOTICE_S)
+        for_s += min(max(for_s / 10, MIN_NOTICE_S), MAX_NOTICE_S)
     if length_s > STALL_S:
         yield Disconnected(_NO_RECORDING, length_s)

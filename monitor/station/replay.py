@@ -14,11 +14,11 @@ from monitor.pipeline.update import Update
 from monitor.river.course import Course
 from monitor.river.observing import Readiness, detectors_on_river, observe
 from monitor.river.river import River
-from monitor.station.building import worker_parts
 from monitor.station.predictions import timetable_of
 from monitor.station.recordings import Recordings
 from monitor.station.source_worker import SourceWorker
 from monitor.station.specs import SourceSpec
+from monitor.station.task_loading import worker_parts
 
 TICK_S = 1.0  # between looks at the river while no station has news
 
@@ -34,7 +34,7 @@ class _ReplayWorker(SourceWorker):
     """A source's worker that is read step by step, where a live one has a thread."""
 
     def timed_updates(self) -> Iterator[tuple[float, Update]]:
-        """Each record in an update of its own, at the moment that it was settled. A block's hearing follows them."""
+        """Each record in an update of its own, with the POSIX time of its last audio. The block's audio follows."""
         reached = -math.inf
         for plain in self.pipeline.run(self._events(), tail=self.tail):
             for update in self._updates_for(plain):
@@ -59,7 +59,7 @@ def _until_failure(worker: _ReplayWorker, on_failure: Callable[[MonitorError], N
 def replay(
     sources: Sequence[tuple[SourceSpec, Recordings]], config: Config, on_failure: Callable[[MonitorError], None]
 ) -> Iterator[Moment]:
-    """It starts from the prior and learns as it goes. No hook is called, and the store is left alone."""
+    """The records in order of time. The river starts with nothing learnt, and hooks and the store are not used."""
     workers = []
     for parts, (_, recordings) in zip(worker_parts([spec for spec, _ in sources], config), sources, strict=True):
         pipeline = parts.pipeline(Clock(recordings.origin, config.site.timezone))

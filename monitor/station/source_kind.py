@@ -9,7 +9,7 @@ from typing import Literal
 from monitor.audio.file import SUFFIXES
 from monitor.audio.live import portaudio
 from monitor.config.fields import BarePath
-from monitor.config.secrets import REFERENCE, looks_like_address
+from monitor.config.secrets import is_address, looks_like_address
 from monitor.core.errors import UsageError
 from monitor.video.formats import SUFFIXES as VIDEO_SUFFIXES
 from monitor.video.live.cameras import is_camera_word
@@ -21,7 +21,7 @@ def kind_of(source: str) -> Kind:
     """A mistyped address, or a word that names both a path and a device, is refused."""
     if source == "-":
         return "pipe"
-    if re.match(r"(?i)[a-z][a-z0-9+.-]*://", source) or REFERENCE.match(source):
+    if is_address(source):
         return "stream"
     if is_camera_word(source):
         return "camera"

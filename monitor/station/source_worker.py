@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from monitor.audio.live.source import Connected, Disconnected, Footage, LiveSource, SourceEvent
-from monitor.audio.source import Block, select_channels
+from monitor.audio.source import Block, channel_columns
 from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError
 from monitor.core.records import Record
@@ -29,7 +29,7 @@ Deliver = Callable[[Update], None]
 
 
 class SourceWorker:
-    """`run` is the body of the source's thread. `stop` and `interrupt` are for other threads."""
+    """Reads one source through its pipeline. `run` is its thread's body, and `stop` and `interrupt` are for others."""
 
     tail = True  # see `Pipeline.finish`
 
@@ -90,7 +90,7 @@ class SourceWorker:
             records += self.pipeline.processor.review_health(self._health.health, update.position_s + self.stalled_s)
             if records:
                 checkpoint = self._checkpointer.with_present_health() if self._checkpointer else None
-                stamped = [self.pipeline.stamp(record) for record in records]
+                stamped = self.pipeline.stamp_all(records)
                 health = self._health.health
                 deliver(replace(update, records=stamped, health=health, made=time.time(), checkpoint=checkpoint))
         finally:
@@ -149,7 +149,7 @@ class SourceWorker:
         if self.pipeline.info.has_pictures:  # its sound states its own format
             return None
         try:
-            select_channels(self.pipeline.format_of(connected), self.pipeline.channel)
+            channel_columns(self.pipeline.info.name, connected.channels, self.pipeline.channel)
         except MonitorError as error:
             return error
         return None
@@ -166,7 +166,7 @@ class SourceWorker:
             records += processor.maintain(update.now_s)
         update = replace(
             update,
-            records=[*update.records, *map(self.pipeline.stamp, records)],
+            records=[*update.records, *self.pipeline.stamp_all(records)],
             health=self._health.health,
             age_s=0.0 if update.loss else self.source.age_s,
             made=time.time(),

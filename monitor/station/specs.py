@@ -11,7 +11,7 @@ from monitor.audio.file import find_audio
 from monitor.audio.live import portaudio
 from monitor.audio.live.capture import STALL_S, Capture, Connection
 from monitor.audio.live.open import check_address, open_capture
-from monitor.audio.live.pipe import Pcm
+from monitor.audio.live.pipe import RawFormat
 from monitor.audio.live.schedule import BlockSchedule
 from monitor.audio.live.source import Footage
 from monitor.audio.source import Source
@@ -39,7 +39,7 @@ class SourceSpec:
     microphone: str = "default"  # that goes with a camera
 
     def for_task(self, task: Task) -> "SourceSpec":
-        """As this task reads it: to one that sees, a device is a camera. What the task cannot read is refused."""
+        """The spec for this task, which takes a device for a camera if it reads video. An unsuitable one is refused."""
         if not isinstance(task, PictureTask):
             if self.kind == "camera":
                 seeing = tasks.as_flags(spec.name for spec in tasks.all_specs() if spec.sees)
@@ -56,7 +56,7 @@ class SourceSpec:
 
     @cached_property
     def scale(self) -> levels.Scale:
-        """Of its sound levels."""
+        """The calibration of its sound levels: the user's, or else the one that its files state."""
         own = calibration.scale_of(self.config.store.path, self.name, self.config.audio.channel)
         if self.kind not in ("file", "folder"):
             return own
@@ -69,7 +69,7 @@ class SourceSpec:
             self.name,
             self.address,
             channel=self.config.audio.channel,
-            pcm=Pcm(**self.config.stdin.model_dump()),
+            pcm=RawFormat(**self.config.stdin.model_dump()),
             schedule=schedule,
             buffer_s=self.config.audio.buffer_s,
             timeout_s=self.timeout_s,
@@ -94,7 +94,7 @@ class SourceSpec:
         return check_address(self.name, self.source) if self.kind == "stream" else self.source
 
     def sample(self) -> Source:
-        """For listening once. A file is read at full speed, and a folder gives its latest."""
+        """The source, opened for one short listen. A file is read at full speed, and a folder gives its latest file."""
         if self.kind in ("file", "folder"):
             latest = max(find_audio(Path(self.source)), key=lambda path: path.exists() and path.stat().st_mtime)
             return assemble.recording(latest, self.config)

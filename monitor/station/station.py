@@ -29,14 +29,14 @@ _BLOCKED = f"Blocked: reading it has hung for {BLOCKED_S:.0f} s. Check the recor
 
 
 class Station:
-    """The command, the library and the demo all run one of these. Any thread may call any method except `run`."""
+    """Runs sources, and gives their updates to outputs. Any thread may call any method except `run`."""
 
     speed = 1.0  # of `now`, in times real time. Only a simulated station has another
 
     def __init__(self, workers: Sequence[SourceWorker], name: str = "monitor", zone: tzinfo | None = None) -> None:
         """Several workers may serve one source, as a folder's live audio and its history do."""
         self.name = name
-        self.is_stuck = False  # after `run`: a thread is still waiting to write, and may hold stdout or stderr
+        self.is_stuck = False  # after `run`: an output is still waiting to write, and may hold stdout
         self.storage: Storage | None = None  # if it uses its store
         self.predicted: Callable[[], Sequence[Prediction]] = tuple  # the tables' coming arrivals, in order of time
         self._workers = workers
@@ -64,7 +64,7 @@ class Station:
         return self._stopping.is_set()
 
     def subscribe(self, output: Output, *, publishes: bool = False) -> None:
-        """The output gets every update from now on. One that `publishes` is closed first, so that it is heard out."""
+        """The output gets every update from now on. One that `publishes` is closed before the others."""
         worker = OutputWorker(output, room=8 + 2 * len(self._workers), on_failure=self._crash)
         self._outputs = [*self._outputs, worker]
         if publishes:
@@ -122,7 +122,7 @@ class Station:
 
         Returns the failures that ended a source. Any other error ends the station, and is raised after the last update.
         """
-        with relayed() as message_thread, ExitStack() as services:
+        with relayed(), ExitStack() as services:
             for service in self._services:
                 services.enter_context(service)
             self._start()
@@ -132,8 +132,6 @@ class Station:
                 self._crashes.append(interrupt)
                 self.stop()
             self._finish()
-        if message_thread and message_thread.is_alive():
-            self.is_stuck = True
         if self._crashes:
             raise self._crashes[0]
         return self._failures

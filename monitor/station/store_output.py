@@ -14,7 +14,7 @@ from monitor.outputs.output import Output
 from monitor.pipeline.update import Update
 from monitor.store import bookmarks, checkpoints, events
 from monitor.store.checkpoints import CheckpointWriter
-from monitor.store.database import Statement
+from monitor.store.transactions import Statement
 from monitor.store.writer import DatabaseWriter
 
 STORING_S = 0.5  # the longest that an alert waits for the database, and again for its checkpoint's file

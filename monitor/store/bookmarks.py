@@ -21,7 +21,7 @@ from monitor.audio.timeline import DatedFile
 from monitor.core.records import Record
 from monitor.pipeline.update import FolderProgress
 from monitor.store import database
-from monitor.store.database import Statement
+from monitor.store.transactions import Statement
 
 LOCKED_S = 2.0  # that a station waits for the database before it starts without it
 COMPARED_PARTS = 20  # the latest, to know a folder again at another path

@@ -15,7 +15,7 @@ from monitor.core.files import atomic_write
 from monitor.pipeline.checkpoint import Checkpoint
 from monitor.store import database
 from monitor.store.clipfiles import source_tag
-from monitor.store.database import Statement
+from monitor.store.transactions import Statement
 
 FOLDER = "state"
 

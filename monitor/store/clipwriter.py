@@ -40,7 +40,7 @@ class ClipJob(NamedTuple):
 
 
 class ClipWriter:
-    """A clip only ever grows: new audio is joined to what its file holds already."""
+    """Writes clips and recent audio. A clip only ever grows: new audio is joined to what its file holds."""
 
     def __init__(self, settings: Store, tell: Callable[[Trouble, str], None]) -> None:
         """`tell` is called, on any thread, with each loss of sound."""
@@ -58,7 +58,7 @@ class ClipWriter:
         self._thread.start()
 
     def add(self, job: ClipJob) -> None:
-        """It waits only if the disk has fallen far behind."""
+        """Queue a job. This waits only if the disk has fallen far behind."""
         with self._changed:
             if not self._changed.wait_for(self._has_room, SLOW_S):
                 self._tell("slow", f'The disk of "{self._settings.path}" hangs, so clips may lack sound. Check it.')
@@ -69,7 +69,7 @@ class ClipWriter:
             self._changed.notify_all()
 
     def prune(self) -> None:
-        """Once what waits has been written."""
+        """Have old files deleted, once the waiting jobs have been written."""
         with self._changed:
             self._raise_crash()
             self._is_pruning_due = True

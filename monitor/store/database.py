@@ -11,7 +11,6 @@ from monitor.core import private
 from monitor.core.errors import MonitorError
 from monitor.store import unsaved
 from monitor.store.schema import STEPS, VERSION
-from monitor.store.transactions import Statement as Statement
 from monitor.store.transactions import result_code
 
 NAME = "station.db"

@@ -139,5 +139,5 @@ def exists(connection: sqlite3.Connection, event: str) -> bool:
 
 
 def source_names(connection: sqlite3.Connection) -> list[str]:
-    """Of the sources that have been heard."""
+    """The names of the sources that have been heard."""
     return [name for (name,) in connection.execute("SELECT DISTINCT source FROM levels")]

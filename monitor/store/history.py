@@ -25,7 +25,7 @@ class Segment(NamedTuple):
 
 
 class AudioHistory:
-    """Takes audio of any rate, in order of time and with gaps."""
+    """A source's recent audio at RATE_HZ. It takes audio of any rate, in order of time and with gaps."""
 
     def __init__(self) -> None:
         self._segments: deque[Segment] = deque()

@@ -6,7 +6,8 @@ from contextlib import closing
 from typing import Literal, NamedTuple
 
 from monitor.store import transactions
-from monitor.store.database import Statement, scratch
+from monitor.store.database import scratch
+from monitor.store.transactions import Statement
 
 Part = Literal["alert", "confirmation", "clip"]  # the last two follow an alert, as messages of their own
 

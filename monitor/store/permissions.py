@@ -12,7 +12,7 @@ _PARTIAL = re.compile(r"\.(.+)\.\d+\.partial")  # a file that was being written
 _OWN_NAMES = {
     "clips": clipfiles.NAME,
     "recent": clipfiles.NAME,
-    "state": re.compile(r"[0-9a-f]{12}\.(json|lock)|hooks\.lock|unsaved-\d+\.\w+|reviewed"),
+    "state": re.compile(r"[0-9a-f]{12}\.(json|lock)|hooks\.lock|unsaved-\d+\.\w+|reviewed|web\.key"),
 }
 _PROFILE = re.compile(r".+\.json")
 

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 class DatabaseWriter:
-    """Any thread may add to it. It has a thread of its own, since a failing disk may hang as well as refuse."""
+    """Writes statements on a thread of its own, since a failing disk may hang. Any thread may add to it."""
 
     def __init__(self, folder: Path) -> None:
         self.failure: str | None = None  # why nothing can be written now

@@ -13,7 +13,7 @@ import pytest
 from monitor.audio.live import capture, reconnecting
 from monitor.audio.live.capture import Capture
 from monitor.audio.live.open import open_capture
-from monitor.audio.live.pipe import Pcm
+from monitor.audio.live.pipe import RawFormat
 from monitor.audio.live.reconnecting import ReconnectingSource
 from monitor.audio.live.schedule import BlockSchedule
 from monitor.audio.live.source import Connected, Disconnected
@@ -245,7 +245,13 @@ def test_clock_times_stay_true_across_drift_gaps_and_a_step(clock):
 
 def named_pipe():
     os.mkfifo("live")
-    options = {"channel": 0, "pcm": Pcm(None, 1, "s16le"), "schedule": BlockSchedule(), "buffer_s": 2, "timeout_s": 6}
+    options = {
+        "channel": 0,
+        "pcm": RawFormat(None, 1, "s16le"),
+        "schedule": BlockSchedule(),
+        "buffer_s": 2,
+        "timeout_s": 6,
+    }
     source = ReconnectingSource(lambda: open_capture("pipe", "live", "live", **options), final=True)
     source.start()
     return source

@@ -15,7 +15,7 @@ from monitor.river.facts import Detection
 from monitor.river.peers import TIMEOUT_S, Now
 from monitor.river.river import River
 from monitor.river.sharing import STUCK_S, SharedHooks, is_shared
-from monitor.river.troubles import PATIENCE_S, Troubles
+from monitor.river.troubles import TELL_AFTER_S, Troubles
 from monitor.store.passages import Span
 from tests.river.rig import START, course_of, seconds
 from tests.support import of_type
@@ -349,7 +349,7 @@ def test_people_are_told_once_of_a_computer_that_stays_away():
     assert review(-150) == []
     broker.cut = {"A"}
     assert review(-100) == []
-    assert review(-99 + PATIENCE_S) == [("peer_lost", ["A"])]
+    assert review(-99 + TELL_AFTER_S) == [("peer_lost", ["A"])]
     assert review(60) == []
     broker.connect("A")
     assert review(70) == [("peer_restored", ["A"])]
@@ -358,8 +358,8 @@ def test_people_are_told_once_of_a_computer_that_stays_away():
 def test_people_are_told_of_a_broker_or_a_clock_that_stays_wrong():
     troubles = Troubles()
     assert troubles.of_broker("it hung up.", False, 0) + troubles.of_clock(-3600, 0) == []
-    (failed,) = troubles.of_broker("it hung up.", False, PATIENCE_S)
-    (clock,) = troubles.of_clock(-3600, PATIENCE_S)
+    (failed,) = troubles.of_broker("it hung up.", False, TELL_AFTER_S)
+    (clock,) = troubles.of_clock(-3600, TELL_AFTER_S)
     assert failed["type"] == "river_failed"
     assert "1:00:00 ahead" in clock["reason"]
     assert troubles.of_broker("it hung up.", False, 900) + troubles.of_clock(-3600, 900) == []

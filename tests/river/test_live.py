@@ -50,7 +50,7 @@ def run_station(place):
 
 def restarted(rig, *, with_hearing=True):
     """A new rig that has only what the old one would have stored."""
-    statements = list(keeping.Keeper(rig.river).statements(0))
+    statements = list(keeping.RiverSaver(rig.river).statements(0))
     if not with_hearing:
         statements = [statement for statement in statements if "hearing" not in statement[0]]
     for record in rig.records:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from monitor.alerts import damping, worker
 from monitor.audio.live.capture import Capture
 from monitor.config import hooks
-from monitor.pipeline.deafness import DeafnessDetector
+from monitor.pipeline.deafness.detector import DeafnessDetector
 from monitor.store import checkpoints, locks
 
 

@@ -14,7 +14,7 @@ from monitor.audio.live.folder.timed import Stopped, TimedCalls
 from monitor.config import loading
 from monitor.core.records import alert_id, settled_s
 from monitor.outputs.output import Output
-from monitor.station import building
+from monitor.station import building, task_loading
 from monitor.station.specs import source_specs
 from monitor.station.store_output import StoreOutput
 from tests.support import RATE_HZ, loaded_task, of_type, pcm, wav_header
@@ -59,7 +59,7 @@ class Rig(Output):
         loaded = loaded_task(task) if isinstance(task, str) else task
         overrides = {"task": ("--task", loaded.name), "site.timezone": ("--timezone", zone)}
         config = loading.load(None, overrides)
-        self._monkeypatch.setattr(building, "_load_tasks", lambda specs: [loaded])
+        self._monkeypatch.setattr(task_loading, "_load_tasks", lambda specs: [loaded])
         self._crashed = None
         self._sleepers = 0
         with (

@@ -9,7 +9,7 @@ from monitor.audio.live.source import Footage, Sound
 from monitor.audio.source import Block
 from monitor.core.clock import Clock
 from monitor.core.pictures import Picture
-from monitor.pipeline.deafness import DeafnessDetector
+from monitor.pipeline.deafness.detector import DeafnessDetector
 from monitor.pipeline.picture_faults import PictureFault, PictureWatch
 from monitor.pipeline.pictures import PicturePipeline
 from monitor.station.health import CameraHealth

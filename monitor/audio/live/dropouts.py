@@ -8,7 +8,7 @@ import sys
 import time
 
 PERIOD_S = 1.5
-LEAST_S = 0.2  # a lag that grows by less than this in a period is jitter, or the sample clock's drift
+MIN_LOSS_S = 0.2  # a lag that grows by less than this in a period is jitter, or the sample clock's drift
 
 
 def steady_clock() -> float:
@@ -50,7 +50,7 @@ class DropoutCounter:
             missing = max(1, round((lag_s - self._usual_s) * self._rate_hz))
         elif now_s >= self._period_end_s:
             lasting_s = min(self._least_s, self._least_before_s)
-            if lasting_s - self._usual_s > LEAST_S:
+            if lasting_s - self._usual_s > MIN_LOSS_S:
                 missing = round((lasting_s - self._usual_s) * self._rate_hz)
             else:
                 self._usual_s = lasting_s

@@ -64,7 +64,7 @@ class HlsReader:
                 raise cannot_read(self._client.name, "its playlist has ended. Check that the recorder is sending.")
             if self._stopped.wait(min(POLL_S, self.pause_s / 6 or POLL_S)):
                 return
-            self._patiently(self._reload)
+            self._with_retries(self._reload)
 
     def _choose_variant(self) -> None:
         """The first variant that can have the medium. Its audio may have a playlist of its own."""
@@ -106,7 +106,7 @@ class HlsReader:
             self._playlist = self._parse(self._client.read_all(response).decode("utf-8-sig", "replace"))
             self._base = response.address
 
-    def _patiently(self, request: Callable[[], T]) -> T:
+    def _with_retries(self, request: Callable[[], T]) -> T:
         """One failed request loses no audio, since the server keeps the last few segments."""
         if self._is_under_way:
             for _ in range(TRIES - 1):
@@ -122,7 +122,7 @@ class HlsReader:
         if section and not self._header:
             self._header = self._fetch(section.uri, _byte_range(section.byterange, 0))
             yield self._header
-        content = self._patiently(partial(self._fetch, segment.uri, self._range_of(segment)))
+        content = self._with_retries(partial(self._fetch, segment.uri, self._range_of(segment)))
         if segment.key and segment.key.method != "NONE":
             content = self._decrypt(content, segment)
         yield content
@@ -152,7 +152,7 @@ class HlsReader:
             raise cannot_read(self._client.name, f"its {self._medium} is copy-protected. Turn that off at the server.")
         options = {
             "protocol_whitelist": "crypto,data",
-            "key": self._patiently(partial(self._fetch, segment.key.uri)).hex(),
+            "key": self._with_retries(partial(self._fetch, segment.key.uri)).hex(),
             "iv": f"{int(segment.key.iv, 16) if segment.key.iv else segment.media_sequence:032x}",
         }
         address = "crypto:data:application/octet-stream;base64," + base64.b64encode(content).decode()

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 from monitor.audio.live import portaudio
 from monitor.audio.live.capture import STALL_S, Capture
 from monitor.audio.live.device import Device
-from monitor.audio.live.pipe import Pcm, Pipe
+from monitor.audio.live.pipe import Pipe, RawFormat
 from monitor.audio.live.schedule import BlockSchedule
 from monitor.config.secrets import reveal
 from monitor.core.errors import UsageError
@@ -19,7 +19,7 @@ def open_capture(
     address: str,
     *,
     channel: int,
-    pcm: Pcm,
+    pcm: RawFormat,
     schedule: BlockSchedule,
     buffer_s: float,
     timeout_s: float | None,

@@ -25,7 +25,7 @@ _EXTENSIBLE_TAG = 0xFFFE
 _MAX_HEADER_BYTES = 1 << 20
 
 
-class Pcm(NamedTuple):
+class RawFormat(NamedTuple):
     """The format of raw samples."""
 
     rate_hz: int | None  # without it, only WAV is accepted
@@ -38,7 +38,9 @@ class Pipe(Capture):
 
     remedy = "Check the program that writes to it."
 
-    def __init__(self, name: str, raw: Pcm, schedule: BlockSchedule, buffer_s: float, pipe: int | str = 0) -> None:
+    def __init__(
+        self, name: str, raw: RawFormat, schedule: BlockSchedule, buffer_s: float, pipe: int | str = 0
+    ) -> None:
         super().__init__(name, schedule, buffer_s)
         self._raw = raw
         self._pipe = pipe
@@ -68,7 +70,7 @@ class Pipe(Capture):
         if first:
             self._deliver_all(BlockBuilder(self.name, first).blocks(frames, self._block_end))
 
-    def _wave_format(self, file: io.FileIO) -> Pcm:
+    def _wave_format(self, file: io.FileIO) -> RawFormat:
         """Read the chunks before the audio."""
         pcm = None
         while len(header := _read_exactly(file, 8)) == 8:
@@ -82,7 +84,7 @@ class Pipe(Capture):
                 pcm = _parse_format(content)
         raise MonitorError(f"{self._subject} is WAV that is damaged or compressed. Send integer or floating-point PCM.")
 
-    def _frames(self, file: io.FileIO, pcm: Pcm, content: bytes) -> Iterator[av.AudioFrame]:
+    def _frames(self, file: io.FileIO, pcm: RawFormat, content: bytes) -> Iterator[av.AudioFrame]:
         """Decode `content`, and then each read as it comes."""
         codec = av.CodecContext.create(f"pcm_{pcm.encoding}", "r")
         assert isinstance(codec, av.AudioCodecContext)
@@ -115,7 +117,7 @@ def _read_exactly(file: io.FileIO, size: int) -> bytes:
     return content
 
 
-def _parse_format(chunk: bytes) -> Pcm | None:
+def _parse_format(chunk: bytes) -> RawFormat | None:
     """From a WAV's `fmt ` chunk. None if it is damaged, or the audio is compressed."""
     if len(chunk) < 16:
         return None
@@ -123,4 +125,4 @@ def _parse_format(chunk: bytes) -> Pcm | None:
     if tag == _EXTENSIBLE_TAG:
         tag = int.from_bytes(chunk[24:26], "little")
     encoding = _WAVE_ENCODINGS.get((tag, bits))
-    return Pcm(rate_hz, channels, encoding) if encoding else None
+    return RawFormat(rate_hz, channels, encoding) if encoding else None

@@ -50,8 +50,8 @@ class RingBuffer:
     def _has_room(self, count: int) -> bool:
         return self._written - self._read + count <= len(self._data)
 
-    def read(self, most: int, timeout_s: float) -> Block | None:
-        """The oldest unread samples, at most `most`. None after `timeout_s`, or once closed and empty."""
+    def read(self, limit: int, timeout_s: float) -> Block | None:
+        """The oldest unread samples, at most `limit`. None after `timeout_s`, or once closed and empty."""
         capacity = len(self._data)
         with self._changed:
             self._changed.wait_for(lambda: self._written > self._read or self._closed, timeout_s)
@@ -62,7 +62,7 @@ class RingBuffer:
                 self._skipped += self._skips.popleft()[1]
             end = self._skips[0][0] if self._skips else self._written
             at = (begin - self._base) % capacity
-            samples = self._data[at : at + min(end - begin, most)].copy()
+            samples = self._data[at : at + min(end - begin, limit)].copy()
             self._read = begin + len(samples)
             self._changed.notify_all()
             return Block(begin + self._skipped, samples)

@@ -163,20 +163,20 @@ class HttpClient:
                 return response
         raise cannot_read(self.name, "its redirects never end. Check the address.")
 
-    def read_some(self, response: Response, most: int) -> bytes:
+    def read_some(self, response: Response, limit: int) -> bytes:
         """Whatever has arrived, as soon as there is any. Empty at the end."""
         try:
-            return response.read1(most)
+            return response.read1(limit)
         except (OSError, http.client.HTTPException) as error:
             raise cannot_read(self.name, network_fault(error)) from None
 
-    def read_all(self, response: Response, most: int = MAX_TEXT_BYTES) -> bytes:
-        """The rest of a body, which must be no longer than `most`."""
+    def read_all(self, response: Response, limit: int = MAX_TEXT_BYTES) -> bytes:
+        """The rest of a body, which must be no longer than `limit`."""
         content = bytearray()
         while more := self.read_some(response, 1 << 16):
             content += more
-            if len(content) > most:
-                raise cannot_read(self.name, f"a playlist or segment is over {most >> 20} MB. Check the address.")
+            if len(content) > limit:
+                raise cannot_read(self.name, f"a playlist or segment is over {limit >> 20} MB. Check the address.")
         if response.length:
             raise cannot_read(self.name, f"the server broke off. {NETWORK_REMEDY}")
         return bytes(content)

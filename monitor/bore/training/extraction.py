@@ -14,7 +14,8 @@ from monitor.bore.training import passages
 from monitor.bore.training.examples import HOP_S, Example, PlacedFile, WindowRows, extract
 from monitor.bore.training.site import CLIP_S, LabelledFile, Site
 from monitor.core.errors import MonitorError
-from monitor.core.parallel import Workers, stamp
+from monitor.core.files import stamp
+from monitor.core.parallel import Workers
 from monitor.pipeline.windows import windows_from
 
 # A file that begins this near to the end of another continues it.

@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
@@ -27,7 +27,6 @@ from monitor.learn.machine import KernelMachine
 MAX_BYTES = 3_000_000
 STRIDE = 10  # one eligible window in so many is kept. Margins are smoothed over nearly as many.
 STEPS_PER_DEVIATION = 8  # or up to twice as many: what a feature is rounded to, so that the file compresses
-SEPARATOR = ": "  # a scene is named "condition: kind"
 
 
 class _SceneHeader(BaseModel):
@@ -62,8 +61,23 @@ class CheckScene(Example):
         return np.where(self.eligible, np.interp(ends_s, ends_s[self.kept], margins[self.kept]), LOWEST_MARGIN)
 
 
+class SceneName(NamedTuple):
+    """The two parts of a name such as "camera: train"."""
+
+    condition: str
+    kind: str
+
+    @classmethod
+    def parse(cls, name: str) -> "SceneName":
+        condition, _, kind = name.partition(": ")
+        return cls(condition, kind)
+
+    def __str__(self) -> str:
+        return f"{self.condition}: {self.kind}"
+
+
 def condition_of(scene: Example) -> str:
-    return scene.name.partition(SEPARATOR)[0]
+    return SceneName.parse(scene.name).condition
 
 
 def shipped_path() -> Path:

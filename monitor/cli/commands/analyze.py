@@ -5,7 +5,7 @@ import sys
 import threading
 from pathlib import Path
 
-from monitor.cli import common, task_options
+from monitor.cli import common, process, task_options
 from monitor.terminal.messages import log_to_stderr, say
 
 FORMATS = ("jsonl", "csv", "audacity", "raven", "rttm")
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> int:
     config = common.read_settings(options)
     log_to_stderr()
-    common.start_lean()
+    process.start_lean()
 
     from monitor import assemble
     from monitor.batch.job import Job
@@ -40,7 +40,7 @@ def main(options: argparse.Namespace) -> int:
     writer = writers.for_format(options.format, sys.stdout, job.columns, several=job.recordings > 1, files=job.files)
 
     stop = threading.Event()
-    with common.stop_signals(stop.set), progress("Analysing", job.cost_s, with_stdout=True) as advance:
+    with process.stop_signals(stop.set), progress("Analysing", job.cost_s, with_stdout=True) as advance:
         for batch in job.batches(stop):
             if batch.error:
                 say(str(batch.error))

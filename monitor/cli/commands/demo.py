@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from monitor import tasks
-from monitor.cli import common, web
+from monitor.cli import process, web
 from monitor.core.errors import UsageError
 from monitor.demo.acts import ACTS, Act
 from monitor.terminal.messages import say, show_messages
@@ -48,7 +48,7 @@ def main(options: argparse.Namespace) -> int:
     chosen = [options.task] if options.task else list(ACTS)
     stop = threading.Event()
     with ExitStack() as stack:
-        stack.enter_context(common.stop_signals(stop.set))
+        stack.enter_context(process.stop_signals(stop.set))
         console = None
         stations: Iterable[tuple[str, Station]]
         if options.web:

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from monitor.cli import common
+from monitor.cli import common, process
 from monitor.core.errors import MonitorError, UsageError, suggest
 from monitor.terminal.messages import log_to_stderr, say
 
@@ -38,7 +38,7 @@ def main(options: argparse.Namespace) -> int:
     if not options.paths and not options.list:
         raise UsageError("Give an audio file or a folder, or --list to see the feature sets.")
     log_to_stderr()
-    common.start_lean()
+    process.start_lean()
     if options.list:
         _print_sets()
         return 0

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from monitor import tasks
-from monitor.cli import common
+from monitor.cli import common, process
 from monitor.core.errors import MonitorError, UsageError
 from monitor.terminal.messages import log_to_stderr, say
 
@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> int:
     config = common.read_settings(options)
     log_to_stderr()
-    common.start_lean()
+    process.start_lean()
 
     from monitor.outputs.log import is_printed
     from monitor.outputs.writers import JsonLines

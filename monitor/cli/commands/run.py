@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from monitor.cli import common, web
+from monitor.cli import common, process, web
 from monitor.core.errors import MonitorError
 from monitor.core.relay import relayed
 from monitor.terminal.messages import log_to_stderr, say
@@ -52,7 +52,7 @@ def main(options: argparse.Namespace) -> int:
 
 def _listen(options: argparse.Namespace, config: "Config") -> tuple[list[MonitorError], bool]:
     """The failures that ended sources, and whether the station left a thread stuck."""
-    common.start_lean()
+    process.start_lean()
 
     from monitor.cli import live
     from monitor.outputs.log import log_file
@@ -64,11 +64,11 @@ def _listen(options: argparse.Namespace, config: "Config") -> tuple[list[Monitor
     specs = source_specs(config, options.sources, options.model)
     headless = live.is_headless(options)
     stop = threading.Event()
-    with common.stop_signals(stop.set), ExitStack() as stack:
+    with process.stop_signals(stop.set), ExitStack() as stack:
         console = stack.enter_context(web.console(options.web, config, {spec.name: spec.config for spec in specs}))
         config = config.changed("web.url", console.url if console else None)  # which alerts link to
         station = stack.enter_context(open_station(specs, config, shown=bool(console) or not headless, stored=True))
-        stack.enter_context(common.on_hang_up(lambda: station.stop(_HUNG_UP)))
+        stack.enter_context(process.on_hang_up(lambda: station.stop(_HUNG_UP)))
         if options.log:
             station.subscribe(stack.enter_context(log_file(options.log, levels=options.levels)))
         show = stack.enter_context(live.display(headless, levels=options.levels, vital=not config.hooks))

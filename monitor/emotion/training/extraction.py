@@ -6,7 +6,8 @@ from typing import NamedTuple, TypeVar
 
 from monitor.audio.segment import Segment
 from monitor.core.errors import MonitorError
-from monitor.core.parallel import Workers, stamp
+from monitor.core.files import stamp
+from monitor.core.parallel import Workers
 from monitor.emotion.features.inputs import INPUTS, PROFILED, ExtractedWindows, seconds_per_second
 from monitor.emotion.training.augment import Variant, as_recorded, variants_of
 from monitor.emotion.training.corpus import Clip

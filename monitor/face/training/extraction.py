@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.core.arrays import Doubles, Ints
-from monitor.core.parallel import Workers, stamp
+from monitor.core.files import stamp
+from monitor.core.parallel import Workers
 from monitor.core.pictures import Pixels
 from monitor.face.finding.pair import SideTracker
 from monitor.face.processor import MAX_GAP_S

@@ -55,7 +55,7 @@ class DeafnessDetector:
         self._silence_is_fault = silence_is_fault
         self._deaf_after_s = deaf_after_s
         self._diagnosis = Diagnosis(quiet_is_fault=silence_is_fault)
-        self._channels = ChannelWatch(self._patience_s(Fault.SILENCE))
+        self._channels = ChannelWatch(self._min_duration_s(Fault.SILENCE))
         self._fault: Fault | None = None
         self._suspicion: Fault | None = None
         self._evidence = 0.0  # 1 is enough to be deaf
@@ -101,7 +101,7 @@ class DeafnessDetector:
         self._position_s = position_s
         if self._unheard_s >= 1:
             was_deaf = self._fault is not None
-            self._suspect(Fault.NOT_NUMBERS, 1.0)  # so a jump across an outage counts for little
+            self._take_faulty(Fault.NOT_NUMBERS, 1.0)  # so a jump across an outage counts for little
             self._unheard_s %= 1
             if self._fault and not was_deaf:
                 changes.append(Hearing(position_s, self.fault, self.left_out))
@@ -141,23 +141,23 @@ class DeafnessDetector:
             self._burst_s = 0.0
         fault = self._diagnosis.of(second, self._fault)
         if fault:
-            self._suspect(fault, length_s)
+            self._take_faulty(fault, length_s)
         elif self._diagnosis.is_sure:
-            self._acquit(length_s)
+            self._take_healthy(length_s)
 
-    def _suspect(self, fault: Fault, length_s: float) -> None:
+    def _take_faulty(self, fault: Fault, length_s: float) -> None:
         if self._silence_is_fault and self._burst_s / 2 < self._well_s < MAX_BURST_S:
             self._burst_s = max(self._burst_s, self._well_s)
             self._burst_age_s = 0.0
         self._well_s = 0.0
         self._suspicion = fault
         self._diagnosis.normal.distrust()
-        self._evidence_s = self._patience_s(fault)
+        self._evidence_s = self._min_duration_s(fault)
         self._evidence = min(self._evidence + length_s / self._evidence_s, 1)
         if self._evidence > 1 - 1e-9 and self._fault is None:
             self._fault = fault
 
-    def _acquit(self, length_s: float) -> None:
+    def _take_healthy(self, length_s: float) -> None:
         self._suspicion = None
         self._well_s += length_s
         if self._fault:
@@ -171,8 +171,8 @@ class DeafnessDetector:
         if self._fault is None and not self._evidence:
             self._diagnosis.learn()
 
-    def _patience_s(self, fault: Fault) -> float:
-        """For how long a fault must last."""
+    def _min_duration_s(self, fault: Fault) -> float:
+        """For how long a fault must last before the source is deaf."""
         if fault not in _QUIET:
             return min(self._deaf_after_s or DEAF_AFTER_S, DEAF_AFTER_S)
         if self._deaf_after_s:

@@ -4,7 +4,7 @@ from enum import Enum
 
 
 class Fault(Enum):
-    """The names are stored in snapshots, and the values are shown to people."""
+    """A kind of deafness. Its name is stored in snapshots, and its value is shown to people."""
 
     SILENCE = "only digital silence. Check the microphone, its cable, and that it is not muted"
     DROPOUTS = "mostly digital silence, with bursts of sound. Check the microphone's cable, and turn any noise gate off"

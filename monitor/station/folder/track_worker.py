@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -82,7 +82,6 @@ class TrackWorker(SourceWorker):
     def _replace_processor(self) -> None:
         pipeline = self.pipeline
         pipeline.processor = pipeline.task.start(pipeline.info.name, pipeline.clock)
-        pipeline.set_clock(pipeline.clock)
 
     def _hear_again(self, from_s: float, until_s: float) -> None:
         is_usable = True
@@ -100,12 +99,12 @@ class TrackWorker(SourceWorker):
     def _events(self) -> Iterator[SourceEvent]:
         for event in super()._events():
             if isinstance(event, Block) and self._must_start_afresh():
-                self._pending += self._stamped(self.pipeline.processor.finish(self.pipeline.position_s))
+                self._pending += self.pipeline.stamp_all(self.pipeline.processor.finish(self.pipeline.position_s))
                 self._replace_processor()
             yield event
 
     def _must_start_afresh(self) -> bool:
-        """The background and the open event of a copy would hide a bore in the audio that follows it."""
+        """Whether to replace the processor. A copied file's background would hide a bore in the audio after it."""
         assignment = self._track.assignment
         if not assignment or not self._track.follows_unrelated or self._ledger.mark.provenance == "live":
             return False
@@ -126,7 +125,7 @@ class TrackWorker(SourceWorker):
         update = self._checkpoints.without_repeats(update)
         records = [*self._pending, *filter(self._ledger.is_new, update.records)]
         self._pending = []
-        updates = self._sort_out(update, records, is_lead_in)
+        updates = self._split_by_provenance(update, records, is_lead_in)
         levels = self._levels(update)
         self._ledger.advance(self.pipeline.processed_s, levels)
         updates[-1] = replace(updates[-1], records=[*updates[-1].records, *levels])
@@ -136,8 +135,8 @@ class TrackWorker(SourceWorker):
         yield from updates
         yield self._with_progress(final, earlier=updates)
 
-    def _sort_out(self, update: Update, records: list[Record], is_lead_in: bool) -> list[Update]:
-        """The update with the records that are its own, last. An event is closed as what it was when it was opened."""
+    def _split_by_provenance(self, update: Update, records: list[Record], is_lead_in: bool) -> list[Update]:
+        """The updates to publish, this one last. An event is closed with the provenance and clock of its opening."""
         own = []
         others = []
         repeats: list[Record] = []
@@ -193,7 +192,7 @@ class TrackWorker(SourceWorker):
             self._follow_scale(self._track.last)
         measured_s = self._ledger.mark.levels_s or 0.0
         seconds = [second for second in update.seconds if (second.start_s + second.end_s) / 2 > measured_s]
-        return self._stamped(self._review_levels(update, seconds))
+        return self.pipeline.stamp_all(self._review_levels(update, seconds))
 
     def _follow_scale(self, part: Part) -> None:
         """A meter states the calibration of each file, which changes with its range."""
@@ -223,9 +222,6 @@ class TrackWorker(SourceWorker):
 
     def _checkpoint_extra(self) -> dict[str, Any]:
         return checkpoint_extra(self._ledger.mark, self._track.recent(WARM_UP_S))
-
-    def _stamped(self, records: Iterable[Record]) -> list[Record]:
-        return [self.pipeline.stamp(record) for record in records]
 
     def _tells_of_now(self) -> bool:
         """Whether the task's alerts other than events, such as a missed prediction, are worth anything."""

@@ -37,7 +37,7 @@ def folder_workers(parts: WorkerParts) -> list[SourceWorker]:
 
 
 class BacklogWorker(TrackWorker):
-    """It says nothing of the source's health."""
+    """The worker for a folder's older recordings. It says nothing of the source's health."""
 
     _has_warned = False
 
@@ -56,7 +56,7 @@ class BacklogWorker(TrackWorker):
 
 
 class LiveEdgeWorker(TrackWorker):
-    """It alone tells of the source's health, which only the recorder's own new audio can show."""
+    """The worker for a folder's newest audio. It alone decides the source's health."""
 
     def __init__(self, parts: WorkerParts, source: LiveEdge, state: TrackState, events: SharedEvents) -> None:
         super().__init__(parts, source, state, events)
@@ -81,7 +81,7 @@ class LiveEdgeWorker(TrackWorker):
         if isinstance(self._event, Block | Connected):
             if update.provenance != "history":
                 fired = [record for rule in self._rules for record in rule.review(update)]
-                update = replace(update, records=[*update.records, *self._stamped(fired)])
+                update = replace(update, records=[*update.records, *self.pipeline.stamp_all(fired)])
             if not is_current:
                 return [update]
             if update.provenance == "live" and isinstance(self._event, Block):
@@ -105,7 +105,7 @@ class LiveEdgeWorker(TrackWorker):
         records = self._review_health(redated)
         if not update.last:
             records += processor.maintain(redated.now_s)
-        records = [*update.records, *self._stamped(records)]
+        records = [*update.records, *self.pipeline.stamp_all(records)]
         return replace(update, records=records, health=self._health.health, remark=processor.remark())
 
     def _confirming(self, update: Update) -> Update:
@@ -113,7 +113,7 @@ class LiveEdgeWorker(TrackWorker):
         now_s = update.position_s + update.age_s
         confirmed = self._ledger.confirm(now_s, self._track.recorder_from_s, update.clock.posix(0))
         undated = [{name: value for name, value in record.items() if name != "time"} for record in confirmed]
-        return replace(update, repeats=[*update.repeats, *self._stamped(undated)])
+        return replace(update, repeats=[*update.repeats, *self.pipeline.stamp_all(undated)])
 
     def _with_clock_report(self, update: Update) -> Update:
         """One `clock_wrong` for as long as the recorder's dates and this computer's clock disagree."""
@@ -124,10 +124,10 @@ class LiveEdgeWorker(TrackWorker):
         if mark.is_clock_reported:
             return update
         if error_s:
-            reason = _wrong(error_s)
+            reason = _clock_error_reason(error_s)
         elif abs(self._edge.offset_s) > MAX_LAG_S:
             error_s = self._edge.offset_s
-            reason = _slightly_wrong(error_s)
+            reason = _offset_reason(error_s)
         else:
             return update
         mark.is_clock_reported = True
@@ -135,7 +135,7 @@ class LiveEdgeWorker(TrackWorker):
         return replace(update, records=[*update.records, self.pipeline.stamp(record)])
 
 
-def _slightly_wrong(offset_s: float) -> str:
+def _offset_reason(offset_s: float) -> str:
     """`offset_s` is how long after its date the audio arrives."""
     if offset_s < 0:
         return f"The recorder's clock is {-offset_s:.0f} s ahead of this computer's. Set it."
@@ -145,7 +145,7 @@ def _slightly_wrong(offset_s: float) -> str:
     )
 
 
-def _wrong(error_s: float) -> str:
+def _clock_error_reason(error_s: float) -> str:
     """`error_s` is how far the recorder's clock is behind."""
     minutes = abs(error_s) / 60
     amount = f"{minutes:.0f} minutes"

@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from monitor.audio.timeline import follows_on
-
 JOIN_S = 2.0  # a file that begins this near to the last one's end continues it
 UNDATED_JOIN_S = 30.0  # the same for a file that is dated only by its last change
 SAME_RECORDER_S = 15.0  # an undated file this near to the last one is taken to be from the same recorder
@@ -122,7 +120,7 @@ def joins(last: Part, part: Part) -> bool:
     """Whether the two are one recording."""
     pause_s = pause_between(last, part)
     if part.is_dated:
-        return follows_on(0.0, pause_s, max_overlap_s=JOIN_S, max_pause_s=JOIN_S)
+        return abs(pause_s) < JOIN_S
     return pause_s < UNDATED_JOIN_S
 
 

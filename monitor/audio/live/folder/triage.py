@@ -60,7 +60,9 @@ class Triage:
         self._budget_s = budget_s
         self._waiting: list[Arrival] = []
         self._progressed = -math.inf  # when the live track last got audio
-        self._stranger: Point | None = None  # the last audio that was not live, and its end by the recorder's clock
+        self._last_unproven: Point | None = (
+            None  # the last audio that was not live, and its end by the recorder's clock
+        )
 
     def step(
         self, new: Sequence[Arrival], now: float, unfinished: Mapping[str, float], *, was_found: bool = False
@@ -73,9 +75,9 @@ class Triage:
 
         live = self._take_live(now, unfinished)
         backlog: list[Assignment] = []
-        strangers = [arrival for arrival in self._waiting if not arrival.is_live and not self._leads_up(arrival, now)]
-        if strangers and self._has_settled(strangers, now):
-            taken, backlog = self._take_strangers(strangers, now, unfinished)
+        unproven = [arrival for arrival in self._waiting if not arrival.is_live and not self._leads_up(arrival, now)]
+        if unproven and self._has_settled(unproven, now):
+            taken, backlog = self._take_unproven(unproven, now, unfinished)
             live += taken
         live, overflow = _within_budget(live, self._budget_s)
         if live:
@@ -93,7 +95,7 @@ class Triage:
 
     def note_rush(self, now: float) -> None:
         """More files have come than were looked into, so none of them is alone."""
-        self._stranger = Point(now, -math.inf)
+        self._last_unproven = Point(now, -math.inf)
 
     def _take_live(self, now: float, unfinished: Mapping[str, float]) -> list[Assignment]:
         if not any(arrival.is_live for arrival in self._waiting):
@@ -132,65 +134,65 @@ class Triage:
             return pause_between(self._last, part) > -JOIN_S
         return part.stated_ended > self._last.stated_ended - UNDATED_JOIN_S
 
-    def _has_settled(self, strangers: list[Arrival], now: float) -> bool:
-        if len(strangers) > MAX_FILES or abs(now - min(arrival.seen for arrival in strangers)) >= MAX_HELD_S:
+    def _has_settled(self, unproven: list[Arrival], now: float) -> bool:
+        if len(unproven) > MAX_FILES or abs(now - min(arrival.seen for arrival in unproven)) >= MAX_HELD_S:
             return True
-        return abs(now - max(arrival.seen for arrival in strangers)) >= COPY_OVER_S
+        return abs(now - max(arrival.seen for arrival in unproven)) >= COPY_OVER_S
 
-    def _take_strangers(self, strangers: list[Arrival], now: float, unfinished: Mapping[str, float]) -> Decision:
-        """Audio that is not known to be live. It may be a copy, a backlog, or a recorder whose clock has been set."""
-        if overtaken := [arrival for arrival in strangers if arrival.is_overtaken]:
+    def _take_unproven(self, unproven: list[Arrival], now: float, unfinished: Mapping[str, float]) -> Decision:
+        """Decide on audio that is not known to be live: a copy, a backlog, or that of a recorder with a new clock."""
+        if overtaken := [arrival for arrival in unproven if arrival.is_overtaken]:
             return self._set_aside(overtaken, now)
-        if self._recorder.is_active(now) and not self._may_be_next_file(strangers):
-            return self._set_aside([arrival for arrival in strangers if not self._is_in_doubt(arrival, now)], now)
+        if self._recorder.is_active(now) and not self._may_be_next_file(unproven):
+            return self._set_aside([arrival for arrival in unproven if not self._is_in_doubt(arrival, now)], now)
 
-        is_next = len(strangers) == 1 and self._recorder.is_due(strangers[0].part, strangers[0].seen)
-        may_be_live = self._may_be_live(strangers)
-        for_live = [arrival for arrival in strangers if may_be_live or self._is_onward(arrival.part)]
-        for_backlog = _without(strangers, for_live)
+        is_next = len(unproven) == 1 and self._recorder.is_due(unproven[0].part, unproven[0].seen)
+        may_be_live = self._may_be_live(unproven)
+        for_live = [arrival for arrival in unproven if may_be_live or self._is_onward(arrival.part)]
+        for_backlog = _without(unproven, for_live)
         for_live = self._ready(for_live, now, unfinished)
         if for_live or for_backlog:
             self._remove(for_live + for_backlog)
-            self._note_strangers(strangers)
+            self._note_unproven(unproven)
         if for_live and may_be_live:
             self._recorder.cadence.add(now, for_live[-1].part.length_s)
         live = [self._assign(arrival, may_be_live, now)._replace(is_next=is_next) for arrival in for_live]
         return Decision(live, [assign_old(arrival, self._recorder, now) for arrival in for_backlog])
 
-    def _set_aside(self, strangers: list[Arrival], now: float) -> Decision:
+    def _set_aside(self, unproven: list[Arrival], now: float) -> Decision:
         """Give the backlog what is not the recorder's latest. People are still told of a file that came alone."""
-        if not strangers:
+        if not unproven:
             return Decision([], [])
-        is_alone = self._may_be_live(strangers)
-        self._remove(strangers)
-        self._note_strangers(strangers)
+        is_alone = self._may_be_live(unproven)
+        self._remove(unproven)
+        self._note_unproven(unproven)
         backlog = []
-        for arrival in strangers:
+        for arrival in unproven:
             may_be_live = is_alone and not self._recorder.is_late(arrival.part, now)
             backlog.append(self._assign(arrival, may_be_live, now)._replace(is_current=False))
         return Decision([], backlog)
 
-    def _note_strangers(self, strangers: list[Arrival]) -> None:
-        self._stranger = Point(max(arrival.seen for arrival in strangers), strangers[-1].part.stated_ended)
+    def _note_unproven(self, unproven: list[Arrival]) -> None:
+        self._last_unproven = Point(max(arrival.seen for arrival in unproven), unproven[-1].part.stated_ended)
 
     def _is_in_doubt(self, arrival: Arrival, now: float) -> bool:
         """Whether to let the recorder's next audio show whose it is. A recent file has only come out of order."""
         return abs(now - arrival.seen) < MAX_DOUBT_S and not self._recorder.is_recent(arrival.part, now)
 
-    def _may_be_next_file(self, strangers: list[Arrival]) -> bool:
+    def _may_be_next_file(self, unproven: list[Arrival]) -> bool:
         """Whether it is one file of the recorder's length, which came when its next was due or after a reboot."""
-        part = strangers[0].part
-        seen = strangers[0].seen
-        if len(strangers) > 1 or part.length_s < MIN_DUE_S:
+        part = unproven[0].part
+        seen = unproven[0].seen
+        if len(unproven) > 1 or part.length_s < MIN_DUE_S:
             return False
         return self._recorder.is_due(part, seen) or self._recorder.is_awaited(part, seen)
 
-    def _may_be_live(self, strangers: list[Arrival]) -> bool:
+    def _may_be_live(self, unproven: list[Arrival]) -> bool:
         """Whether it is one file that has come alone, or no more than a recorder could have made meanwhile."""
-        seen = max(arrival.seen for arrival in strangers)
-        newest = strangers[-1].part
-        length_s = sum(arrival.part.length_s for arrival in strangers)
-        before = self._stranger
+        seen = max(arrival.seen for arrival in unproven)
+        newest = unproven[-1].part
+        length_s = sum(arrival.part.length_s for arrival in unproven)
+        before = self._last_unproven
         if before:
             elapsed_s = seen - before.seen
             advance_s = newest.stated_ended - before.reached_s if newest.is_dated else length_s
@@ -198,7 +200,7 @@ class Triage:
                 return True
             if elapsed_s < ALONE_S:
                 return False
-        if len({arrival.part.name for arrival in strangers}) == 1:
+        if len({arrival.part.name for arrival in unproven}) == 1:
             return True
         return not newest.is_dated and self._recorder.could_have_made(length_s, seen)
 
