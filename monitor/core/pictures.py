@@ -15,7 +15,7 @@ class Picture(NamedTuple):
     """What a video shows for PICTURE_S from `start_s`. A frame that lasts longer gives the same array again."""
 
     start_s: float
-    pixels: Pixels  # (height, width), grey from 0 to 255, upright and square. Nobody may write to it
+    pixels: Pixels  # (height, width), grey with black at 0 or 16, upright and square. Nobody may write to it
 
     @property
     def end_s(self) -> float:

@@ -1,11 +1,11 @@
-"""From a decoded frame to the grey, upright pixels that a viewer would see."""
+"""From a decoded frame to the grey, upright pixels that the tasks see."""
 
 import struct
 
 import av
 import numpy as np
 from av.sidedata.sidedata import SideDataContainer
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, VideoReformatter
 
 from monitor.core.pictures import Pixels
 
@@ -23,12 +23,24 @@ class GreyConverter:
         self._matrix = (1, 0, 0, 1)  # the last that was stated, since some streams state it only on key frames
 
     def convert(self, frame: av.VideoFrame) -> Pixels:
-        """(height, width), with square pixels."""
+        """(height, width), with square pixels, at the levels that were stored.
+
+        Most video puts black at 16. Stretching that to 0 would cut off the levels below it, where a dark face may lie.
+        """
         shown_width = frame.width * self._pixel_aspect
         scale = min(MAX_SIDE_PX / max(shown_width, frame.height), 1.0)
         width = max(round(shown_width * scale), 1)
         height = max(round(frame.height * scale), 1)
-        grey = self._reformatter.reformat(frame, width, height, "gray", interpolation="AREA", threads=1)
+        grey = self._reformatter.reformat(
+            frame,
+            width,
+            height,
+            "gray",
+            interpolation="AREA",
+            src_color_range=ColorRange.JPEG,
+            dst_color_range=ColorRange.JPEG,
+            threads=1,
+        )
         self._note_matrix(frame)
         pixels = np.array(_upright(np.asarray(grey.to_ndarray(), np.uint8), *self._matrix), order="C")
         pixels.flags.writeable = False

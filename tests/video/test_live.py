@@ -144,7 +144,7 @@ def two_cameras(monkeypatch):
 
 
 @pytest.mark.usefixtures("two_cameras")
-@pytest.mark.parametrize(("source", "grey"), [("camera", 0), ("default", 0), ("camera:1", 255), ("Camera:usb", 255)])
+@pytest.mark.parametrize(("source", "grey"), [("camera", 16), ("default", 16), ("camera:1", 235), ("Camera:usb", 235)])
 def test_a_camera_is_chosen_by_number_or_name(source, grey):
     (footage,) = all_footage(Camera("door", source, None, 0))
     assert footage.picture.pixels.mean() == pytest.approx(grey, abs=1)

@@ -35,7 +35,7 @@ def noisy(pixels, count, level=2.0, seed=0):
 
 
 def write(path, frames, rate=10, *, times_s=None, codec="libx264", options=None, prepare=None, sound=None, sound_s=0.0):
-    """Save grey frames, and (n,) samples that begin at `sound_s`. `prepare` may change the video track first."""
+    """Save grey frames at their own levels, and (n,) samples from `sound_s` on. `prepare` may change the track."""
     with av.open(str(path), "w") as container:
         track = container.add_stream(codec, rate=Fraction(rate), options=options or {})
         track.cctx.height, track.cctx.width = frames[0].shape
@@ -49,6 +49,7 @@ def write(path, frames, rate=10, *, times_s=None, codec="libx264", options=None,
             _write_sound(container, sound, sound_s)
         for number, pixels in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(pixels, format="gray")
+            frame = frame.reformat(format=track.cctx.pix_fmt, src_color_range="JPEG", dst_color_range="JPEG")
             if times_s:
                 frame.time_base = TICK_S
                 frame.pts = round(times_s[number] / TICK_S)
