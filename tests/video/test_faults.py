@@ -42,9 +42,9 @@ def changes(frames):
 
 
 def with_clock(frames):
-    """As a camera draws the time on its picture."""
+    """As a camera draws the time on its picture, to the second."""
     for number, pixels in enumerate(frames):
-        pixels[:4, :16] = 100 + number
+        pixels[2:6, :16] = np.random.default_rng(number // 5).choice([0, 255], (4, 16))
     return frames
 
 
@@ -65,6 +65,28 @@ def test_a_frozen_picture_gives_no_records_once_it_is_known():
     assert restored["start_s"] == 31.4
     assert [seen for seen in of_type(records, "seen") if 20 <= seen["start_s"] < 31.4] == []
     assert of_type(records, "seen")[-1]["end_s"] == 33.0
+
+
+@pytest.mark.parametrize(("every_s", "expected"), [(1.0, [("source_lost", 20.0)]), (0.2, [])])
+def test_the_faintest_flicker_is_life_only_if_it_never_rests(every_s, expected):
+    flickers = np.random.default_rng(0).random((round(22 / every_s), *BLACK.shape)) < 0.1
+    assert changes([pixels for flicker in flickers for pixels in held(every_s, scene() + flicker)]) == expected
+
+
+def test_a_running_clock_neither_hides_a_freeze_nor_ends_it():
+    assert changes(with_clock(held(80, scene()) + live(3))) == [("source_lost", 60.0), ("source_restored", 81.4)]
+
+
+def test_a_speaker_in_the_corner_of_a_still_slide_is_no_clock():
+    frames = held(65, scene())
+    for pixels, corner in zip(frames, live(65, scene(8, 12)), strict=True):
+        pixels[:8, -12:] = corner
+    assert changes(frames) == []
+
+
+def test_a_clock_between_key_frames_that_are_half_a_minute_apart_is_no_fault():
+    frames = [pixels for key_frame in noisy(scene(), 3) for pixels in held(30, key_frame)]
+    assert changes(with_clock(frames)) == []
 
 
 @pytest.mark.parametrize(
