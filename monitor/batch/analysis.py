@@ -33,7 +33,7 @@ class Analysis:
         """With a `scale`, there are `level` records too."""
         self.task = recipe.build()
         self._recipe = recipe
-        self._setup = Setup(self.task, channel, scale)
+        self._setup = Setup(self.task, channel, scale, has_spare_core=workers.jobs != 1)
         self._workers = workers
 
     def steps(self, plans: Plans, stop: threading.Event) -> Iterator[tuple[Step, float]]:

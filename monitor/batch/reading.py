@@ -47,6 +47,7 @@ class Setup(NamedTuple):
     task: Task
     channel: int
     scale: Scale | None  # of `level` records, if they are wanted
+    has_spare_core: bool = False
 
     @property
     def lead_in_s(self) -> float:
@@ -130,7 +131,8 @@ class PieceReader:
 
         plan = self._plan
         setup = self._setup
-        footage = VideoFile(plan.files[0].path, plan.name).footage(with_sound=task.hears)
+        video = VideoFile(plan.files[0].path, plan.name, reads_ahead=setup.has_spare_core)
+        footage = video.footage(with_sound=task.hears)
         clock = Clock.of(plan.started)
         pipeline = PicturePipeline(plan.name, task, clock, channel=setup.channel, metered=bool(setup.scale))
         pipeline.set_scale(plan.scale)

@@ -2,7 +2,10 @@
 
 import logging
 import os
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -19,6 +22,7 @@ from monitor.video.formats import SUFFIXES
 from monitor.video.sound import SoundTrack
 
 OPTIONS = {"protocol_whitelist": "file"}  # no playlist may open the network
+PICTURES_AHEAD = 10
 SHORT_BY_S = 1.0  # a file that ends this long before its header says is truncated
 
 log = logging.getLogger(__name__)
@@ -27,11 +31,13 @@ log = logging.getLogger(__name__)
 class VideoFile:
     """The first video track of a file. Second 0 is its first frame, and a still image is one picture."""
 
-    def __init__(self, path: str | os.PathLike[str], name: str = "") -> None:
+    def __init__(self, path: str | os.PathLike[str], name: str = "", *, reads_ahead: bool = False) -> None:
+        """If it `reads_ahead`, a second core decodes the next pictures while this one is used."""
         self.name = name or os.fspath(path)
         self._origin_s = 0.0  # the timestamp of second 0
         self._has_sound = False
         self._path = Path(path)
+        self._reads_ahead = reads_ahead
         pictures = self._decode()
         first = next(pictures, None)
         if first is None:
@@ -72,13 +78,17 @@ class VideoFile:
             raise MonitorError(f'"{self.name}" holds no video. Give a video file, or choose a task that listens.')
         self._has_sound = bool(container.streams.audio)
         decoder = PictureDecoder(track)
-        end_s = 0.0
-        for picture in _pictures_of(container, track, decoder):
-            self._origin_s = decoder.origin_s or 0.0
-            end_s = picture.end_s
-            yield picture
-        if not end_s:
+        pictures = _pictures_of(container, track, decoder)
+        first = next(pictures, None)
+        if first is None:
             return
+        self._origin_s = decoder.origin_s or 0.0
+        end_s = first.end_s
+        yield first
+        with _read_ahead(pictures) if self._reads_ahead else nullcontext(pictures) as rest:
+            for picture in rest:
+                end_s = picture.end_s
+                yield picture
         if end_s < _stated_length_s(container, track) - SHORT_BY_S:
             log.warning('Warning: "%s" is truncated, and was read as far as it goes: %.1f s.', self.name, end_s)
         elif decoder.damaged:
@@ -117,6 +127,23 @@ def _pictures_of(
         decoder.damaged += 1
         yield from decoder.push(av.Packet())
     yield from decoder.finish()
+
+
+@contextmanager
+def _read_ahead(pictures: Iterator[Picture]) -> Iterator[Iterator[Picture]]:
+    """The same pictures, from a thread that has ended when the block does.
+
+    The decoder's own threads would use more cores, but a damaged file's pictures then depend on their number.
+    """
+
+    def in_order() -> Iterator[Picture]:
+        coming = deque(thread.submit(next, pictures, None) for _ in range(PICTURES_AHEAD))
+        while picture := coming.popleft().result():
+            coming.append(thread.submit(next, pictures, None))
+            yield picture
+
+    with ThreadPoolExecutor(1, "decoder") as thread:
+        yield in_order()
 
 
 def _stated_length_s(container: av.container.InputContainer, track: av.VideoStream) -> float:

@@ -1,18 +1,21 @@
 """Video files as users have them: at any rate, turned, damaged, or no video at all."""
 
+import gc
+import threading
 from fractions import Fraction
 from pathlib import Path
 
 import av
 import numpy as np
 import pytest
+from av.video.reformatter import ColorRange
 from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError
 from monitor.pipeline.pictures import PicturePipeline
-from monitor.video import decoding
+from monitor.video import decoding, file
 from monitor.video.arrays import ArraySampler
 from monitor.video.file import VideoFile, find_videos, read_pictures
 from tests import support
@@ -98,6 +101,16 @@ def test_wide_pixels_of_ten_bits_come_square_and_at_the_same_levels():
     assert np.abs(picture.pixels[:, ::2] - scene().astype(int)).mean() < 2
 
 
+@pytest.mark.parametrize("color_range", [ColorRange.UNSPECIFIED, ColorRange.MPEG, ColorRange.JPEG])
+def test_levels_below_the_black_of_video_are_kept(color_range):
+    def prepare(track):
+        track.cctx.color_range = color_range
+
+    dark = scene() // 16
+    (picture,) = read_pictures(write("a.mkv", [dark], codec="ffv1", prepare=prepare))
+    np.testing.assert_array_equal(picture.pixels, dark)
+
+
 def test_a_large_still_is_one_smaller_picture():
     (picture,) = read_pictures(write("a.jpg", [scene(1000, 2560)], codec="mjpeg"))
     assert picture.pixels.shape == (500, 1280)
@@ -116,6 +129,27 @@ def test_damage_in_the_middle_keeps_the_later_times():
     content[middle : middle + 3000] = bytes(3000)
     Path("a.ts").write_bytes(content)
     assert shown("a.ts")[-1][0] == 5.8
+
+
+def test_reading_ahead_changes_no_picture_and_no_warning_of_a_truncated_file(caplog):
+    content = Path(write("a.mkv", noisy(scene(), 100), options={"g": "10"})).read_bytes()
+    Path("a.mkv").write_bytes(content[: len(content) * 2 // 3])
+    plain = list(read_pictures("a.mkv"))
+    np.testing.assert_equal(list(VideoFile("a.mkv", reads_ahead=True).pictures()), plain)
+    assert len(plain) > 2 * file.PICTURES_AHEAD
+    first, second = caplog.messages
+    assert first == second
+
+
+def test_a_reader_that_stops_early_leaves_no_thread():
+    before = set(threading.enumerate())
+    pictures = VideoFile(write("a.mp4", numbered(60)), reads_ahead=True).pictures()
+    next(pictures)
+    next(pictures)
+    (thread,) = set(threading.enumerate()) - before
+    del pictures
+    gc.collect()
+    assert not thread.is_alive()
 
 
 def write_album_track():
