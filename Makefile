@@ -32,7 +32,7 @@ lint: .venv/has-dev
 
 # They listen to the real recordings in DATA, or to the demo's sound where there are none.
 bench: .venv/has-bench .venv/has-dev
-	for name in front_end parts tasks files faces live web scaling river messages report; do \
+	for name in front_end parts tasks files faces finding live web scaling river messages report; do \
 		MONITOR_DATA="$(or $(MONITOR_DATA),$(DATA))" $(BIN)/python -m benchmarks.$$name || exit; \
 	done
 	$(BIN)/python -m tests.soak.long
