@@ -39,7 +39,6 @@ class FaceProcessor(Processor):
         """The picture's `face` record, if it shows a face."""
         if picture.start_s - self._seen_s > MAX_GAP_S:
             self._tracker.reset()
-            self._scorer.reset()
         self._seen_s = picture.end_s
         face = self._tracker.follow(picture.pixels)
         self._has_sight = face is not None

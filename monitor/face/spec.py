@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from monitor.core.errors import MonitorError
+from monitor.face.finding import INSTALL
 from monitor.face.records import RECORD_TYPES
 from monitor.tasks import Command, TaskSpec
 
@@ -47,10 +48,7 @@ class FaceSpec(TaskSpec):
 
     def require(self) -> None:
         if not all(map(find_spec, EXTRA_MODULES)):
-            raise MonitorError(
-                "The face task needs OpenCV and PyTorch, which are in the extra `video`. "
-                'In the folder that monitor was installed from, run: pip install ".[video]"'
-            )
+            raise MonitorError(f"The face task needs OpenCV and PyTorch, which are in the extra `video`. {INSTALL}")
 
     def read_inputs(self, config: Config) -> dict[str, Any]:
         """The voice is heard by the model and the settings of `[emotion]`."""

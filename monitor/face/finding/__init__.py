@@ -9,7 +9,7 @@ CASCADES = {
     "frontal": "haarcascade_frontalface_alt2.xml",
     "profile": "haarcascade_profileface.xml",
 }
-_INSTALL = 'In the folder that monitor was installed from, run: pip install ".[video]"'
+INSTALL = 'In the folder that monitor was installed from, run: pip install ".[video]"'
 _REPLACE = (
     "Run: pip uninstall opencv-python opencv-contrib-python opencv-python-headless opencv-contrib-python-headless, "
     'and then: pip install "opencv-python-headless<5"'
@@ -21,7 +21,7 @@ def cascade_folder() -> Path:
     try:
         opencv = import_module("cv2")
     except ModuleNotFoundError:
-        raise MonitorError(f"Finding faces needs OpenCV, which is in the extra `video`. {_INSTALL}") from None
+        raise MonitorError(f"Finding faces needs OpenCV, which is in the extra `video`. {INSTALL}") from None
     except ImportError as error:
         cause = " ".join(str(error).split())
         raise MonitorError(f"The OpenCV that is installed does not load ({cause}). {_REPLACE}") from None

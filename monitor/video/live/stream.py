@@ -22,6 +22,8 @@ _BOX_HEADER = struct.Struct(">I4s")  # an MP4 is a row of boxes, each with its s
 class VideoStream(VideoCapture, NetworkConnection[Footage]):
     """The first video track of a stream, and its sound if that is wanted."""
 
+    remedy = "Check the camera, the network and the address."
+
     def __init__(self, name: str, address: str, timeout_s: float, *, with_sound: bool) -> None:
         super().__init__(name, with_sound=with_sound)
         self._aim_at(address, timeout_s, "video+audio" if with_sound else "video")
