@@ -16,7 +16,7 @@ from scipy import signal
 from models.recipes.data import FOLDS, outdoor_folds, read_labels
 from monitor.audio.file import read_mono
 from monitor.core.arrays import Doubles, Floats
-from monitor.simulate import loops, recorder, rooms
+from monitor.simulate import loops, rooms
 from monitor.simulate.loops import RATE_HZ
 
 MAY_HOLD_SPEECH = ("speech", "crowd")  # outdoor classes
@@ -55,6 +55,11 @@ def indoor_sounds(data: Path, name: str, fold: int) -> dict[str, list[Floats]]:
     return dict(sounds)
 
 
+def all_indoor_sounds(data: Path, name: str, fold: int) -> list[Floats]:
+    """Those of every class together."""
+    return [sound for sounds in indoor_sounds(data, name, fold).values() for sound in sounds]
+
+
 def step_powers(samples: Floats) -> Doubles:
     """(steps,): the power of each STEP in the speech band."""
     count = len(samples) // STEP
@@ -84,7 +89,7 @@ class Acoustics:
     def __init__(self, data: Path, fold: int) -> None:
         self.rooms = indoor_sounds(data, "rooms", fold)
         self.music = indoor_sounds(data, "music", fold)["instrumental"]
-        self.household = [sound for sounds in indoor_sounds(data, "household", fold).values() for sound in sounds]
+        self.household = all_indoor_sounds(data, "household", fold)
         by_class = outdoor_folds(data)[fold]
         self.outdoor = [sound for name, sounds in by_class.items() if name not in MAY_HOLD_SPEECH for sound in sounds]
 
@@ -103,8 +108,7 @@ class Acoustics:
         for background, ratio_db in self._backgrounds(rng, len(samples), noisy=rough and not in_hall):
             noise += background * np.sqrt(power / step_powers(background).mean()) / loops.amplitude(ratio_db)
 
-        microphone_db = recorder.response(rng, 300) + loops.ripple(rng, 2) + loops.tilt(rng.normal(0, 0.8))
-        stored = recorder.record(rng, rooms.coloured(samples + noise, microphone_db), codec_share=0.25)
+        stored = rooms.through_microphone(rng, samples + noise, codec_share=0.25)
         return Recording(stored, step_powers(noise) / power, clarity_db)
 
     def _room(self, rng: Generator, in_hall: bool) -> Floats:
@@ -127,6 +131,6 @@ class Acoustics:
         if noisy or rng.random() < 0.55:
             kind = rng.choice(["outdoor", "household", "music", "hiss"], p=[0.35, 0.25, 0.3, 0.1])
             sound = rooms.hiss(rng, length) if kind == "hiss" else montage(rng, getattr(self, kind), length)
-            least_db = 4 if kind == "music" else -3  # under louder music, a voice is more likely part of a song
-            chosen.append((sound, rng.uniform(least_db, 10) if noisy else rng.uniform(10, 35)))
+            min_ratio_db = 4 if kind == "music" else -3  # under louder music, a voice is more likely part of a song
+            chosen.append((sound, rng.uniform(min_ratio_db, 10) if noisy else rng.uniform(10, 35)))
         return chosen

@@ -55,7 +55,7 @@ class TrainingSet(NamedTuple):
 
 
 def batches(families: Sequence[str], folds: Sequence[int], limit: int | None = None) -> list[Batch]:
-    """With `limit`, only the first so many of each family and fold."""
+    """The batches of these families and folds. With `limit`, only the first so many of each."""
     return [
         Batch(family, fold, number * BATCH_SIZES[family], (number + 1) * BATCH_SIZES[family])
         for family in families
@@ -96,12 +96,14 @@ def _some_windows(rng: np.random.Generator, scene: Extracted) -> tuple[Floats, F
     return trends.features(past.select(chosen)), labels[chosen] == BORE
 
 
-def fit(data: Path, chosen: Sequence[Batch], takes: Callable[[str], bool] = lambda condition: True) -> KernelMachine:
-    """On those of the batches' scenes whose condition it `takes`."""
+def fit(
+    data: Path, chosen: Sequence[Batch], is_wanted: Callable[[str], bool] = lambda condition: True
+) -> KernelMachine:
+    """An SVM, fitted on those of the batches' scenes whose condition `is_wanted`."""
     sets = [training_set(data, batch) for batch in chosen]
-    taken = np.array([takes(condition) for its in sets for condition in its.conditions])
-    features = np.concatenate([its.features for its in sets])[taken]
-    is_bore = np.concatenate([its.is_bore for its in sets])[taken]
+    wanted = np.array([is_wanted(condition) for its in sets for condition in its.conditions])
+    features = np.concatenate([its.features for its in sets])[wanted]
+    is_bore = np.concatenate([its.is_bore for its in sets])[wanted]
     is_narrow_band = np.array([name.endswith(trends.NARROW) for name in trends.NAMES])
     emphasis = np.where(is_narrow_band, NARROW_EMPHASIS * features.std(axis=0), 1.0)
     return fit_reduced_svm(features, is_bore, c=C, gamma=GAMMA, n_centres=CENTRES, emphasis=emphasis)
@@ -125,7 +127,7 @@ def choose_rule(data: Path) -> Rule:
 
 @cached
 def tested_classifier(data: Path) -> Classifier:
-    """It has met neither fold 0's recordings nor the "unseen" simulator."""
+    """The model that the figures are of. It has met neither fold 0's recordings nor the "unseen" simulator."""
     return Classifier(FLOOR_METHOD, fit(data, batches(TESTED_FAMILIES, TRAINING_FOLDS)), choose_rule(data))
 
 

@@ -17,6 +17,7 @@ from monitor.audio.source import Block, Recording
 from monitor.bore.methods import FLOOR_METHOD
 from monitor.bore.training.evaluation import ScoredExample, outcome_of, score_with
 from monitor.bore.training.examples import Bore, WindowRows, extract
+from monitor.bore.training.passages import AFTER_S
 from monitor.pipeline.windows import windows_from
 from monitor.simulate.days import LEAD_S, Day
 from monitor.simulate.field import CONDITIONS
@@ -50,7 +51,7 @@ def extracted_day(data: Path, number: int) -> Extracted:
     day = Day(outdoor_folds(data)[0], [3, number], CONDITIONS[condition], bore_scenes.crowds(data, 0))
     windows = extract(windows_from(DaySource(day), FLOOR_METHOD.features.front), FLOOR_METHOD)
     assert windows
-    bores = [Bore(at_s - LEAD_S, at_s - bore_scenes.TAUGHT_S, at_s, at_s + 40) for at_s in day.passages_s]
+    bores = [Bore(at_s - LEAD_S, at_s - bore_scenes.TAUGHT_S, at_s, at_s + AFTER_S) for at_s in day.passages_s]
     return Extracted(condition, 0, bores, WindowRows(windows.rows.astype(np.float16), windows.times_s))
 
 

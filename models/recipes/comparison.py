@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from models.recipes.data import FOLDS, cached
+from models.recipes.data import CACHE, FOLDS, cached
 from models.recipes.emotion_targets import CLASSES
 from models.recipes.speech_labels import clip_of, labels_of
 from monitor import assemble
@@ -19,16 +19,15 @@ from monitor.config.loading import from_table
 from monitor.core.parallel import Workers
 from monitor.core.records import Record
 from monitor.demo import sounds
-from monitor.emotion.norms import DIMENSIONS
 from monitor.emotion.training import extraction, fitting
-from monitor.emotion.training.evaluation import Metrics, measure
+from monitor.emotion.training.evaluation import Metrics, measure, rated_dimensions
 from monitor.emotion.training.methods import METHODS
 from monitor.learn import modelfile
 from monitor.learn.neural import CLASSIFIERS, REGRESSORS
 from monitor.pipeline.pipeline import replay
 
-MODELS = Path(".cache/comparison")
-BORROW_PAD = (*CLASSIFIERS, "fcm", "backprop", "svm-pad", "svm-both")  # from another method
+MODELS = CACHE / "comparison"
+BORROW_PAD = (*CLASSIFIERS, "fcm", "backprop", "svm-pad", "svm-both")  # these take their PAD from another method
 
 
 def _model_path(name: str, corpus: str) -> Path:
@@ -50,7 +49,6 @@ def validate(data: Path, name: str, corpus: str) -> Metrics:
     shipped = fitting.shipped_scorer()
 
     results: dict[int, Record | None] = {}
-    began_s = time.process_time()
     for fold in range(folds):
         scorer, of_fold = fitting.score_held_out(clips, variants, method, shipped, fold_of_clip == fold)
         results |= of_fold
@@ -59,12 +57,8 @@ def validate(data: Path, name: str, corpus: str) -> Metrics:
 
     tested = [clips[index] for index in results]
     metrics = measure(tested, list(results.values()))
-    for place, dimension in enumerate(DIMENSIONS):
-        if dimension in metrics:
-            ratings = np.array([clip.pad[place] for clip in tested])
-            predictions = np.array([result[dimension] if result else 0 for result in results.values()])
-            metrics[dimension]["mse"] = float(np.mean((predictions - ratings) ** 2))
-    metrics["training_s"] = (time.process_time() - began_s) / folds
+    for dimension, (ratings, predictions) in rated_dimensions(tested, list(results.values())).items():
+        metrics[dimension]["mse"] = float(np.mean((predictions - ratings) ** 2))
     return metrics
 
 

@@ -14,7 +14,7 @@ from scipy import signal
 from models.recipes.data import read_labels
 from monitor.audio.file import read_mono
 from monitor.core.arrays import Doubles, Floats, Ints
-from monitor.simulate import loops, recorder, rooms
+from monitor.simulate import loops, rooms
 from monitor.simulate.loops import RATE_HZ
 
 CORPORA = (
@@ -143,7 +143,7 @@ def room_responses(data: Path, split: Split) -> list[Floats]:
 
 
 def reverberant(samples: Floats, response: Floats, direct_db: float) -> Floats:
-    """The sound in a measured room, with its direct path so much stronger than the room's answer."""
+    """The sound in a measured room, with its direct path so much stronger than the reverberation."""
     response = response * loops.amplitude(-direct_db) / np.linalg.norm(response)
     return np.asarray(samples + signal.oaconvolve(samples, response)[: len(samples)], np.float32)
 
@@ -153,6 +153,4 @@ def in_one_room(rng: Generator, conversation: Conversation, responses: Sequence[
     response = responses[int(rng.integers(len(responses)))]
     samples = reverberant(conversation.samples, response, direct_db=rng.uniform(-3, 12))
     samples = rooms.mixed(samples, rooms.hiss(rng, len(samples)), rng.uniform(15, 40))
-    microphone_db = recorder.response(rng, 300) + loops.ripple(rng, 2) + loops.tilt(rng.normal(0, 0.8))
-    samples = recorder.record(rng, rooms.coloured(samples, microphone_db), CODEC_SHARE)
-    return conversation._replace(samples=samples)
+    return conversation._replace(samples=rooms.through_microphone(rng, samples, CODEC_SHARE))

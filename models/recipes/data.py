@@ -14,6 +14,7 @@ from monitor.audio.file import read_mono
 from monitor.core.arrays import Floats
 from monitor.simulate.loops import RATE_HZ
 
+CACHE = Path(__file__).parents[2] / ".cache"
 FOLDS = 4
 LONG_S = 10
 ADULT_AGE = 16
@@ -26,7 +27,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 def cached(function: F) -> F:
     """Keep results in .cache/. joblib sees no edit to what the function calls: delete the folder after one."""
-    memory = Memory(Path(__file__).parents[2] / ".cache", verbose=0)
+    memory = Memory(CACHE, verbose=0)
     return cast(F, memory.cache(function))
 
 

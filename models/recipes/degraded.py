@@ -20,18 +20,18 @@ from models.recipes.speech_labels import clip_of, speech_labels
 from monitor import assemble
 from monitor.audio.file import read_mono
 from monitor.audio.source import ArraySource
+from monitor.bore.training.evaluation import LATE_S
 from monitor.config.loading import from_table
 from monitor.core.arrays import Doubles, Floats
 from monitor.core.records import Record
+from monitor.emotion.conversation import scores_of
 from monitor.emotion.norms import DIMENSIONS
-from monitor.emotion.processor import scores_of
 from monitor.pipeline.pipeline import replay
 from monitor.pipeline.task import Task
 from monitor.simulate.loops import RATE_HZ
 
 CLIPS = 300
 BORES = 40
-MAX_LATE_S = 10  # after the passage, for an alert to count
 _TELEPHONE = signal.butter(4, (300, 3400), "bandpass", fs=RATE_HZ, output="sos")
 
 
@@ -87,7 +87,7 @@ def speech_cells(scores: Doubles, reference: Doubles) -> list[str]:
 
 def bore_cells(warnings_s: list[float]) -> list[str]:
     """How many bores were alerted in time, and their median warning."""
-    timely_s = [warning_s for warning_s in warnings_s if warning_s >= -MAX_LATE_S]
+    timely_s = [warning_s for warning_s in warnings_s if warning_s >= -LATE_S]
     return [f"{len(timely_s)} of {BORES}", f"{np.median(timely_s or [0]):.0f} s"]
 
 

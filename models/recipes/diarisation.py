@@ -59,7 +59,7 @@ TRIALS = (
 )
 
 
-class Listener:
+class TwoPasses:
     """The product's two passes, with some speaker model. One first pass serves with and without `--speakers`."""
 
     def __init__(self, speaker_model: SpeakerModel) -> None:
@@ -99,7 +99,7 @@ def matched(overlaps: Doubles) -> float:
 
 
 def right_share(pads: Sequence[Record], speech_s: Doubles) -> float:
-    """Of the records whose window is one person's. `speech_s`, (records, people), is each one's speech in it."""
+    """The share of one person's windows that get the right speaker. `speech_s` is (records, people)."""
     has_owner = (speech_s.max(axis=1) >= OWN_SHARE * speech_s.sum(axis=1)) & speech_s.any(axis=1)
     names, labels = np.unique([pad["speaker"] for pad in pads], return_inverse=True)
     overlaps = np.zeros((len(names), speech_s.shape[1]))
@@ -111,17 +111,17 @@ def _times_s(pads: Sequence[Record]) -> Doubles:
     return np.array([(pad["start_s"], pad["end_s"]) for pad in pads])
 
 
-def trial_cells(data: Path, trial: Trial, listener: Listener) -> list[str]:
+def trial_cells(data: Path, trial: Trial, passes: TwoPasses) -> list[str]:
     """The share that is right: in all, as recorded, in a room, with one sex, with both, and with their number given.
 
     The last cell has the mean and the highest number of labels.
     """
     rows = []
     for conversation, is_one_sex in conversations_of(data, trial):
-        drafts = listener.drafts(conversation.samples)
+        drafts = passes.drafts(conversation.samples)
         speech_s = conversation.speech_s(_times_s(drafts))
-        pads = listener.pads(drafts)
-        told = right_share(listener.pads(drafts, trial.size), speech_s)
+        pads = passes.pads(drafts)
+        told = right_share(passes.pads(drafts, trial.size), speech_s)
         rows.append((is_one_sex, right_share(pads, speech_s), told, len({pad["speaker"] for pad in pads})))
     one_sex, right, told_right, labels = np.array(rows).T
     by_sex = ["", ""]
@@ -131,7 +131,7 @@ def trial_cells(data: Path, trial: Trial, listener: Listener) -> list[str]:
     return [*shares, *by_sex, f"{told_right.mean():.0%}", f"{labels.mean():.1f} ({labels.max():.0f})"]
 
 
-def profile_cells(data: Path, listener: Listener) -> list[str]:
+def profile_cells(data: Path, passes: TwoPasses) -> list[str]:
     """The share of windows that get a profile's name: its owner's alone, its owner's with a guest, and the guest's."""
     pool = [one for one in conversations.people(data) if (one.corpus, one.split) == ("speech/cremad", "test")]
     rng = np.random.default_rng(0)
@@ -139,13 +139,13 @@ def profile_cells(data: Path, listener: Listener) -> list[str]:
     for person, guest in zip(pool, pool[1:] + pool[:1], strict=True):
         calm = person.calm().clips[:PROFILE_CLIPS]
         enrolment = conversations.splice(rng, [(0, conversations.read(clip.path)) for clip in calm])
-        voiceprint = np.mean([draft[DRAFT].voiceprint for draft in listener.drafts(enrolment.samples)], axis=0)
+        voiceprint = np.mean([draft[DRAFT].voiceprint for draft in passes.drafts(enrolment.samples)], axis=0)
         profile = Profile("owner", {}, voiceprint)
         owner = person._replace(clips=tuple(clip for clip in person.clips if clip not in calm))
         row = []
         for group in ([owner], [guest, owner]):
             conversation = conversations.converse(rng, group, 2 * TURNS)
-            pads = listener.pads(listener.drafts(conversation.samples), None, profile)
+            pads = passes.pads(passes.drafts(conversation.samples), None, profile)
             speech_s = conversation.speech_s(_times_s(pads))
             is_named = np.array([pad["speaker"] == profile.name for pad in pads])
             for own_s in speech_s.T[::-1]:
@@ -164,18 +164,18 @@ def on_two_channels(rng: Generator, conversation: Conversation, responses: Seque
     bleed = loops.amplitude(rng.uniform(*BLEED_DB))
     channels = []
     for own, other in (voices, voices[::-1]):
-        heard = own + bleed * conversations.reverberant(np.roll(other, 60), response, direct_db=0) / np.sqrt(2)
-        channels.append(rooms.mixed(heard, rooms.hiss(rng, len(heard)), 40) * loops.amplitude(rng.uniform(-2, 2)))
+        picked_up = own + bleed * conversations.reverberant(np.roll(other, 60), response, direct_db=0) / np.sqrt(2)
+        channels.append(rooms.mixed(picked_up, rooms.hiss(rng, len(own)), 40) * loops.amplitude(rng.uniform(-2, 2)))
     return np.column_stack(channels)
 
 
-def channel_cells(data: Path, trial: Trial, listener: Listener) -> list[str]:
+def channel_cells(data: Path, trial: Trial, passes: TwoPasses) -> list[str]:
     """The share that is right, and the share of the records that are bleed: a second one where one person speaks."""
     responses = conversations.room_responses(data, "test")
     rng = np.random.default_rng(0)
     rows = []
     for conversation, _ in list(conversations_of(data, trial))[::2]:
-        pads = listener.pads(listener.drafts(on_two_channels(rng, conversation, responses)))
+        pads = passes.pads(passes.drafts(on_two_channels(rng, conversation, responses)))
         times_s = _times_s(pads)
         speech_s = conversation.speech_s(times_s)
         is_second = np.diff(times_s[:, 0], prepend=-1) == 0
@@ -208,7 +208,7 @@ def errors(reference: Flags, answer: Flags) -> Doubles:
     return np.array([missed, false, np.minimum(spoken, found).sum() - right, spoken.sum()])
 
 
-def meeting_cells(data: Path, listener: Listener, speakers: str) -> list[str]:
+def meeting_cells(data: Path, passes: TwoPasses, speakers: str) -> list[str]:
     """The diarisation error and its three parts. `speakers` is "found", "given", or "one" for no diarisation."""
     folder = data / "talk" / "ami"
     total = np.zeros(4)
@@ -216,7 +216,7 @@ def meeting_cells(data: Path, listener: Listener, speakers: str) -> list[str]:
         samples = conversations.read(folder / row["file"])
         count = {"found": None, "given": int(row["n_speakers"]), "one": 1}[speakers]
         summary = TurnSummary(hop_s=1.0)
-        records = summary.push(listener.pads(listener.drafts(samples), count)) + summary.finish("", 0)
+        records = summary.push(passes.pads(passes.drafts(samples), count)) + summary.finish("", 0)
         answer = [rttm.Turn(record["start_s"], record["end_s"], record["speaker"], "1") for record in records]
         reference = rttm.read(folder / row["rttm"])[Path(row["file"]).stem].turns
         steps = len(samples) * MEETING_HZ // RATE_HZ
@@ -226,14 +226,14 @@ def meeting_cells(data: Path, listener: Listener, speakers: str) -> list[str]:
 
 
 def print_tables(data: Path, speaker_model: SpeakerModel) -> None:
-    listener = Listener(speaker_model)
+    passes = TwoPasses(speaker_model)
 
     def print_row(title: str, cells: list[str]) -> None:
         print(f"| {' | '.join([title, *cells])} |", flush=True)
 
     for trial in TRIALS:
-        print_row(trial.title, trial_cells(data, trial, listener))
-    print_row("a profile, CREMA-D", profile_cells(data, listener))
-    print_row("two channels, EMO-DB", channel_cells(data, TRIALS[2], listener))
+        print_row(trial.title, trial_cells(data, trial, passes))
+    print_row("a profile, CREMA-D", profile_cells(data, passes))
+    print_row("two channels, EMO-DB", channel_cells(data, TRIALS[2], passes))
     for speakers in ("found", "given", "one"):
-        print_row(f"AMI, speakers {speakers}", meeting_cells(data, listener, speakers))
+        print_row(f"AMI, speakers {speakers}", meeting_cells(data, passes, speakers))

@@ -56,7 +56,7 @@ class Batch(NamedTuple):
     is_ordinary: Flags  # (windows,): it comes from ordinary talk, so nobody acted or rated it
 
 
-class _Story(NamedTuple):
+class _PastTypes(NamedTuple):
     """The kind of each window's past, as (windows,). Without any of these, it is a mixture of moods."""
 
     is_alone: Flags
@@ -104,11 +104,11 @@ class Batches:
         lenders = np.searchsorted(self._lender_ranks, rng.random(count) * self._lender_ranks[-1])
         borrows = self._is_talk[rows] & (rng.random(count) < BORROWING_SHARE)
         teachers = np.where(borrows, lenders, rows)
-        story = self._story(rng, rows, self._kind[teachers], borrows)
+        types = self._draw_past_types(rng, rows, self._kind[teachers], borrows)
 
-        earlier_rows, weights_s = self._past_windows(rng, rows, story)
-        heard_s = weights_s.sum(axis=1)
-        shares = weights_s / np.maximum(heard_s, 1e-9)[:, None]
+        earlier_rows, weights_s = self._past_windows(rng, rows, types)
+        speech_s = weights_s.sum(axis=1)
+        shares = weights_s / np.maximum(speech_s, 1e-9)[:, None]
         means = functional.embedding_bag(
             torch.from_numpy(earlier_rows),
             torch.from_numpy(self._traits),
@@ -120,13 +120,13 @@ class Batches:
 
         traits = self._traits[rows]
         change = self._changes(lenders[borrows])
-        mean_change, added_variance = self._lent(lenders[borrows], _Story(*(each[borrows] for each in story)))
+        mean_change, added_variance = self._lent(lenders[borrows], _PastTypes(*(each[borrows] for each in types)))
         own_share = shares[borrows, DRAWN:].sum(axis=1, keepdims=True)
         traits[borrows] += change
         means[borrows] += own_share * change + (1 - own_share) * mean_change
         variances[borrows] += (1 - own_share) * added_variance
 
-        past = Past(means, variances, heard_s, story.is_profile & (heard_s > 0))
+        past = Past(means, variances, speech_s, types.is_profile & (speech_s > 0))
         is_unusual = past.is_profile & (rng.random(count) < UNUSUAL_SHARE)
         manners = self._changes(rng.permutation(lenders)[is_unusual])
         offsets = manners * rng.uniform(*UNUSUAL_STRENGTH, (len(manners), 1))
@@ -134,7 +134,7 @@ class Batches:
         means[is_unusual] += offsets
         return Batch(traits, past, self._kind[teachers], self._targets[teachers], self._is_ordinary[rows])
 
-    def _story(self, rng: Generator, rows: Ints, kinds: Ints, borrows: Flags) -> _Story:
+    def _draw_past_types(self, rng: Generator, rows: Ints, kinds: Ints, borrows: Flags) -> _PastTypes:
         alone, profile, lasting, outburst = rng.random((4, len(rows)))
         has_neutral = self._cell_sizes[self._session[rows], NEUTRAL] > 0
         is_alone = alone < ALONE_SHARE
@@ -144,28 +144,28 @@ class Batches:
         lasting_share = np.where(kinds == NEUTRAL, LASTING_NEUTRAL_SHARE, LASTING_SHARE)
         is_lasting = ~is_profile & (lasting < lasting_share)
         is_outburst = ~is_profile & ~is_lasting & has_neutral & (kinds != NEUTRAL) & (outburst < OUTBURST_SHARE)
-        return _Story(is_alone, is_profile, is_lasting, is_outburst)
+        return _PastTypes(is_alone, is_profile, is_lasting, is_outburst)
 
-    def _past_windows(self, rng: Generator, rows: Ints, story: _Story) -> tuple[Ints, Floats]:
+    def _past_windows(self, rng: Generator, rows: Ints, types: _PastTypes) -> tuple[Ints, Floats]:
         """Each one's past, as (windows, DRAWN + OWN) rows and the seconds that each of those stands for."""
         sessions = self._session[rows][:, None]
         draws = rng.random((len(rows), DRAWN))
-        is_calm = story.is_outburst[:, None] & (rng.random(draws.shape) < OUTBURST_NEUTRAL)
-        is_neutral = story.is_profile[:, None] | is_calm
+        is_calm = types.is_outburst[:, None] & (rng.random(draws.shape) < OUTBURST_NEUTRAL)
+        is_neutral = types.is_profile[:, None] | is_calm
         kinds = np.where(is_neutral, NEUTRAL, self._kind[rows][:, None])
         in_cell = (draws * self._cell_sizes[sessions, kinds]).astype(int)
         of_kind = self._by_cell[self._cell_firsts[sessions, kinds] + in_cell]
         of_any = self._firsts[sessions] + (draws * self._sizes[sessions]).astype(int)
-        drawn = np.where(is_neutral | story.is_lasting[:, None], of_kind, of_any)
+        drawn = np.where(is_neutral | types.is_lasting[:, None], of_kind, of_any)
 
-        heard_s = np.exp(rng.uniform(np.log(2), np.log(MEMORY_S), (len(rows), 1)))
-        heard_s[story.is_profile] = MEMORY_S
-        heard_s[story.is_alone] = 0
-        counts = (np.abs(drawn - rows[:, None]) > 1) & (np.arange(DRAWN) < heard_s)  # a neighbour overlaps the window
-        drawn_s = np.where(counts, heard_s / np.maximum(counts.sum(axis=1, keepdims=True), 1), 0)
+        speech_s = np.exp(rng.uniform(np.log(2), np.log(MEMORY_S), (len(rows), 1)))
+        speech_s[types.is_profile] = MEMORY_S
+        speech_s[types.is_alone] = 0
+        counts = (np.abs(drawn - rows[:, None]) > 1) & (np.arange(DRAWN) < speech_s)  # a neighbour overlaps the window
+        drawn_s = np.where(counts, speech_s / np.maximum(counts.sum(axis=1, keepdims=True), 1), 0)
 
         back = np.arange(1, OWN + 1)
-        is_own = (back <= self._earlier[rows][:, None]) & ~story.is_profile[:, None]
+        is_own = (back <= self._earlier[rows][:, None]) & ~types.is_profile[:, None]
         own = np.maximum(rows[:, None] - back, 0)
         return np.hstack([drawn, own]), np.hstack([drawn_s, np.where(is_own, OWN_WEIGHT_S, 0)], dtype=np.float32)
 
@@ -174,7 +174,7 @@ class Batches:
         sessions = self._session[lenders]
         return np.asarray(self._cell_means[sessions, self._kind[lenders]] - self._cell_means[sessions, NEUTRAL])
 
-    def _lent(self, lenders: Ints, story: _Story) -> tuple[Floats, Floats]:
+    def _lent(self, lenders: Ints, types: _PastTypes) -> tuple[Floats, Floats]:
         """What each actor's emotions add to the mean and to the variance of a neutral voice's past."""
         sessions = self._session[lenders]
         kinds = self._kind[lenders]
@@ -183,7 +183,7 @@ class Batches:
         only = np.eye(N_KINDS)
         mixture = self._cell_sizes[sessions] / self._sizes[sessions][:, None]
         outburst = OUTBURST_NEUTRAL * only[NEUTRAL] + (1 - OUTBURST_NEUTRAL) * mixture
-        conditions = [story.is_profile[:, None], story.is_lasting[:, None], story.is_outburst[:, None]]
+        conditions = [types.is_profile[:, None], types.is_lasting[:, None], types.is_outburst[:, None]]
         shares = np.select(conditions, [only[NEUTRAL], only[kinds], outburst], mixture).astype(np.float32)
 
         means = np.einsum("wk,wkt->wt", shares, changes)

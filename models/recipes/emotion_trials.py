@@ -12,9 +12,9 @@ from models.recipes.emotion_targets import CLASSES, EMOTIONS, MORE_CLASSES
 from models.recipes.speech_labels import ACTED, clip_of, labels_of
 from models.recipes.speech_sessions import Session
 from monitor.core.arrays import Doubles
+from monitor.emotion.conversation import Smoother
 from monitor.emotion.features.inputs import PROFILED, Tables
 from monitor.emotion.norms import DIMENSIONS
-from monitor.emotion.processor import Smoother
 from monitor.emotion.scorer import SURE_PROBABILITY, VOICED_S, Scorer
 from monitor.emotion.training.augment import MIN_SPEECH_S
 from monitor.learn.metrics import agreement
@@ -28,14 +28,14 @@ Names = NDArray[np.str_]
 Scored = dict[int, Doubles]  # by clip: its smoothed (windows, 3 + classes) scores
 
 
-def _score(scorer: Scorer, session: Session, stories: Sequence[Sequence[int]], profile: Tables | None = None) -> Scored:
-    """Each story is some of the session's clips in a row, and begins with a voice that has not been heard."""
-    session = session.select(scorer.is_speech(session.tables))
+def _score(scorer: Scorer, session: Session, runs: Sequence[Sequence[int]], profile: Tables | None = None) -> Scored:
+    """Score runs of the session's clips. Each run is some clips in a row, and begins with an empty baseline."""
+    session = session.select(scorer.gate_tables(session.tables).speech)
     condensed = scorer.condense(session.tables)
     scored = {}
-    for story in stories:
+    for run in runs:
         speaker = scorer.new_speaker(profile)
-        for clip in story:
+        for clip in run:
             rows = np.flatnonzero(session.clips == clip)
             own = {name: table[rows] for name, table in condensed.items()}
             scores = scorer.score_speakers(own, [speaker] * len(rows))
@@ -63,9 +63,9 @@ class ActedTrial:
         self._scorer = Scorer(network, CLASSES)
         self._sessions = sessions
         self._clips = [clip_of(data, row) for row in labels_of(data, sessions[0].corpus)]
-        self._alone = self._in_stories(lambda clips: [[clip] for clip in clips])
+        self._alone = self._in_runs(lambda clips: [[clip] for clip in clips])
 
-    def _in_stories(self, arrange: Callable[[list[int]], list[list[int]]], scorer: Scorer | None = None) -> Scored:
+    def _in_runs(self, arrange: Callable[[list[int]], list[list[int]]], scorer: Scorer | None = None) -> Scored:
         rng = np.random.default_rng(0)
         scored: Scored = {}
         for session in self._sessions:
@@ -111,10 +111,10 @@ class ActedTrial:
             named = np.isin(truths, CLASSES)
             yield f"{title} {np.mean(rows[named]):.0%}, right {np.mean((answers == truths)[rows & named]):.0%}"
 
-        truths, scores = self._by_window(self._in_stories(lambda clips: [self._having(clips, CLASSES)]))
+        truths, scores = self._by_window(self._in_runs(lambda clips: [self._having(clips, CLASSES)]))
         yield f"in a row {_uar(truths, _likeliest(scores, CLASSES))}"
         if "angry" in truths:
-            angry = self._in_stories(lambda clips: [self._having(clips, ["angry"])])
+            angry = self._in_runs(lambda clips: [self._having(clips, ["angry"])])
             for title, scored in (("alone", {clip: self._alone[clip] for clip in angry}), ("throughout", angry)):
                 yield f"angry {title} {np.mean(_likeliest(self._by_window(scored)[1], CLASSES) == 'angry'):.0%}"
 
@@ -136,7 +136,7 @@ class ActedTrial:
     def more_classes(self) -> Iterator[str]:
         """What naming every one of the EMOTIONS would give."""
         scorer = Scorer(self._network | {"logits": self._network[ALL_LOGITS]}, EMOTIONS)
-        scored = self._in_stories(lambda clips: [[clip] for clip in clips], scorer)
+        scored = self._in_runs(lambda clips: [[clip] for clip in clips], scorer)
         truths, answers, _ = self._by_clip(scored, EMOTIONS)
         yield f"with more classes {_uar(truths, answers)}"
         for name in MORE_CLASSES:

@@ -60,8 +60,8 @@ def scale_of(data: Path, model: modelfile.Model) -> VoiceScale:
     emotions = []
     for recorded in other_sessions(data):
         if recorded.number == 0:
-            session = recorded.select(scorer.is_speech(recorded.tables))
-            speakers = {clip: scorer.new_speaker(None) for clip in session.clips.tolist()}  # each clip is heard alone
+            session = recorded.select(scorer.gate_tables(recorded.tables).speech)
+            speakers = {clip: scorer.new_speaker() for clip in session.clips.tolist()}  # each clip is heard alone
             of_windows = [speakers[clip] for clip in session.clips.tolist()]
             scores.append(scorer.score_speakers(scorer.condense(session.tables), of_windows)[:, :2])
             emotions.append(session.emotions)

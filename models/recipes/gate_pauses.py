@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from models.recipes.acoustics import indoor_sounds, loud_power, montage
+from models.recipes.acoustics import all_indoor_sounds, loud_power, montage
 from models.recipes.data import cached
 from models.recipes.gate_sounds import Sounds, sounds_of
 from models.recipes.speech_labels import clip_of, folder_of, labels_of
@@ -22,7 +22,7 @@ from monitor.simulate.loops import RATE_HZ, amplitude, at_speed, log_uniform
 # The fold of each piece of AMI, in the order of its labels. Pieces that share a speaker share a fold.
 MEETING_FOLDS = (0, 0, 0, 0, 1, 2, 2, 3, 3, 2)
 LENGTH = 6 * RATE_HZ  # of each sound that is made
-TAKES_PER_PAUSE_S = 4  # sounds that are made for each second of real pauses
+VARIANTS_PER_PAUSE_S = 4  # sounds that are made for each second of real pauses
 ROOM_TONES = 160  # in a fold
 
 
@@ -62,14 +62,14 @@ def _room_tone(rng: Generator, household: list[Floats]) -> Floats:
     floor = loud_power(tone)
     for sound in (_rustle(rng), rooms.knocks(rng, LENGTH), montage(rng, household, LENGTH)):
         if rng.random() < 0.6:
-            heard = rooms.reverberant(rng, sound)
-            tone += heard * np.sqrt(floor / loud_power(heard)) * amplitude(rng.uniform(-6, 15))
+            in_room = rooms.reverberant(rng, sound)
+            tone += in_room * np.sqrt(floor / loud_power(in_room)) * amplitude(rng.uniform(-6, 15))
     if rng.random() < 0.7:
         tone = rooms.mixed(tone, _rumble(rng), rng.uniform(-25, 5))
     return tone
 
 
-def _another_take(rng: Generator, pauses: list[Floats]) -> Floats:
+def _variant_of(rng: Generator, pauses: list[Floats]) -> Floats:
     """Some of the pauses, at another speed."""
     return at_speed(montage(rng, pauses, 2 * LENGTH), log_uniform(rng, 0.75, 1.3))[:LENGTH]
 
@@ -87,10 +87,10 @@ def quiet_sounds(data: Path, fold: int) -> list[Sounds]:
     """The pauses of the fold's meetings, altered, and room tone that is made up."""
     rng = np.random.default_rng([fold, 3])
     pauses = list(_pauses(data, fold))
-    household = [sound for sounds in indoor_sounds(data, "household", fold).values() for sound in sounds]
-    takes = TAKES_PER_PAUSE_S * sum(map(len, pauses)) // RATE_HZ
+    household = all_indoor_sounds(data, "household", fold)
+    n_variants = VARIANTS_PER_PAUSE_S * sum(map(len, pauses)) // RATE_HZ
     made = {
-        "meeting pauses": [_another_take(rng, pauses) for _ in range(takes)],
+        "meeting pauses": [_variant_of(rng, pauses) for _ in range(n_variants)],
         "room tone": [_room_tone(rng, household) for _ in range(ROOM_TONES)],
     }
     return [

@@ -12,16 +12,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from models.recipes.acoustics import Acoustics, indoor_sounds, loud_power, montage
+from models.recipes.acoustics import Acoustics, all_indoor_sounds, indoor_sounds, loud_power, montage
 from models.recipes.data import cached, outdoor_folds
 from models.recipes.speech_labels import TALK
 from models.recipes.speech_sessions import Session, Utterance, as_recorded, clips_by_speaker, cuts, in_a_room
 from models.recipes.voice_changes import Voice
 from monitor.audio.file import read_mono
 from monitor.core.arrays import Doubles, Floats
-from monitor.emotion.features.inputs import PROFILED, Tables, extract_all, front_for
-from monitor.emotion.training.augment import speech_in, speech_steps
-from monitor.pipeline.windows import windows_of
+from monitor.emotion.features.inputs import PROFILED, Tables, extract_samples
+from monitor.emotion.training.augment import speech_seconds, speech_steps
 from monitor.simulate import loops, rooms
 from monitor.simulate.loops import RATE_HZ, amplitude, at_speed, log_uniform
 
@@ -57,10 +56,11 @@ class Sounds(NamedTuple):
 
 def sounds_of(group: str, kind: str, is_altered: bool, pairs: list[tuple[Floats, Floats]]) -> Sounds:
     """From pairs of a sound alone, and as it was picked up."""
-    parts = [extract_all(windows_of(heard, RATE_HZ, front_for(PROFILED)), PROFILED) for _, heard in pairs]
+    parts = [extract_samples(recorded, PROFILED) for _, recorded in pairs]
     tables = {name: np.concatenate([part.tables[name] for part in parts]) for name in PROFILED}
     sound_s = [
-        speech_in(part.times_s, speech_steps(alone) / RATE_HZ) for part, (alone, _) in zip(parts, pairs, strict=True)
+        speech_seconds(part.times_s, speech_steps(alone) / RATE_HZ)
+        for part, (alone, _) in zip(parts, pairs, strict=True)
     ]
     return Sounds(group, kind, is_altered, tables, np.concatenate(sound_s))
 
@@ -159,7 +159,7 @@ def backed(data: Path, fold: int) -> list[Sounds]:
     """Voices under a band that is about as loud as they are. Real songs are few, and these have many more singers."""
     rng = np.random.default_rng([fold, 2])
     acoustics = Acoustics(data, fold)
-    music = [sound for sounds in indoor_sounds(data, "music", fold).values() for sound in sounds]
+    music = all_indoor_sounds(data, "music", fold)
     voices = [utterance.samples for utterance in _some_speech(rng, data, fold, 400)]
     pairs = []
     length = 6 * RATE_HZ

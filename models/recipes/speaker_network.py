@@ -12,7 +12,7 @@ from numpy.random import Generator
 from torch import nn
 from torch.nn import functional
 
-from models.recipes import speaker_takes
+from models.recipes import speaker_variants
 from models.recipes.conversations import CORPORA, Person
 from monitor.core.arrays import Floats, Ints
 from monitor.dsp.spectrum import dct_matrix
@@ -35,7 +35,7 @@ _RIPPLES = (dct_matrix(FRONT.n_mels)[1:7] / np.arange(1, 7)[:, None]).astype(np.
 
 
 class TrainingSet:
-    """All the windows of some people's takes. A person at another speed is another voice."""
+    """All the windows of some people's variants. A person at another speed is another voice."""
 
     def __init__(self, data: Path, people: Sequence[Person]) -> None:
         measures = []
@@ -43,24 +43,24 @@ class TrainingSet:
         voices = []
         n_frames = 0
         for number, person in enumerate(people):
-            for take in speaker_takes.takes_of(data, person):
-                voice = number * len(speaker_takes.SPEEDS) + speaker_takes.SPEEDS.index(take.speed)
-                measures.append(take.measures)
-                picks.append(take.picks + n_frames)
-                voices += [voice] * len(take.picks)
-                n_frames += len(take.measures)
+            for variant in speaker_variants.variants_of(data, person):
+                voice = number * len(speaker_variants.SPEEDS) + speaker_variants.SPEEDS.index(variant.speed)
+                measures.append(variant.measures)
+                picks.append(variant.picks + n_frames)
+                voices += [voice] * len(variant.picks)
+                n_frames += len(variant.measures)
         self._measures = torch.from_numpy(np.concatenate(measures))  # (frames, columns)
         self._picks = np.concatenate(picks)  # (windows, PICKS)
         self._voices = np.array(voices)  # (windows,)
         corpora = [CORPORA.index(person.corpus) for person in people]
-        self.corpora = np.repeat(corpora, len(speaker_takes.SPEEDS))  # (voices,)
+        self.corpora = np.repeat(corpora, len(speaker_variants.SPEEDS))  # (voices,)
         weights = [ACTOR_WEIGHT if person.clips[0].emotion else 1.0 for person in people]
-        self._weight_so_far = np.cumsum(np.repeat(weights, len(speaker_takes.SPEEDS))[self._voices])
+        self._weight_so_far = np.cumsum(np.repeat(weights, len(speaker_variants.SPEEDS))[self._voices])
 
     def draw(self, rng: Generator, count: int) -> tuple[Floats, Ints]:
         """Random windows' (count, FRAMES, PICK_WIDTH) features, and their (count,) voices."""
         windows = np.searchsorted(self._weight_so_far, rng.random(count) * self._weight_so_far[-1])
-        stride = speaker_takes.PICKS // FRAMES
+        stride = speaker_variants.PICKS // FRAMES
         columns = np.arange(FRAMES) * stride + rng.integers(stride, size=FRAMES)
         rows = np.clip(self._picks[windows][:, columns, None] + features.TAPS, 0, len(self._measures) - 1)
         taps = self._measures.index_select(0, torch.from_numpy(rows.ravel())).float().numpy()

@@ -22,7 +22,7 @@ from models.recipes.speech_labels import ACTED, CORPORA
 from models.recipes.speech_sessions import Session
 from monitor.core.arrays import Doubles, Floats
 from monitor.emotion.features.inputs import PROFILED, Tables
-from monitor.emotion.scorer import Gating, Scorer
+from monitor.emotion.scorer import Scorer
 from monitor.emotion.training.augment import MIN_SPEECH_S
 from monitor.emotion.training.methods import VOICE_SETS
 from monitor.learn import stages
@@ -31,7 +31,7 @@ from monitor.learn.stages import Linear, Network, Stage
 POOR_SNR_DB = 5.0
 POOR_CLARITY_DB = 0.0
 FAIR_MARGIN_DB = 5.0  # above those limits, conditions are surely not poor
-LEAST_SNR_DB = 0.0  # below this, a window may hold no audible speech, so it teaches only that conditions are poor
+MIN_SNR_DB = 0.0  # below this, a window may hold no audible speech, so it teaches only that conditions are poor
 POOR_EMPHASIS = 2.5  # since few windows are
 SCREEN_LIMIT = -3.0  # in log odds
 
@@ -69,7 +69,7 @@ def _of_meetings_in(fold: int, sessions: Sequence[Session]) -> list[Session]:
 
 
 def load_fold(data: Path, fold: int) -> Fold:
-    """AMI's labels put it all in fold 0. Here its meetings are dealt out, so that each is tested beside the others."""
+    """One fold's windows. AMI's labels put it all in fold 0, so here its meetings are shared among the folds."""
     corpora = [corpus for corpus in CORPORA if corpus != "ami"]
     sessions = [session for corpus in corpora for session in speech_sessions.sessions(data, corpus, fold)]
     sessions += _of_meetings_in(fold, speech_sessions.sessions(data, "ami", 0))
@@ -90,7 +90,7 @@ def _examples(fold: Fold) -> Iterator[_Examples]:
         features = np.hstack([session.tables[name] for name in VOICE_SETS])
         margin_db = _margin_db(session)
         poor = np.select([margin_db < 0, margin_db > FAIR_MARGIN_DB], [1, 0], np.nan)
-        audible = np.where(session.snr_db >= LEAST_SNR_DB, 1, np.nan)
+        audible = np.where(session.snr_db >= MIN_SNR_DB, 1, np.nan)
         answers = np.column_stack([audible, np.zeros(len(poor)), poor])
         is_speech = session.speech_s >= MIN_SPEECH_S
         yield _Examples(session.corpus, features[is_speech], answers[is_speech])
@@ -131,9 +131,9 @@ def _fit_layers(
     return [perceptron.on_raw_features(first, mean, deviation), *rest]
 
 
-def fit(folds: Sequence[Fold], without: Sequence[str] = ()) -> Network:
-    """The stages of all the gates, which learn nothing of the groups in `without`."""
-    examples = [each for fold in folds for each in _examples(fold) if each.group not in without]
+def fit(folds: Sequence[Fold]) -> Network:
+    """The stages of all the gates."""
+    examples = [each for fold in folds for each in _examples(fold)]
     features = np.concatenate([each.features for each in examples])
     answers = np.concatenate([each.answers for each in examples])
     groups = np.repeat([each.group for each in examples], [len(each.answers) for each in examples])
@@ -161,19 +161,15 @@ def _fit_screen(features: Floats, answers: Doubles, chances: Doubles) -> Network
     }
 
 
-def _gating(scorer: Scorer, tables: Tables) -> tuple[Gating, int]:
-    count = len(tables["voice"])
-    return scorer.gate(count, lambda name, indices: tables[name][indices], ()), count
-
-
-def test(network: Network, fold: Fold, outcomes: dict[str, list[bool]]) -> None:
+def add_outcomes(network: Network, fold: Fold, outcomes: dict[str, list[bool]]) -> None:
     """Add what the gates say of the fold's windows, and of its acted clips, to the outcomes under their titles."""
     scorer = Scorer(network, [])
 
     def add(kind: str, tables: Tables) -> None:
-        gating, count = _gating(scorer, tables)
-        outcomes[f"{kind}: speech"].extend(np.isin(np.arange(count), gating.speech))
-        outcomes[f"{kind}: laughter"].extend(np.isin(np.arange(count), gating.laughter))
+        gating = scorer.gate_tables(tables)
+        windows = np.arange(len(tables["voice"]))
+        outcomes[f"{kind}: speech"].extend(np.isin(windows, gating.speech))
+        outcomes[f"{kind}: laughter"].extend(np.isin(windows, gating.laughter))
         outcomes[f"{kind}: poor"].extend(gating.poor)
 
     for session in fold.meetings:
@@ -186,8 +182,8 @@ def test(network: Network, fold: Fold, outcomes: dict[str, list[bool]]) -> None:
             add("speech in poor conditions", speech.select(_margin_db(speech) < 0).tables)
         elif session.corpus in ACTED:
             add("acted speech", speech.tables)
-            heard = session.clips[scorer.is_speech(session.tables)]
-            outcomes["acted clips: speech"].extend(np.isin(np.unique(session.clips), heard))
+            with_speech = session.clips[scorer.gate_tables(session.tables).speech]
+            outcomes["acted clips: speech"].extend(np.isin(np.unique(session.clips), with_speech))
         elif session.corpus != "ami":
             add(session.corpus, speech.tables)
     for sounds in fold.others:
@@ -203,7 +199,7 @@ def main(data: Path) -> None:
     folds = [load_fold(data, fold) for fold in range(FOLDS)]
     outcomes: dict[str, list[bool]] = defaultdict(list)
     for fold in folds:
-        test(fit([other for other in folds if other is not fold]), fold, outcomes)
+        add_outcomes(fit([other for other in folds if other is not fold]), fold, outcomes)
     for title, said_yes in sorted(outcomes.items()):
         print(f"{title}: {np.mean(said_yes or [False]):.1%} of {len(said_yes)}", flush=True)
 

@@ -21,9 +21,8 @@ from models.recipes.speech_labels import ORDINARY, TALK, clip_of, folder_of, lab
 from models.recipes.voice_changes import MANNERS, Voice
 from monitor.audio.file import read_mono
 from monitor.core.arrays import Doubles, Floats, Ints
-from monitor.emotion.features.inputs import PROFILED, Tables, extract_all, front_for
-from monitor.emotion.training.augment import MIN_SPEECH_S, speech_in, speech_steps
-from monitor.pipeline.windows import windows_of
+from monitor.emotion.features.inputs import PROFILED, Tables, extract_samples
+from monitor.emotion.training.augment import MIN_SPEECH_S, speech_seconds, speech_steps
 from monitor.simulate.loops import RATE_HZ, amplitude, at_speed, log_uniform
 
 ROOMS = {  # how many times each clip is heard in a room
@@ -95,10 +94,10 @@ def read_turns(path: Path) -> list[tuple[str, float, float]]:
 
 def as_recorded(corpus: str, speaker: str, fold: int, utterances: list[Utterance], names: Sequence[str]) -> Session:
     """The windows that `monitor analyze` would cut from each utterance alone."""
-    parts = [extract_all(windows_of(each.samples, RATE_HZ, front_for(names)), names) for each in utterances]
+    parts = [extract_samples(each.samples, names) for each in utterances]
     counts = [len(part.times_s) for part in parts]
     speech_s = [
-        speech_in(part.times_s, speech_steps(each.samples) / RATE_HZ)
+        speech_seconds(part.times_s, speech_steps(each.samples) / RATE_HZ)
         for part, each in zip(parts, utterances, strict=True)
     ]
     return Session(
@@ -135,7 +134,7 @@ def cuts(utterance: Utterance) -> list[Utterance]:
 
 
 def _in_manners(rng: Generator, utterances: list[Utterance]) -> list[Utterance]:
-    """Each said again as it was, and in one other manner."""
+    """Each utterance, resynthesised as it was and in one other manner."""
     others = [name for name in MANNERS if name != TALK]
     said = []
     for utterance in utterances:
@@ -170,9 +169,9 @@ def in_a_room(
     samples, starts_s = _strung(rng, utterances)
     recording = acoustics.record(rng, samples, rough=rough)
     names = list(like.tables)
-    tables, times_s = extract_all(windows_of(recording.samples, RATE_HZ, front_for(names)), names)
+    tables, times_s = extract_samples(recording.samples, names)
 
-    speech_s = np.array([speech_in(times_s, starts) for starts in starts_s])  # (utterances, windows)
+    speech_s = np.array([speech_seconds(times_s, starts) for starts in starts_s])  # (utterances, windows)
     owners = speech_s.argmax(axis=0)
     noise = [recording.noise[start:stop].mean() for start, stop in (times_s * RATE_HZ / STEP).astype(int)]
     return like._replace(

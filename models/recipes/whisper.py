@@ -8,6 +8,8 @@ The gates are those of the shipped emotion model, so train that first.
 import sys
 from pathlib import Path
 
+import torch
+
 from models.recipes import emotion, emotion_network, whisper_states
 from models.recipes.data import FOLDS
 from models.recipes.emotion_network import Design
@@ -21,6 +23,7 @@ ABOUT = "Vocal expression through whisper-small, learnt from five corpora of act
 
 
 def main(data: Path) -> None:
+    torch.set_num_threads(1)
     parts = [whisper_states.sessions(data, corpus, fold) for fold in range(FOLDS) for corpus in CORPORA]
     sessions = [session for part in parts for session in part]
     shipped = fitting.shipped_scorer()

@@ -1,22 +1,18 @@
-"""Sessions with Whisper's features. Those are dear, so the sessions hold only some of the clips, in one room."""
+"""Sessions with Whisper's features. Those are slow to compute, so a session has only some clips, in one room."""
 
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from models.recipes import speech_sessions
 from models.recipes.acoustics import Acoustics
 from models.recipes.data import cached
 from models.recipes.speech_labels import ORDINARY
 from models.recipes.speech_sessions import Session, Utterance, clips_by_speaker, sessions_of
-from monitor.emotion.features import whisper as features
+from monitor.emotion.features import whisper
 from monitor.emotion.features.inputs import PROFILED
-from monitor.emotion.features.raw import samples_of
 from monitor.emotion.training.augment import MIN_SPEECH_S
-from monitor.learn.neural import whisper
 from monitor.simulate.loops import RATE_HZ
 
 NAME = "whisper-small"
@@ -44,18 +40,11 @@ SHARES = {
 }
 
 
-@cache
-def _encoder() -> whisper.Encoder:
-    torch.set_num_threads(1)
-    return whisper.Encoder(features.SIZE)
-
-
 def _encoded(session: Session) -> Session:
     """Its windows of speech, with Whisper's features in place of their waveforms."""
     session = session.select(session.speech_s >= MIN_SPEECH_S)
     tables = dict(session.tables)
-    pooled = [_encoder().pooled(samples_of(row)) for row in tables.pop("waveform")]
-    tables[NAME] = features.chosen(np.array(pooled)) if pooled else np.empty((0, features.WIDTH), np.float32)
+    tables[NAME] = whisper.encode(tables.pop("waveform"))
     return session._replace(tables=tables)
 
 

@@ -6,7 +6,7 @@ they have varied tells a lasting mood from a mixture of moods, whose mean is the
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,11 +21,11 @@ EXTRA_COLUMNS = N_VARYING + 2  # of `baseline_rows`, after one for each trait
 
 
 class Past(NamedTuple):
-    """What had been heard of each window's speaker before it."""
+    """The baseline of each window's speaker, as it stood before that window."""
 
     means: Floats  # (windows, traits)
     variances: Floats  # (windows, N_VARYING)
-    heard_s: Floats  # (windows,)
+    speech_s: Floats  # (windows,): how much speech those rest on
     is_profile: Flags  # (windows,): the mean is of speech that is known to be neutral
 
 
@@ -36,8 +36,8 @@ def baseline_rows(traits: Floats, past: Past) -> Floats:
     shrunk by the trust. Loudness depends on gain, so its mean gives way to how much louder the window is.
     """
     is_profile = past.is_profile[:, None]
-    heard_s = past.heard_s[:, None]
-    trust = np.where(is_profile, 1, heard_s / (heard_s + PRIOR_S))
+    speech_s = past.speech_s[:, None]
+    trust = np.where(is_profile, 1, speech_s / (speech_s + PRIOR_S))
     louder_db = np.clip(traits[:, -1:] - past.means[:, -1:], -MAX_LOUDER_DB, MAX_LOUDER_DB)
     deviations = np.where(is_profile, 0, np.sqrt(past.variances.clip(min=0)))
     own = np.hstack([past.means[:, :-1], louder_db, deviations])
@@ -53,42 +53,32 @@ class Baseline:
         self.is_profile = profile is not None
         self.mean: Doubles = np.zeros(width) if profile is None else np.array(profile, np.float64)
         self.variance: Doubles = np.zeros(N_VARYING)
-        self.heard_s = 0.0
+        self.speech_s = 0.0
 
     def learn(self, traits: Floats, voiced_s: float) -> None:
         """Take in a window with these (width,) traits and so much voice."""
         weight_s = self._hop_s * min(voiced_s / FULL_SPEECH_S, 1)
         if self.is_profile or weight_s <= 0:
             return
-        self.heard_s = min(self.heard_s + weight_s, MEMORY_S)
-        share = min(weight_s / self.heard_s, 1)
+        self.speech_s = min(self.speech_s + weight_s, MEMORY_S)
+        share = min(weight_s / self.speech_s, 1)
         change = traits - self.mean
         self.mean = self.mean + share * change
         self.variance = (1 - share) * (self.variance + share * change[-N_VARYING:] ** 2)
 
-    def snapshot(self) -> dict[str, Any]:
-        """What it has learnt, as plain JSON. It describes a person's voice, so do not write it to disk unasked."""
-        return {"mean": self.mean.tolist(), "variance": self.variance.tolist(), "heard_s": self.heard_s}
 
-    def restore(self, state: dict[str, Any]) -> None:
-        """Go on from the `snapshot` of a baseline of the same model and profile."""
-        self.mean = np.array(state["mean"], np.float64)
-        self.variance = np.array(state["variance"], np.float64)
-        self.heard_s = state["heard_s"]
-
-
-def listen(baselines: Sequence[Baseline], traits: Floats, voiced_s: Floats) -> Past:
+def learn_in_order(baselines: Sequence[Baseline], traits: Floats, voiced_s: Floats) -> Past:
     """Let each window's baseline learn from it, in order, and return what each knew just before."""
     count = len(traits)
     past = Past(
         means=np.empty_like(traits),
         variances=np.empty((count, N_VARYING), np.float32),
-        heard_s=np.empty(count, np.float32),
+        speech_s=np.empty(count, np.float32),
         is_profile=np.array([baseline.is_profile for baseline in baselines], np.bool_),
     )
     for index, baseline in enumerate(baselines):
         past.means[index] = baseline.mean
         past.variances[index] = baseline.variance
-        past.heard_s[index] = baseline.heard_s
+        past.speech_s[index] = baseline.speech_s
         baseline.learn(traits[index], float(voiced_s[index]))
     return past

@@ -34,13 +34,13 @@ def learn_profile(options: argparse.Namespace, config: Config) -> None:
             if is_live:
                 say(f"Talk or read aloud in your ordinary voice, at your usual distance, for {wanted} s.")
             enrolled.listen(source, spec.config.audio.channel)
-    heard = f'"{specs[0].name}"' if len(specs) == 1 else f"The {len(specs)} files"
-    path = profile.save(enrolled.profile(options.name, heard))
+    origin = f'"{specs[0].name}"' if len(specs) == 1 else f"The {len(specs)} files"
+    path = profile.save(enrolled.profile(options.name, origin))
     say(f'Saved {path}. Use it with --profile "{options.name}", and keep the microphone and its gain as they are.')
 
 
 def _specs(words: list[str], config: Config) -> list[SourceSpec]:
-    """A folder that is given stands for all its files. One from the settings is a recorder's, and gives its latest."""
+    """The sources to learn from. A given folder stands for all its files, and a configured one for its latest."""
     if not words:
         return source_specs(config)[:1]
     specs = []

@@ -81,7 +81,7 @@ class Plane:
 
 
 def _draw_key(looks: Mapping[str, Look], canvas: Canvas) -> int:
-    """Each mark and name along the bottom, unless there is only one. It returns the rows that it took."""
+    """Draw each mark and name along the bottom, unless there is only one, and return the number of rows used."""
     if len(looks) < 2:
         return 0
     entries = [(f"{look.mark} {printable(name)[:12]}", look.colour) for name, look in looks.items()]

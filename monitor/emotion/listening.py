@@ -39,7 +39,7 @@ class Reading(NamedTuple):
 
 
 def speech_in(scorer: Scorer, times_s: Doubles, gating: Gating, *, profiles: bool) -> list[Speech]:
-    """The windows that passed the gate, of those with these (windows, 2) starts and ends."""
+    """A `Speech` for each window that passed the gate. `times_s` are the (windows, 2) starts and ends of all."""
     condensed = scorer.condense(gating.tables, profiles=profiles)
     found = []
     for row, (start_s, end_s) in enumerate(times_s[gating.speech].tolist()):

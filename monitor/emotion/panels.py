@@ -73,7 +73,7 @@ def _recent_pads(view: SourceView, last_s: float) -> list[Record]:
 
 
 def _present_pads(view: SourceView) -> list[Record]:
-    """Of those who are talking now."""
+    """The records of those who are talking now."""
     if view.health.is_lost or not view.readings:
         return []
     return list(view.readings[-1].pads)

@@ -39,8 +39,8 @@ def confusion(counts: Mapping[str, Mapping[str, int]], path: Path) -> None:
 
 def pad_timelines(tracks: Mapping[str, Mapping[str, Rows]], path: Path) -> None:
     """A panel for each of the busiest speakers of each source. Lines break where the speaker is silent."""
-    most_speakers = MAX_PANELS // len(tracks)
-    panels = [panel for source, speakers in tracks.items() for panel in _panels(source, speakers, most_speakers)]
+    max_speakers = MAX_PANELS // len(tracks)
+    panels = [panel for source, speakers in tracks.items() for panel in _panels(source, speakers, max_speakers)]
     figure = Figure((12, 0.5 + 2.4 * len(panels)), layout="constrained")
     column = figure.subplots(len(panels), squeeze=False)[:, 0]
     for axes, (title, rows, end_s) in zip(column, panels, strict=True):
@@ -58,11 +58,11 @@ def pad_timelines(tracks: Mapping[str, Mapping[str, Rows]], path: Path) -> None:
     save_png(figure, path)
 
 
-def _panels(source: str, speakers: Mapping[str, Rows], most: int) -> list[tuple[str, Rows, float]]:
+def _panels(source: str, speakers: Mapping[str, Rows], limit: int) -> list[tuple[str, Rows, float]]:
     """Each panel's title, rows and last second. One source's panels share their seconds."""
     if not speakers:
         return [(f"{source}: no speech", [], 1.0)]
     end_s = max(rows[-1][1] for rows in speakers.values())
-    busiest = sorted(speakers, key=lambda name: -len(speakers[name]))[:most]
-    note = f" (one of {len(speakers)})" if len(speakers) > most else ""
+    busiest = sorted(speakers, key=lambda name: -len(speakers[name]))[:limit]
+    note = f" (one of {len(speakers)})" if len(speakers) > limit else ""
     return [(f"{source}: {name}{note}", rows, end_s) for name, rows in speakers.items() if name in busiest]

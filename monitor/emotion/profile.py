@@ -55,7 +55,7 @@ def path_of(name: str) -> Path:
 
 
 def save(profile: Profile) -> Path:
-    """It describes a person's voice, so only its owner may read it."""
+    """Write the profile, and return its path. It describes a person's voice, so only its owner may read it."""
     path = path_of(profile.name)
     means = {key: mean.tolist() for key, mean in profile.means.items()}
     content = _File(revisions=_revisions(), means=means)
@@ -98,7 +98,7 @@ def load(name: str) -> Profile:
 
 
 def load_all(names: list[str]) -> tuple[Profile, ...]:
-    """Each profile once. One without a voiceprint goes to the first voice, so it can only be used alone."""
+    """Load each named profile once. One without a voiceprint goes to the first voice, so it must be used alone."""
     profiles = tuple(map(load, {name.lower(): name for name in names}.values()))
     for profile in profiles:
         if profile.voiceprint is None and len(profiles) > 1:

@@ -30,7 +30,7 @@ def is_in_ranges(wanted: EmotionRule, record: Record) -> bool:
 
 
 def condition_of(rule: Rule, tasks: Sequence[Task]) -> Condition | None:
-    """None if the rule is not about emotion. An emotion that none of the tasks' models knows is a mistake."""
+    """The rule's condition, or None if it is not about emotion. An emotion that no model knows is an error."""
     wanted = wanted_by(rule)
     if wanted is None:
         return None
@@ -49,7 +49,7 @@ def condition_of(rule: Rule, tasks: Sequence[Task]) -> Condition | None:
 
 
 def _counts(wanted: EmotionRule, record: Record) -> bool:
-    """A window that cannot be trusted, or is another speaker's, is like a pause: it neither holds nor breaks a rule."""
+    """Whether the rule reads the record. One that is unsure, poor or another speaker's is like a pause."""
     if record["type"] != "pad" or record.get("unsure") or record.get("poor"):
         return False
     return wanted.speaker is None or wanted.speaker.casefold() == record["speaker"].casefold()

@@ -9,9 +9,8 @@ from pydantic import BaseModel, Field
 from scipy import special
 
 from monitor.core.arrays import Doubles, Flags, Floats, Ints
-from monitor.emotion.baseline import EXTRA_COLUMNS, N_VARYING, Baseline, baseline_rows, listen
-from monitor.emotion.features import voice
-from monitor.emotion.features.inputs import INPUTS, PROFILED, Tables, shift_name, shifts
+from monitor.emotion.baseline import EXTRA_COLUMNS, N_VARYING, Baseline, baseline_rows, learn_in_order
+from monitor.emotion.features.inputs import INPUTS, PROFILED, Tables, shift_name, shifts, voiced_seconds
 from monitor.emotion.norms import DIMENSIONS
 from monitor.learn import stages
 from monitor.learn.modelfile import Model
@@ -32,7 +31,6 @@ CALIBRATED = ("calibrated pad", "calibrated logits")  # the first release's outp
 VOICED_S = "voiced seconds"  # (windows, 1), among the condensed tables
 SURE_PROBABILITY = 0.5
 
-_ROOT_VOICED_S = voice.NAMES.index("voiced seconds")  # the feature is their square root
 
 FeatureLookup = Callable[[str, Ints], Floats]  # from a feature set's name and some windows' indices to their rows
 
@@ -73,7 +71,7 @@ class Scorer:
 
     @classmethod
     def from_model(cls, model: Model) -> "Scorer":
-        """A model whose features or stages do not fit is refused."""
+        """The model's scorer. A model whose features or stages do not fit is refused."""
         scorer = cls(model.network, model.read_settings(_Settings).classes)
 
         input_widths = {}
@@ -113,7 +111,7 @@ class Scorer:
 
     @property
     def gates(self) -> list[str]:
-        """Those of the GATES that it has."""
+        """The names of those of the GATES that it has."""
         return [name for name in GATES if name in self.network]
 
     @property
@@ -177,14 +175,13 @@ class Scorer:
         tables = {name: table for name, table in values.items() if name in INPUTS}
         return Gating(indices, laughter, poor, tables)
 
-    def is_speech(self, tables: Tables) -> Flags:
-        """(windows,), from features that are at hand."""
+    def gate_tables(self, tables: Tables) -> Gating:
+        """`gate`, for windows whose feature sets have all been extracted."""
         count = len(next(iter(tables.values())))
-        gating = self.gate(count, lambda name, indices: tables[name][indices], ())
-        return np.isin(np.arange(count), gating.speech)
+        return self.gate(count, lambda name, indices: tables[name][indices], tables)
 
     def new_speaker(self, profile: Tables | None = None, hop_s: float = 1.0, *, is_legacy: bool = False) -> Speaker:
-        """A voice that has not been heard yet. A model that takes no profile ignores it.
+        """The state of a speaker who has not yet spoken. A model that takes no profile ignores it.
 
         A profile that `is_legacy` was made by the first release, and goes to the CALIBRATED stages if they are there.
         """
@@ -197,7 +194,7 @@ class Scorer:
         return Speaker(Baseline(self._n_traits, hop_s, traits), None)
 
     def condense(self, tables: Tables, *, profiles: bool = False) -> Tables:
-        """All the work on windows of speech that does not depend on who speaks, as the few tables that the rest reads.
+        """Run the stages that do not depend on who speaks, and return the few tables that `score_speakers` reads.
 
         `profiles` says that some of the speakers may have one.
         """
@@ -213,7 +210,7 @@ class Scorer:
 
         values = dict(tables)
         condensed = {name: stages.run(self.network, name, values) for name in sorted(kept)}
-        return condensed | {VOICED_S: tables["voice"][:, [_ROOT_VOICED_S]] ** 2}
+        return condensed | {VOICED_S: voiced_seconds(tables)}
 
     def score_speakers(self, condensed: Tables, speakers: Sequence[Speaker]) -> Doubles:
         """(windows, 3 + classes): DIMENSIONS from −1 to 1, and then a probability for each class.
@@ -222,7 +219,7 @@ class Scorer:
         """
         values = dict(condensed)
         if TRAITS in self.network:
-            past = listen([speaker.baseline for speaker in speakers], values[TRAITS], values[VOICED_S][:, 0])
+            past = learn_in_order([speaker.baseline for speaker in speakers], values[TRAITS], values[VOICED_S][:, 0])
             values[BASELINE] = baseline_rows(values[TRAITS], past)
         scores = self._run(OUTPUTS, values)
 

@@ -16,7 +16,7 @@ def _check_range(value: list[float]) -> list[float]:
 
 
 def _to_names(value: object) -> object:
-    """A profile's name has no comma, so commas part several."""
+    """Split a text at its commas, which no profile's name has."""
     if not isinstance(value, str):
         return value
     return [name.strip() for name in value.replace("\N{FULLWIDTH COMMA}", ",").split(",") if name.strip()]

@@ -38,8 +38,8 @@ def _likeliest(pad: Record) -> Label:
     return Label(pad["emotion"], pad["probabilities"][pad["emotion"]])
 
 
-def _heard(pad: Record) -> str:
-    """The first release stored these records without a speaker."""
+def _pad_sentence(pad: Record) -> str:
+    """A `pad` record in words. The first release stored these records without a speaker."""
     emotion = pad["emotion"]
     if pad.get("unsure") or pad.get("poor"):
         emotion += "?"
@@ -68,7 +68,7 @@ class EmotionSpec(TaskSpec):
     record_types = (
         RecordType(
             "pad",
-            _heard,
+            _pad_sentence,
             private=True,
             frequent=True,
             identity=("channel", "state"),  # it has no state, but stored ids were made from two fields

@@ -8,7 +8,7 @@ import numpy as np
 
 from monitor.core.arrays import Doubles
 from monitor.core.records import Record
-from monitor.emotion.processor import pad_fields, scores_of
+from monitor.emotion.conversation import pad_fields, scores_of
 
 PAUSE_HOPS = 1.5  # from one window with speech to the next, which parts two utterances
 MAX_PAUSE_S = 1.5  # of silence within an utterance
@@ -37,7 +37,7 @@ class _Mean:
         self._total += scores_of(record)
 
     def record(self) -> Record:
-        """It has the speaker and the channel of most of its windows, and the times of them all."""
+        """The mean as one record, with the speaker and the channel of most of its windows."""
         count = self.speakers.total()
         [(speaker, _)] = self.speakers.most_common(1)
         [(channel, _)] = self._channels.most_common(1)
@@ -161,7 +161,7 @@ def _are_on_two_channels(one: Record, other: Record) -> bool:
 
 
 def _hand_over(earlier: _Mean, later: _Mean) -> None:
-    """Windows overlap, so two turns meet in the middle of the speech that they share."""
+    """End one turn and begin the next in the middle of the speech that their overlapping windows share."""
     shared_from_s = max(earlier.start_s, later.start_s)
     shared_to_s = min(earlier.end_s, later.end_s)
     if earlier.end_s > later.start_s:

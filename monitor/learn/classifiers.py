@@ -116,7 +116,7 @@ class PadSVM(StagedClassifier):
         return predicted
 
     def network(self, name: str, *inputs: str) -> Network:
-        """Its regressor's stage is named "pad"."""
+        """Its stages, as for any `StagedClassifier`. The regressor's stage is named "pad"."""
         if self.source == "features":
             return {name: Stage(self.machine_, inputs)}
         network: Network = self.regressor_.network("pad", *inputs)

@@ -80,7 +80,7 @@ class Model:
     checksum: int = field(default=0, compare=False)  # of its arrays, once it has been saved and loaded
 
     def feature_sets(self, known: Iterable[FeatureSet]) -> list[FeatureSet]:
-        """Those of `known` that the model learnt on. Anything less than an exact match is refused."""
+        """The sets among `known` that the model learnt on. It is refused unless each of its sets matches exactly."""
         found = [candidate for candidate in known if candidate.record() in self.features]
         if not found or len(found) != len(self.features):
             raise self.unknown_features()

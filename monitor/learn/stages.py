@@ -56,8 +56,9 @@ class Logistic(Linear):
 class Rectified(Linear):
     """A dense layer of rectified linear units, whose outputs are 0 or more."""
 
-    def __call__(self, inputs: Floats) -> Floats:
-        return np.maximum(super().__call__(inputs), 0)
+    @cached_property
+    def _layer(self) -> Dense:
+        return Dense(self.weights, self.bias, rectified=True)
 
 
 @register("fcm")

@@ -99,7 +99,7 @@ class Day:
         return np.asarray(np.einsum("lnt,lts->nts", gains, sounds).ravel())
 
     def _rendered(self, passing: _Passing) -> Floats:
-        """It is faded in and out, since a distant source is never quite silent."""
+        """(samples,) of a passing sound. It is faded in and out, since a distant source is never quite silent."""
         simulator = riverbank.Simulator(self._library, int(self._rng.integers(2**31)))
         duration_s = LEAD_S + passing.after_s
         steps = simulator.passer_by(passing.kind, duration_s, LEAD_S).reshape(-1, STEP_LENGTH)
@@ -122,7 +122,7 @@ class Day:
         return depth_db * loops.wander(self._rng, DAY_S, period_s).take(np.arange(DAY_S + 1), mode="wrap")
 
     def _background(self) -> _Layer:
-        """It is quieter by night."""
+        """The site's usual sound, which is quieter by night."""
         daily_db = -3 * np.cos(2 * np.pi * _SECONDS / DAY_S)
         return _Layer(self._loop(riverbank.BACKGROUNDS), daily_db + self._wandering_db(1.5, 1800))
 
@@ -147,5 +147,5 @@ class Day:
         return _Layer(self._loop({"rain": 1, "wind": 1}), level_db)
 
     def _crowd(self, loop: Floats) -> _Layer:
-        """People are there all day."""
+        """People who are there all day."""
         return _Layer(loop, self._rng.uniform(*field.CROWD_DB) + self._wandering_db(3, 600))

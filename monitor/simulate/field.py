@@ -10,7 +10,7 @@ from numpy.random import Generator
 from monitor.core.arrays import Floats
 from monitor.simulate import devices, loops, people, recorder
 from monitor.simulate.loops import RATE_HZ
-from monitor.simulate.mixer import STEP_LENGTH
+from monitor.simulate.mixer import STEP_LENGTH, STEPS_PER_SECOND
 from monitor.simulate.motion import STEP_S
 from monitor.simulate.riverbank import Scene
 
@@ -38,7 +38,10 @@ CONDITIONS = {
 
 
 def recorded(rng: Generator, scene: Scene, condition: Condition, crowds: Sequence[Floats] = ()) -> Scene:
-    """`crowds` are loops from `people.crowd`. The scene's `audible_db` becomes that of the bands which are left."""
+    """The scene as one station records it. `crowds` are loops from `people.crowd`.
+
+    The scene's `audible_db` keeps only the bands that the recording has.
+    """
     samples = scene.samples
     audible_db = scene.audible_db
     rate_hz = RATE_HZ
@@ -50,7 +53,7 @@ def recorded(rng: Generator, scene: Scene, condition: Condition, crowds: Sequenc
         crowd *= loops.amplitude(crowd_db)[:, None]
         samples = samples + crowd.ravel()
         if audible_db is not None:
-            masking_db = 10 * np.log10(1 + 10 ** ((crowd_db[:: round(1 / STEP_S)] + PAUSES_DB) / 10))
+            masking_db = 10 * np.log10(1 + 10 ** ((crowd_db[::STEPS_PER_SECOND] + PAUSES_DB) / 10))
             audible_db = audible_db - masking_db[:, None]
 
     is_camera = rng.random() < condition.camera

@@ -13,6 +13,12 @@ Library = Mapping[str, Sequence[Floats]]  # by class of sound, recordings of sha
 Odds = Mapping[str, float]  # by class of sound, how often it is drawn
 
 
+def draw(rng: Generator, odds: Odds) -> str:
+    """One of the names, by their odds."""
+    weights = np.array(list(odds.values()))
+    return list(odds)[rng.choice(len(odds), p=weights / weights.sum())]
+
+
 class Sampler:
     """Draws sounds from a library. `wildness`, from 0 to 1, is how far they are altered."""
 
@@ -23,9 +29,7 @@ class Sampler:
 
     def choose(self, odds: Odds, synthetic: Sequence[str] = ()) -> str:
         """A class that the library has, or that is `synthetic` and needs no recording."""
-        names = [name for name in odds if name in synthetic or self._library.get(name)]
-        weights = np.array([odds[name] for name in names])
-        return names[self._rng.choice(len(names), p=weights / weights.sum())]
+        return draw(self._rng, {name: odds[name] for name in odds if name in synthetic or self._library.get(name)})
 
     def loop_of(self, name: str) -> Spectrum:
         """One or more recordings of a class, a little changed in pitch and colour. Long ones are likelier."""
@@ -40,7 +44,7 @@ class Sampler:
         return at_level(loops.filtered(loop, self._wildness * colour_db))
 
     def loop(self, odds: Odds) -> Spectrum:
-        """The same, of any of these classes."""
+        """A loop of one of these classes, drawn by their odds."""
         return self.loop_of(self.choose(odds))
 
     def layered(self, odds: Odds, layers: int, spread_db: float) -> Spectrum:

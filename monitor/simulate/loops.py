@@ -144,7 +144,7 @@ def splice(rng: Generator, recordings: list[Floats], speed: float = 1) -> Spectr
 
 
 def rumble_shape(rng: Generator, peak_hz: float) -> Doubles:
-    """Clouds of bubbles oscillating together make a peak. Its form is unknown, so there are three."""
+    """A filter with the peak that clouds of bubbles make. Its true form is unknown, so one of three is drawn."""
     octaves = np.log2(GRID_HZ / peak_hz)
     form = rng.random()
     if form < 0.3:  # a bell

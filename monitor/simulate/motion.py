@@ -52,8 +52,8 @@ def setting_in(rng: Generator, times_s: Doubles, full_s: float, rise_s: float, d
     return np.asarray(curves[rng.integers(3)][:, None])
 
 
-def fading(rng: Generator, times_s: Doubles, most_db: float) -> Doubles:
+def fading(rng: Generator, times_s: Doubles, max_depth_db: float) -> Doubles:
     """(times, 1) in dB: the slow wander that wind and turbulence put on a sound from afar."""
     coarse = wander(rng, int(times_s[-1]) + 2, log_uniform(rng, 3, 40))  # one value a second
-    depth_db = most_db * rng.random() ** 2
+    depth_db = max_depth_db * rng.random() ** 2
     return np.asarray(depth_db * np.interp(times_s, np.arange(len(coarse)), coarse)[:, None])

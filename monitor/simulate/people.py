@@ -6,7 +6,7 @@ from scipy import fft
 
 from monitor.core.arrays import Doubles, Floats
 from monitor.simulate import loops, motion
-from monitor.simulate.library import Library
+from monitor.simulate.library import Library, draw
 from monitor.simulate.loops import LENGTH, RATE_HZ, Spectrum, at_level, log_uniform
 
 # The odds of each kind. The library's classes are "adults", "children" and "music".
@@ -16,8 +16,7 @@ TALKERS = (1, 1, 2, 2, 3, 3, 4, 6, 10)  # at once
 
 def crowd(rng: Generator, library: Library) -> Floats:
     """One loop of any of KINDS, with a mean square of 1."""
-    odds = np.array(list(KINDS.values()))
-    kind = rng.choice(list(KINDS), p=odds / odds.sum())
+    kind = draw(rng, KINDS)
     if kind == "music":
         pieces = [library["music"][index] for index in rng.integers(len(library["music"]), size=2)]
         sound = loops.splice(rng, pieces)
@@ -35,7 +34,7 @@ def presence_db(rng: Generator, times_s: Doubles) -> Doubles:
     """(times,): a crowd's level against its full one. It is there throughout, gathers, or comes and goes."""
     pattern = rng.random()
     if pattern < 0.6:
-        return motion.fading(rng, times_s, most_db=4)[:, 0]
+        return motion.fading(rng, times_s, max_depth_db=4)[:, 0]
     if pattern < 0.8:
         full_s = rng.uniform(0, times_s[-1])
         return motion.setting_in(rng, times_s, full_s, log_uniform(rng, 1, 200), depth_db=rng.uniform(6, 40))[:, 0]
@@ -44,7 +43,7 @@ def presence_db(rng: Generator, times_s: Doubles) -> Doubles:
 
 
 def _talkers(rng: Generator, library: Library, who: str, count: int) -> Spectrum:
-    """Each says one utterance after another, with pauses of their own."""
+    """So many people at once, each saying one utterance after another with pauses of their own."""
     utterances = library[who]
     loop = np.zeros(2 * LENGTH, np.float32)
     mean_pause_s = log_uniform(rng, 0.02, 2)
@@ -64,7 +63,7 @@ def _through_loudspeaker(rng: Generator, sound: Spectrum) -> Spectrum:
     """An overdriven horn, and the echoes of others along the bank."""
     horn_db = loops.high_pass(log_uniform(rng, 120, 500), 2) + loops.low_pass(log_uniform(rng, 3000, 6000), 2)
     direct = np.tanh(rng.uniform(0.2, 1.5) * fft.irfft(at_level(loops.filtered(sound, horn_db))))
-    heard = direct.copy()
+    with_echoes = direct.copy()
     for delay_s in rng.uniform(0.05, 0.6, rng.integers(0, 4)):
-        heard += np.roll(direct, int(delay_s * RATE_HZ)) * loops.amplitude(-rng.uniform(3, 15))
-    return at_level(fft.rfft(heard))
+        with_echoes += np.roll(direct, int(delay_s * RATE_HZ)) * loops.amplitude(-rng.uniform(3, 15))
+    return at_level(fft.rfft(with_echoes))

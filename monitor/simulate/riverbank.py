@@ -10,7 +10,7 @@ import numpy as np
 
 from monitor.core.arrays import Doubles, Floats
 from monitor.simulate import loops, motion, recorder
-from monitor.simulate.library import Library, Sampler
+from monitor.simulate.library import Library, Sampler, draw
 from monitor.simulate.loops import Spectrum, at_level, log_uniform
 from monitor.simulate.mixer import Mixer
 
@@ -44,7 +44,7 @@ class Ranges:
     spreading_db: tuple[float, float] = (11, 23)
     peak_db: tuple[float, float] = (11, 32)  # over the background
     rumble_db: tuple[float, float] = (-8, 11)  # against the roar
-    rumbling_share: float = 0.9  # of bores. Nobody here has heard the rumble, so the rest have none
+    rumbling_share: float = 0.9  # of bores. No recording confirms the rumble, so the rest have none
     rumble_hz: tuple[float, float] = (50, 150)
     highest_cut_hz: float = 175  # the microphone's bass roll-off
 
@@ -72,7 +72,7 @@ class Simulator:
         self._sampler = Sampler(library, self._rng, self._wildness)
 
     def scene(self, kind: str, duration_s: float, peak_s: float, quiet_s: float = 0) -> Scene:
-        """`kind` is as in `Scene`, or "confuser" for any of CONFUSERS. Its sound is loudest at `peak_s`.
+        """A scene whose sound is loudest at `peak_s`. `kind` is as in `Scene`, or "confuser" for any of CONFUSERS.
 
         For the first `quiet_s` there is only the background, as a station that has long been listening knows it.
         """
@@ -111,7 +111,7 @@ class Simulator:
         return mixer.samples
 
     def _add_background(self, mixer: Mixer) -> Doubles:
-        """Returns its power, (seconds, bands), without that of any interruptions."""
+        """Add the site's usual sound, and return its power, (seconds, bands), without that of any interruptions."""
         rng = self._rng
         hiss = loops.noise(rng, loops.tilt(rng.uniform(-6, 0)))
         noise_floor = at_level(hiss, rng.uniform(-60, -15))
@@ -140,7 +140,7 @@ class Simulator:
         return mixer.add(self._sampler.loop({"rain": 1, "wind": 1}), weather_db + level_db)
 
     def _add_bore(self, mixer: Mixer, passage_s: float, peak_db: float) -> Doubles:
-        """Returns the power of its front, (seconds, bands)."""
+        """Add a bore and its flood, and return the power of its front, (seconds, bands)."""
         rng = self._rng
         times_s = mixer.times_s
         roar = self._roar()
@@ -172,7 +172,7 @@ class Simulator:
             odds = VEHICLE_GROWTH
         elif kind in CRAFT:
             odds = CRAFT_GROWTH
-        growth = self._sampler.choose(odds, synthetic=list(odds))
+        growth = draw(rng, odds)
         path = self._path(peak_s)
         if growth == "slow":
             level_db = motion.passing(mixer.times_s, path)

@@ -42,15 +42,20 @@ def reverberant(rng: Generator, samples: Floats) -> Floats:
     return np.asarray(signal.fftconvolve(samples, tail)[: len(samples)], np.float32)
 
 
-def in_a_room(rng: Generator, samples: Floats, least_ratio_db: float) -> Floats:
+def through_microphone(rng: Generator, samples: Floats, codec_share: float) -> Floats:
+    """The sound through a random microphone and recorder, and for `codec_share` of the calls a codec."""
+    microphone_db = recorder.response(rng, 300) + loops.ripple(rng, 2) + loops.tilt(rng.normal(0, 0.8))
+    return recorder.record(rng, coloured(samples, microphone_db), codec_share)
+
+
+def in_a_room(rng: Generator, samples: Floats, min_snr_db: float) -> Floats:
     """A random room, background noise, microphone and codec. One seed gives the same ones for any clip."""
     samples = loops.at_speed(samples, log_uniform(rng, 0.94, 1.06))
     if rng.random() < 0.55:
         samples = reverberant(rng, samples)
     if rng.random() < 0.6:
-        samples = mixed(samples, hiss(rng, len(samples)), rng.uniform(least_ratio_db + 5, 50))
-    microphone_db = recorder.response(rng, 300) + loops.ripple(rng, 2) + loops.tilt(rng.normal(0, 0.8))
-    return recorder.record(rng, coloured(samples, microphone_db), codec_share=0.15)
+        samples = mixed(samples, hiss(rng, len(samples)), rng.uniform(min_snr_db + 5, 50))
+    return through_microphone(rng, samples, codec_share=0.15)
 
 
 def music(rng: Generator, length: int) -> Floats:

@@ -1,6 +1,5 @@
 """The scorer's gates, and the baseline that it learns of each speaker."""
 
-import json
 from functools import cache
 
 import numpy as np
@@ -8,7 +7,7 @@ import pytest
 
 from models.recipes.data import read_labels
 from monitor.audio.file import read_mono
-from monitor.emotion.baseline import MEMORY_S, N_VARYING, PRIOR_S, Baseline, baseline_rows, listen
+from monitor.emotion.baseline import MEMORY_S, N_VARYING, PRIOR_S, Baseline, baseline_rows, learn_in_order
 from monitor.emotion.features.inputs import PROFILED, extract_all, front_for
 from monitor.emotion.scorer import Scorer, is_unsure
 from monitor.learn import modelfile
@@ -34,7 +33,7 @@ def scores_of(samples, speaker):
 
 
 def rows_of(traits, baselines):
-    return baseline_rows(traits, listen(baselines, traits, np.ones(len(traits), np.float32)))
+    return baseline_rows(traits, learn_in_order(baselines, traits, np.ones(len(traits), np.float32)))
 
 
 def random_traits(seed, count):
@@ -63,20 +62,11 @@ def test_speakers_who_take_turns_have_baselines_of_their_own():
 def test_a_baseline_counts_seconds_whatever_the_hop_and_forgets_old_speech():
     baseline = Baseline(WIDTH, hop_s=0.25)
     rows_of(np.zeros((40, WIDTH), np.float32), [baseline] * 40)
-    assert baseline.heard_s == 10
+    assert baseline.speech_s == 10
     count = int(4 * 4 * MEMORY_S)
     rows_of(np.zeros((count, WIDTH), np.float32), [baseline] * count)
     rows_of(np.ones((count, WIDTH), np.float32), [baseline] * count)
     assert baseline.mean[0] > 0.95
-
-
-def test_a_restored_baseline_goes_on_as_it_would_have():
-    traits = random_traits(0, 20)
-    original = Baseline(WIDTH)
-    rows_of(traits[:10], [original] * 10)
-    restored = Baseline(WIDTH)
-    restored.restore(json.loads(json.dumps(original.snapshot())))
-    np.testing.assert_array_equal(rows_of(traits[10:], [restored] * 10), rows_of(traits[10:], [original] * 10))
 
 
 def test_a_profile_is_trusted_at_once_and_never_drifts():
@@ -163,7 +153,8 @@ def test_laughter_is_told_from_crying(data):
 def test_a_meetings_pauses_are_not_speech(data, name, start_s, end_s):
     samples = read_mono(data / "talk" / "ami" / f"{name}.opus", RATE_HZ)
     pause = samples[start_s * RATE_HZ : end_s * RATE_HZ]
-    assert shipped().is_speech(tables_of(pause)).mean() < 0.15
+    tables = tables_of(pause)
+    assert len(shipped().gate_tables(tables).speech) < 0.15 * len(tables["voice"])
 
 
 def test_a_meeting_is_neutral(data):

@@ -1,6 +1,6 @@
 """The feature sets that an emotion model may read. All come from the same windows."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from monitor.dsp.frames import FrontEnd
 from monitor.emotion.features import common, contours, fpfmn, raw, teager, voice, whisper
 from monitor.learn import neural
 from monitor.learn.modelfile import FeatureSet
-from monitor.pipeline.windows import Windows
+from monitor.pipeline.windows import Windows, windows_of
 
 Tables = dict[str, Floats]  # by the name of a feature set or stage: (windows, features)
 
@@ -62,6 +62,7 @@ _INPUTS = (
 )
 INPUTS = {entry.features.name: entry for entry in _INPUTS}
 PROFILED = ("voice", "contours", "loudness")  # each also has a shift: itself less the speaker's profile
+_ROOT_VOICED_S = voice.NAMES.index("voiced seconds")
 
 
 def front_for(names: Iterable[str]) -> FrontEnd:
@@ -73,6 +74,11 @@ def front_for(names: Iterable[str]) -> FrontEnd:
 def seconds_per_second(names: Iterable[str]) -> float:
     """Roughly how long these feature sets take for a second of audio."""
     return sum(1 / INPUTS[name].speed for name in names)
+
+
+def voiced_seconds(tables: Tables) -> Floats:
+    """(windows, 1): how much voice each window holds. The "voice" set has its square root."""
+    return tables["voice"][:, [_ROOT_VOICED_S]] ** 2
 
 
 def shift_name(name: str) -> str:
@@ -95,3 +101,9 @@ def extract_all(batches: Iterable[Windows], names: Iterable[str]) -> ExtractedWi
     # The empty table only stands in for no windows: joined to float16 ones, it would double their size.
     joined = {name: np.concatenate(tables[1:] or tables) for name, tables in parts.items()}
     return ExtractedWindows(joined, np.concatenate(times_s))
+
+
+def extract_samples(samples: Floats, names: Collection[str]) -> ExtractedWindows:
+    """`extract_all` of (samples,) at the features' own rate."""
+    front = front_for(names)
+    return extract_all(windows_of(samples, front.rate_hz, front), names)

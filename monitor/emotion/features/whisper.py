@@ -25,19 +25,19 @@ def encoder() -> "Encoder":
     return Encoder(SIZE)
 
 
-def chosen(pooled: Floats) -> Floats:
-    """From `Encoder.pooled` of some windows, (windows, layers, 2, width), to (windows, WIDTH).
+def extract(windows: Windows) -> Floats:
+    """(windows, WIDTH)"""
+    return encode(raw.waveforms(windows))
 
-    Those are the means of layers 4, 6 and 8, and the mean of layers 5 to 7 where the window is loud.
+
+def encode(waveforms: Floats) -> Floats:
+    """(windows, WIDTH), from the rows of `raw.waveforms`.
+
+    The features are the means of layers 4, 6 and 8, and the mean of layers 5 to 7 where the window is loud.
     """
+    if not len(waveforms):
+        return np.empty((0, WIDTH), np.float32)
+    pooled = np.array([encoder().pooled(raw.samples_of(row)) for row in waveforms])  # (windows, layers, 2, width)
     means = [pooled[:, index, 0] for index in (3, 5, 7)]
     loud_mean = pooled[:, 4:7, 1].mean(axis=1)
     return np.hstack([*means, loud_mean])
-
-
-def extract(windows: Windows) -> Floats:
-    """(windows, WIDTH)"""
-    pooled = [encoder().pooled(raw.samples_of(row)) for row in raw.waveforms(windows)]
-    if not pooled:
-        return np.empty((0, WIDTH), np.float32)
-    return chosen(np.array(pooled))

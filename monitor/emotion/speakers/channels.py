@@ -93,7 +93,7 @@ def _mixed(windows: Windows, stop: int, sides: list[Side]) -> Iterator[View]:
 
 
 def _side(powers: Floats) -> Side:
-    """From (slices, channels). Steady noise does not count."""
+    """The channel that a window's sound comes from, by its (slices, channels) powers. Steady noise does not count."""
     if len(powers) < MIN_SLICES:
         return Side()
     energies = np.maximum(powers - OVER_FLOOR * _floors(powers), 0).sum(axis=0) + _TINY
@@ -111,7 +111,7 @@ def _floors(powers: Floats) -> Floats:
 
 
 def _compare(raw_powers: Floats) -> _Leads | None:
-    """From (slices, channels). It is None if the channels are too much alike for two to lead."""
+    """Where each channel leads, by (slices, channels) powers. It is None if they are too alike for two to lead."""
     is_uneven = raw_powers.max(axis=1) > 2 * raw_powers.min(axis=1)
     if is_uneven.sum() < MIN_SLICES:
         return None

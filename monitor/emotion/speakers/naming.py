@@ -37,8 +37,8 @@ class Namer:
         self._last_side = channels.Side()
         self._one_sided_s = -math.inf  # the start of the latest window that was clearly one channel's
         known = {profile.name: profile.voiceprint for profile in cast.profiles if profile.voiceprint is not None}
-        unheard = [profile.name for profile in cast.profiles if profile.voiceprint is None]
-        self._tracker = Tracker(cast.size, known, unheard)
+        without_voiceprint = [profile.name for profile in cast.profiles if profile.voiceprint is None]
+        self._tracker = Tracker(cast.size, known, without_voiceprint)
 
     def label(self, speech: Speech) -> str:
         if self._turns:
@@ -56,7 +56,7 @@ class Namer:
         return self._tracker.identify(speech.voiceprint, speech.start_s, voiced_s, side, is_mixed=is_mixed)
 
     def _steadied(self, side: channels.Side) -> channels.Side:
-        """A room can favour one microphone for a word, so a slight lead counts only as far as it has lasted."""
+        """The side, counting a slight lead only if it has lasted. A room can favour one microphone for a word."""
         last = self._last_side
         self._last_side = side
         if side.is_clear:

@@ -44,7 +44,7 @@ class Turns:
 
 
 def key_of(name: str) -> str:
-    """What a recording's name and its name in RTTM have in common."""
+    """A recording's name in the form in which it is matched with its name in RTTM."""
     return "_".join(name.casefold().split())
 
 

@@ -80,7 +80,7 @@ class Tracker:
         return float(scores[is_several].max(initial=-math.inf) - scores[~is_several].max(initial=-math.inf))
 
     def _place_of_label(self, hypotheses: Hypotheses, chosen: int) -> int:
-        """The latest speaker's, among the guests' labels. The voice that has had a label most often has first claim."""
+        """The index of the latest speaker's label among the guests'. A label goes to the voice that has had it most."""
         n_profiles = len(self._profile_names)
         given = hypotheses.pasts["labels"][chosen, n_profiles:].copy()
         speaker = hypotheses.states["speaker"].item(chosen) - n_profiles

@@ -76,7 +76,7 @@ class SpeakerModel:
 
     @classmethod
     def from_model(cls, model: Model) -> "SpeakerModel":
-        """A model whose features or stages do not fit is refused."""
+        """The model in use. One whose features or stages do not fit is refused."""
         [known] = model.feature_sets([features.FEATURES])
         model.check_wiring({known.name: len(known.names)}, {STAGE: WIDTH})
         return cls(model.network[STAGE].machine, model.checksum)

@@ -9,8 +9,8 @@ import numpy as np
 
 from monitor.audio.segment import WHOLE, Segment, open_segment, read_segment
 from monitor.core.arrays import Doubles, Floats, Ints
-from monitor.emotion.features.inputs import ExtractedWindows, Tables, extract_all, front_for
-from monitor.pipeline.windows import windows_from, windows_of
+from monitor.emotion.features.inputs import ExtractedWindows, Tables, extract_all, extract_samples, front_for
+from monitor.pipeline.windows import windows_from
 from monitor.simulate import rooms
 from monitor.simulate.loops import RATE_HZ
 
@@ -54,7 +54,7 @@ def variants_of(
     speech_starts = speech_steps(samples)
 
     recorded = as_recorded(path, names, channel, segment)
-    yield Variant(clip, 0, *recorded, speech_in(recorded.times_s, speech_starts / RATE_HZ))
+    yield Variant(clip, 0, *recorded, speech_seconds(recorded.times_s, speech_starts / RATE_HZ))
     if not len(speech_starts):
         return
 
@@ -65,11 +65,11 @@ def variants_of(
         lead, trail = (padding_s * RATE_HZ).astype(int)
         padded = np.pad(samples, (lead, trail))
 
-        in_room = rooms.in_a_room(rng, padded, least_ratio_db=MIN_SNR_DB)
+        in_room = rooms.in_a_room(rng, padded, min_snr_db=MIN_SNR_DB)
 
-        augmented = extract_all(windows_of(in_room, RATE_HZ, front_for(names)), names)
+        augmented = extract_samples(in_room, names)
         speech_starts_s = (lead + speech_starts) * len(in_room) / len(padded) / RATE_HZ  # a room may change the speed
-        yield Variant(clip, number, *augmented, speech_in(augmented.times_s, speech_starts_s))
+        yield Variant(clip, number, *augmented, speech_seconds(augmented.times_s, speech_starts_s))
 
 
 def speech_steps(samples: Floats) -> Ints:
@@ -83,7 +83,7 @@ def speech_steps(samples: Floats) -> Ints:
     return np.flatnonzero(powers > threshold) * _STEP
 
 
-def speech_in(times_s: Doubles, speech_starts_s: Doubles) -> Doubles:
+def speech_seconds(times_s: Doubles, speech_starts_s: Doubles) -> Doubles:
     """(windows,): the seconds of speech in each, from the sorted starts of the steps that are speech."""
     first, stop = np.searchsorted(speech_starts_s, times_s).T
     return np.asarray((stop - first) * _STEP / RATE_HZ)

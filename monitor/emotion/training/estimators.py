@@ -1,4 +1,4 @@
-"""The scikit-learn face of the emotion task: a feature extractor, and the default method's estimator."""
+"""The emotion task's scikit-learn estimators: a feature extractor, and the default method's model."""
 
 from collections.abc import Sequence
 from typing import Any, Self

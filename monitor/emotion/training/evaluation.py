@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from monitor.core.arrays import Doubles, Floats, Ints
+from monitor.core.arrays import Doubles
 from monitor.core.records import Record
-from monitor.emotion.features.inputs import ExtractedWindows, Tables
+from monitor.emotion import listening
+from monitor.emotion.conversation import Conversation
+from monitor.emotion.features.inputs import ExtractedWindows
 from monitor.emotion.norms import DIMENSIONS
-from monitor.emotion.processor import score_one_speaker
 from monitor.emotion.scorer import Scorer
+from monitor.emotion.speakers.naming import Cast
 from monitor.emotion.summary import FileSummary
 from monitor.emotion.training.corpus import Clip
 from monitor.learn.metrics import agreement, mean_recall
@@ -22,15 +24,14 @@ MIN_RATINGS = 3
 Metrics = dict[str, Any]  # as `monitor evaluate --json` prints them
 
 
-def score_clip(scorer: Scorer, windows: ExtractedWindows, profile: Tables | None = None) -> Record | None:
-    """The clip's one `pad` record, or None if the gate passes none of its windows."""
-
-    def look_up(name: str, indices: Ints) -> Floats:
-        return windows.tables[name][indices]
-
-    records = score_one_speaker(scorer, windows.times_s, look_up, profile)
-    if not records:
+def score_clip(scorer: Scorer, windows: ExtractedWindows) -> Record | None:
+    """The one `pad` record of one person's clip, or None if the gate passes none of its windows."""
+    scorer = scorer.for_new_stream()
+    speech = listening.speech_in(scorer, windows.times_s, scorer.gate_tables(windows.tables), profiles=False)
+    if not speech:
         return None
+    records = list(map(listening.draft_of, speech))
+    Conversation(scorer, Cast(size=1), "clip", hop_s=1.0).finish(records)
     summary = FileSummary()
     summary.push(records)
     [record] = summary.finish("clip", windows.times_s[-1, 1])
@@ -61,14 +62,14 @@ def _measure_group(clips: Sequence[Clip], results: Sequence[Record | None]) -> M
 
 
 def scored_classes(clips: Sequence[Clip], results: Sequence[Record | None]) -> list[str]:
-    """Those that both the labels and the model have, unless that is only one."""
+    """The classes that both the labels and the model have, or none if there is only one."""
     offered = {name for result in results if result for name in result["probabilities"]}
     classes = sorted(offered & {clip.emotion for clip in clips})
     return classes if len(classes) > 1 else []
 
 
 def _class_metrics(clips: Sequence[Clip], results: Sequence[Record | None]) -> Metrics:
-    """A clip without speech is wrong."""
+    """UAR, accuracy and the confusion matrix. A clip without speech counts as wrong."""
     classes = scored_classes(clips, results)
     if not classes:
         return {"uar": None, "accuracy": None}
@@ -97,7 +98,7 @@ def likeliest(result: Record | None, classes: Sequence[str]) -> str:
 
 
 def rated_dimensions(clips: Sequence[Clip], results: Sequence[Record | None]) -> dict[str, tuple[Doubles, Doubles]]:
-    """For each that people rated: the (clips,) ratings or NaN, and predictions. A clip without speech counts as 0."""
+    """For each rated dimension, the (clips,) ratings or NaN, and the predictions, which are 0 without speech."""
     by_name = {}
     for place, name in enumerate(DIMENSIONS):
         ratings = np.array([clip.pad[place] for clip in clips])

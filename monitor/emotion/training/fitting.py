@@ -31,7 +31,7 @@ def shipped_scorer() -> Scorer:
 
 
 def fit(clips: Sequence[Clip], variants: ClipVariants, method: Method, shipped: Scorer) -> Scorer:
-    """What the labels do not teach comes from the shipped model: the gates, and perhaps classes or a dimension."""
+    """Fit the method. The shipped model supplies the gates, and any classes or dimension that the labels lack."""
     training_set = _training_set(clips, variants, shipped)
     network = stages.subnetwork(shipped.network, *shipped.gates) | method.fit(training_set)
     if "logits" not in network:

@@ -67,7 +67,7 @@ def _scale(text: str) -> tuple[str, tuple[float, float]]:
 
 
 def _seconds(text: str) -> float:
-    """NaN if it is no number."""
+    """The number in the text, or NaN if there is none."""
     try:
         return float(text.replace(",", "."))
     except ValueError:

@@ -36,13 +36,6 @@ WHISPER_WEIGHTS = np.concatenate(
 )
 
 
-def voice_model(sets: tuple[str, ...]) -> VoiceModel:
-    """The default method's estimator, for VOICE_SETS or WHISPER_SETS."""
-    if sets == VOICE_SETS:
-        return VoiceModel(VOICE_WEIGHTS)
-    return VoiceModel(WHISPER_WEIGHTS, n_components=384)
-
-
 class TrainingSet(NamedTuple):
     """Labelled windows. Those of one variant of a clip are together, and in order."""
 
@@ -77,15 +70,16 @@ class Method(NamedTuple):
     calibrated: bool = False  # whether its logits give true probabilities, with no temperature scaling
 
     def fit(self, training_set: TrainingSet) -> Network:
-        """It has a stage "pad", and "logits" if there are classes. Those are in sorted order."""
+        """The fitted stages. They include "pad", and "logits" for the classes in sorted order, if there are any."""
         if self.schedule:
             return self.learner(training_set, self.schedule)
         return self.learner(training_set)
 
 
 def _default(training_set: TrainingSet, sets: tuple[str, ...] = VOICE_SETS) -> Network:
+    model = VoiceModel(VOICE_WEIGHTS) if sets == VOICE_SETS else VoiceModel(WHISPER_WEIGHTS, n_components=384)
     _, class_of_row, class_sizes = np.unique(training_set.emotions, return_inverse=True, return_counts=True)
-    model = voice_model(sets).fit(
+    model.fit(
         training_set.table(*sets),
         training_set.emotions,
         pad=training_set.pad,
@@ -96,9 +90,9 @@ def _default(training_set: TrainingSet, sets: tuple[str, ...] = VOICE_SETS) -> N
 
 
 def _default_pad(training_set: TrainingSet) -> Network:
-    """For the papers that have classes and no PAD."""
+    """The default method's stages for PAD alone, for the papers' methods that give only classes."""
     features = training_set.table(*VOICE_SETS)
-    model = voice_model(VOICE_SETS).fit(features, None, pad=training_set.pad, groups=training_set.speakers)
+    model = VoiceModel(VOICE_WEIGHTS).fit(features, None, pad=training_set.pad, groups=training_set.speakers)
     return model.network("", *VOICE_SETS)
 
 
@@ -109,7 +103,7 @@ def _fpfmn(
     pca: bool = True,
     source: Literal["features", "pad", "both"] = "features",
 ) -> Network:
-    """`source` is what the classifier reads. One that reads PAD brings its regressor with it."""
+    """The GRA-PCA-LSSVM paper's stages. `source` is what its classifier reads, which may be the regressor's PAD."""
     regressor = GraPcaLssvm(gra, pca)
     network: Network = {}
     labelled = training_set.with_classes()
@@ -154,7 +148,7 @@ def _waveform(kind: str, training_set: TrainingSet, schedule: Schedule) -> Netwo
 
 
 def _logmel(kind: str, training_set: TrainingSet, schedule: Schedule) -> Network:
-    """The paper has no classes, so those come from the default method."""
+    """A network for PAD. Its paper has no classes, so those come from the default method."""
     from monitor.learn.neural import datasets
 
     rows = training_set.tables["pictures"]

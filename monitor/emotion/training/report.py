@@ -60,7 +60,7 @@ def _counted(words: Iterable[str]) -> str:
 
 
 def _rated(corpus: Corpus, dimension: str) -> str:
-    """Its scale, and the part of that which the clips use."""
+    """A dimension's scale, and the part of it that the clips use, in words."""
     low, high = corpus.scales[dimension]
     signed = np.array([clip.pad[DIMENSIONS.index(dimension)] for clip in corpus.clips])
     ratings = low + (signed[~np.isnan(signed)] + 1) / 2 * (high - low)

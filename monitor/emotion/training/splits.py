@@ -19,11 +19,12 @@ class Division(NamedTuple):
 
 
 def divide(clips: Sequence[Clip], choice: str | None, note: Note) -> Division | None:
-    """`choice` is the split to test on: by default "test", or else "dev". It is None if the clips have only one."""
+    """Divide the clips, unless they have only one split. `choice` is tested on: by default "test", or else "dev"."""
     splits = sorted({clip.split for clip in clips})
     if choice in IGNORED or (not choice and len(splits) == 1):
         return None
-    tested = _named(splits, split_of(choice)) if choice else _named(splits, "test") or _named(splits, "dev")
+    usual = _named(splits, "test") or _named(splits, "dev")
+    tested = _named(splits, split_of(choice)) if choice else usual
     if not tested and choice:
         given = listed(list(filter(None, splits))) or "none"
         raise UsageError(f'The data has no split "{choice}". It has {given}. Change or leave out --split.')
@@ -38,12 +39,12 @@ def divide(clips: Sequence[Clip], choice: str | None, note: Note) -> Division | 
 
 
 def _named(splits: Sequence[str], name: str) -> list[str]:
-    """The name "test" also stands for "test1" and "test2"."""
+    """The splits with this name. "test" also stands for "test1" and "test2"."""
     return [split for split in splits if name and split.startswith(name)]
 
 
 def names_of(clips: Sequence[Clip]) -> str:
-    """Of these clips' splits, for a message."""
+    """The names of these clips' splits, for a message."""
     return " and ".join(sorted({clip.split or "the rest" for clip in clips}, reverse=True))
 
 

@@ -121,7 +121,7 @@ class _Trainer:
         return total / len(batches)
 
     def _measure_batch_norms(self, batches: list[Ints]) -> None:
-        """Measure their statistics anew without dropout, which inflates them. It leaves the net in evaluation mode."""
+        """Measure the batch norms' statistics without dropout, which inflates them. The net ends in evaluation mode."""
         self._net.eval()
         for module in self._net.modules():
             if isinstance(module, nn.BatchNorm1d | nn.BatchNorm2d):

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 def load(body: nn.Module, name: str, folder: Path | None = None) -> None:
-    """Give `body` its published weights: those in `folder`, or else the hub's. The filters for colour are summed."""
+    """Give `body` its published weights, from `folder` or else from Hugging Face. The colour channels are summed."""
     path = _fetch(name) if folder is None else folder.expanduser()
     if path.is_dir():
         path /= WEIGHTS

@@ -52,7 +52,7 @@ class _Affine(NamedTuple):
         return cls(read(f"{name}.weight"), read(f"{name}.bias"))
 
     def linear(self, in_integers: bool) -> _Linear:
-        """A convolution becomes a linear layer that reads `_taps`."""
+        """The layer as a function. A convolution becomes a linear layer that reads `_taps`."""
         weight = self.weight.transpose(1, -1).flatten(1)
         if in_integers:
             return quantised.QuantisedLinear(weight, self.bias)
@@ -88,7 +88,7 @@ class _Layer:
         return self._narrow(functional.gelu(widened)).add_(states)
 
     def _attention(self, states: Tensor) -> Tensor:
-        """On so few steps, plain products are twice as fast as PyTorch's fused attention."""
+        """Self-attention. On so few steps, plain products are twice as fast as PyTorch's fused kernel."""
         by_head = self._query_key_value(states).view(len(states), 3, -1, _HEAD_WIDTH)
         query, key, value = by_head.permute(1, 2, 0, 3).to(self._attention_dtype, memory_format=torch.contiguous_format)
         attended = (query @ key.mT).softmax(dim=2) @ value  # (heads, steps, head width)

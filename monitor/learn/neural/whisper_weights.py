@@ -128,7 +128,7 @@ def _fetch_whole(size: str) -> Path:
 
 
 def _fetch_part(size: str) -> Path:
-    """The file appears only once all of it has come, and has the right checksum."""
+    """Fetch only the encoder's first layers. The file appears once all of it has come with the right checksum."""
     path = _part_path(size)
     path.parent.mkdir(parents=True, exist_ok=True)
     url = huggingface_hub.hf_hub_url(_repository(size), WEIGHTS, revision=SIZES[size].revision)

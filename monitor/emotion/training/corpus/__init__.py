@@ -6,11 +6,11 @@ from pathlib import Path
 from monitor.core.errors import MonitorError, UsageError, suggest
 from monitor.emotion.training.corpus.clip import Clip, Corpus, Hints, Note, listed
 from monitor.emotion.training.corpus.filling import with_side_tables, with_speakers, with_splits
-from monitor.emotion.training.corpus.locate import AudioFinder
+from monitor.emotion.training.corpus.locate import MediaFinder
 from monitor.emotion.training.corpus.paths import read_paths
 from monitor.emotion.training.corpus.rows import clips_of
 from monitor.emotion.training.corpus.scales import find_scales
-from monitor.emotion.training.corpus.search import TableSearch, audio_folder, note_unused
+from monitor.emotion.training.corpus.search import TableSearch, media_folder, note_unused
 from monitor.emotion.training.corpus.table import LabelTable
 from monitor.emotion.training.corpus.words import emotion_of
 from monitor.emotion.training.flags import ROLES
@@ -21,7 +21,7 @@ __all__ = ["Clip", "Corpus", "Hints", "read_corpus"]
 def read_corpus(data: Path, hints: Hints, note: Note) -> Corpus:
     """The clips of a table or a folder. Each has a label and a speaker."""
     _check_paths(data, hints)
-    finder = AudioFinder(hints.audio or audio_folder(data), hints.media)
+    finder = MediaFinder(hints.audio or media_folder(data), hints.media)
     side_tables: Sequence[LabelTable] = ()
     if hints.layout:
         corpus = read_paths(data, hints.media.find(data), hints.layout, note)
@@ -53,7 +53,7 @@ def _check_paths(data: Path, hints: Hints) -> None:
         )
 
 
-def _from_tables(tables: Sequence[LabelTable], finder: AudioFinder, hints: Hints, note: Note) -> Corpus:
+def _from_tables(tables: Sequence[LabelTable], finder: MediaFinder, hints: Hints, note: Note) -> Corpus:
     for table in tables:
         table.locate_files(finder)
     scales = find_scales(tables, hints.scales)
@@ -69,7 +69,7 @@ def _from_tables(tables: Sequence[LabelTable], finder: AudioFinder, hints: Hints
 
 
 def _without_tables(data: Path, hints: Hints, search: TableSearch, note: Note) -> Corpus:
-    """From the paths. If those give no labels, or were not meant to, a table's fault is the likelier cause."""
+    """Read the labels from the paths. If that fails and a table was refused, that table's error is raised instead."""
     refusals = search.refusals
     beside = [path for path in refusals if data in (path, path.parent)]
     if refusals and (data.is_file() or hints.columns or hints.scales):
@@ -90,14 +90,12 @@ def _without_tables(data: Path, hints: Hints, search: TableSearch, note: Note) -
 
 
 def _renamed(clips: Sequence[Clip], renames: Mapping[str, str]) -> list[Clip]:
-    """A clip whose class is renamed to nothing is left out, whatever ratings it has."""
+    """Apply --rename. A clip whose class is renamed to nothing is left out, whatever ratings it has."""
     new_names = {emotion_of(old): emotion_of(new) for old, new in renames.items()}
     classes = sorted({clip.emotion for clip in clips} - {""})
     for old in new_names:
         if old not in classes:
             raise UsageError(f'--rename: there is no class "{old}". {suggest(old, classes)}')
-    if not new_names:
-        return list(clips)
     kept = [clip for clip in clips if new_names.get(clip.emotion) != ""]
     return [clip._replace(emotion=new_names.get(clip.emotion, clip.emotion)) for clip in kept]
 

@@ -20,7 +20,7 @@ _RANGE = re.compile(r"(?<![\d.-])([-+]?\d{1,3})\s*(?:-|–|~|\.\.+|,|_|to|à|到
 
 
 def number_of(text: str) -> float:
-    """NaN for a cell without a value. Raises `ValueError` for one that is no number."""
+    """The cell's number, or NaN if it has no value. Raises `ValueError` for any other text."""
     try:
         value = float(text)
     except ValueError:
@@ -40,7 +40,7 @@ def is_number(text: str) -> bool:
 
 
 def stated_seconds(text: str) -> float | None:
-    """Of a time that shows its own unit, such as "1:02.5" or "250 ms"."""
+    """The seconds of a time that shows its own unit, such as "1:02.5" or "250 ms". Any other text gives None."""
     if clock := _CLOCK.fullmatch(text):
         days, hours, minutes = (int(part or 0) for part in clock.groups()[:3])
         return ((24 * days + hours) * 60 + minutes) * 60 + number_of(clock[4])

@@ -33,7 +33,7 @@ class Clip(NamedTuple):
 
     @property
     def has_speaker(self) -> bool:
-        """Where the speaker is not known, the file's path stands in, so that each file is a group of its own."""
+        """Whether the speaker is known. If not, the file's path stands in, so that each file is a group of its own."""
         return self.speaker not in ("", str(self.path))
 
 
@@ -58,9 +58,9 @@ class Hints(NamedTuple):
     media: Media = AUDIO
 
 
-def listed(words: Sequence[str], most: int = 8) -> str:
-    """The first few, for a message."""
-    text = ", ".join(words[:most])
-    if len(words) > most:
-        text += f" and {len(words) - most} more"
+def listed(words: Sequence[str], limit: int = 8) -> str:
+    """The first few words and the number of the rest, for a message."""
+    text = ", ".join(words[:limit])
+    if len(words) > limit:
+        text += f" and {len(words) - limit} more"
     return text

@@ -67,12 +67,12 @@ def _word_of(heading: str) -> str:
 
 
 def roles_in(row: Row, chosen: Mapping[str, Sequence[str]]) -> set[str]:
-    """Those that the row would have columns for, were it the header."""
+    """The roles that the row would have columns for, if it were the header."""
     return set(_candidates(row, chosen))
 
 
 def find_columns(table: Table, where: str, chosen: Mapping[str, Sequence[str]]) -> Columns:
-    """`chosen` are the headings that the user gave for some roles. `where` is the header's place, for errors."""
+    """Each role's columns. `chosen` are the headings that the user gave, and `where` is the header's place."""
     columns = {}
     for role, candidates in _candidates(table.header, chosen).items():
         if role in chosen:
@@ -129,7 +129,7 @@ def column_named(header: Row, heading: str) -> int | None:
 
 
 def _is_plausible(table: Table, role: str, column: int) -> bool:
-    """A heading with several meanings needs cells of the right kind: "act" may also be a dialogue act."""
+    """Whether the cells suit the role, where the heading has several meanings: "act" may be a dialogue act."""
     if role == "split":
         return any(map(split_of, {row.cell(column) for row in table.body}))
     heading = table.header.cells[column]
@@ -167,7 +167,7 @@ def _only(table: Table, where: str, role: str, candidates: list[int]) -> int:
 
 
 def _most_telling(table: Table, role: str, candidates: list[int]) -> int:
-    """Of columns that say the same, a path is better than a name, and a word than its number."""
+    """The best of some columns that say the same: a path is better than a name, and a word than its number."""
     first = candidates[0]
     if folded(table.header.cells[first]) == role or not table.body:
         return first

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from monitor.emotion.training.corpus import names
 from monitor.emotion.training.corpus.clip import Clip, Note, listed
-from monitor.emotion.training.corpus.locate import AudioFinder
+from monitor.emotion.training.corpus.locate import MediaFinder
 from monitor.emotion.training.corpus.table import LabelTable
 from monitor.emotion.training.corpus.words import emotion_of, is_emotion, sex_of, split_of
 
@@ -15,8 +15,8 @@ _END_OF_PREFIX = re.compile(r"[-_ .]|(?<=\d)(?=[A-Za-z])")  # in "1001_a" and "0
 _SPEAKER_FOLDER = re.compile(r"(?:actor|speaker|spk|subject|participant)[-_ ]?\d+", re.IGNORECASE)
 
 
-def with_side_tables(clips: Sequence[Clip], tables: Sequence[LabelTable], finder: AudioFinder) -> list[Clip]:
-    """From tables that give files' speakers, sexes or splits, or speakers' sexes."""
+def with_side_tables(clips: Sequence[Clip], tables: Sequence[LabelTable], finder: MediaFinder) -> list[Clip]:
+    """Fill in the clips from tables that give files' speakers, sexes or splits, or speakers' sexes."""
     by_file: dict[Path, Clip] = {}
     sexes: dict[str, str] = {}
     for table in tables:
@@ -40,7 +40,7 @@ def _filled(clip: Clip, other: Clip | None) -> Clip:
 
 
 def with_speakers(clips: Sequence[Clip], note: Note) -> list[Clip]:
-    """Each clip has a speaker afterwards. A file whose speaker is nowhere to be found is a speaker of its own."""
+    """Give each clip a speaker. A file whose speaker cannot be found counts as a speaker of its own."""
     files = list(dict.fromkeys(clip.path for clip in clips if not clip.speaker))
     if not files:
         return list(clips)
@@ -71,7 +71,7 @@ def _prefix(path: Path) -> str:
 
 
 def _like_the_others(clips: Sequence[Clip], files: Sequence[Path]) -> dict[Path, str]:
-    """Where every known speaker is how the file's name begins, or is its folder, that holds for these files too."""
+    """These files' speakers, if each known speaker is how its file's name begins, or is its folder."""
     given = [clip for clip in clips if clip.speaker]
     speakers = {clip.speaker for clip in given}
     for part_of in (_prefix, lambda path: path.parent.name.lower()):
@@ -81,8 +81,8 @@ def _like_the_others(clips: Sequence[Clip], files: Sequence[Path]) -> dict[Path,
 
 
 def _from_paths(files: Sequence[Path], emotions: set[str]) -> dict[Path, str]:
-    """From a corpus's names, from folders such as "speaker_01", or from how the names begin. It may be empty."""
-    named = names.read_names(files, ["emodb", "cremad", "savee", "ravdess"]).clips
+    """The files' speakers, from a corpus's names, folders such as "speaker_01", or how the names begin, or none."""
+    named = names.read_names(files, [*names.UNAMBIGUOUS, "ravdess"]).clips
     if len(named) == len(files):
         return {path: clip.speaker for path, clip in named.items()}
     if all(_SPEAKER_FOLDER.fullmatch(path.parent.name) for path in files):
@@ -96,7 +96,7 @@ def _from_paths(files: Sequence[Path], emotions: set[str]) -> dict[Path, str]:
 
 
 def with_splits(clips: Sequence[Clip], root: Path) -> list[Clip]:
-    """From folders such as "train", or names such as "dev_1.wav", if every file has one and no table gave any."""
+    """Take the splits from folders such as "train" or names such as "dev_1.wav", if all have one and no table did."""
     if any(clip.split for clip in clips):
         return list(clips)
     splits = {}

@@ -1,4 +1,4 @@
-"""Finding the audio that a table lists."""
+"""Finding the audio or video files that a table lists."""
 
 import re
 from collections import defaultdict
@@ -16,19 +16,19 @@ _ABSOLUTE = re.compile(r"/|[a-z]:/", re.IGNORECASE)
 
 
 def best_copy(copies: Sequence[Path]) -> Path:
-    """Of files that hold one recording: a lossless one, as near the top as there is."""
+    """The best of some files that hold one recording: a lossless one, in the shallowest folder."""
     return min(copies, key=lambda path: (path.suffix.lower() not in _LOSSLESS, len(path.parts), natural(path)))
 
 
 def bare_name(name: str, media: Media = AUDIO) -> str:
-    """In lower case, and without its suffix if that is one of the media's."""
+    """The name in lower case, and without its suffix if that is one of the media's."""
     return folded(name.rpartition(".")[0] if media.is_name(name) else name)
 
 
-class AudioFinder:
+class MediaFinder:
     """The audio, or other media, below one folder. It is searched only for a file that is not where its table says."""
 
-    def __init__(self, folder: Path, media: Media = AUDIO) -> None:
+    def __init__(self, folder: Path, media: Media) -> None:
         self.folder = folder
         self.media = media
 
@@ -68,7 +68,7 @@ class AudioFinder:
         return best_copy(matches)
 
     def _below(self, paths: list[Path], folders: list[str], is_absolute: bool) -> list[Path]:
-        """Those in these folders. A path from another computer need only end with the folders that are here."""
+        """The paths in these folders. One from another computer need only end with the folders that are here."""
         wanted = [folder for folder in folders if folder not in ("", ".", "..")]
         matches = []
         for path in paths:

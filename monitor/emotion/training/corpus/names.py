@@ -56,7 +56,7 @@ def _savee(path: Path) -> Clip | None:
 
 
 def _numbered(path: Path, emotions: Sequence[str], language: str) -> Clip | None:
-    """Odd actors are men."""
+    """The clip of a file that is named with seven numbers. Odd actors are men."""
     if not _SEVEN_NUMBERS.fullmatch(path.stem):
         return None
     _, _, emotion, _, _, _, actor = path.stem.split("-")
@@ -80,6 +80,7 @@ SCHEMES = {
     "ravdess": Scheme("RAVDESS", lambda path: _numbered(path, _RAVDESS_EMOTIONS, "en")),
     "banglaser": Scheme("BanglaSER", lambda path: _numbered(path, _BANGLASER_EMOTIONS, "bn")),
 }
+UNAMBIGUOUS = ("emodb", "cremad", "savee")  # the other two share the form of seven numbers
 
 
 class Named(NamedTuple):
@@ -90,7 +91,7 @@ class Named(NamedTuple):
 
 
 def read_names(paths: Sequence[Path], keys: Sequence[str]) -> Named:
-    """By these of the SCHEMES. Where several corpora are mixed, a speaker's name begins with its corpus's."""
+    """Read the names by these of the SCHEMES. In a mixture of corpora, a speaker's name begins with its corpus's."""
     by_key = {}
     for key in keys:
         if clips := [clip for clip in map(SCHEMES[key].read, paths) if clip]:
@@ -106,7 +107,7 @@ def possible_schemes(paths: Sequence[Path]) -> list[str]:
     """The keys of the SCHEMES that the names may follow. Raises `UsageError` if seven numbers have two readings."""
     numbered = [path for path in paths if _SEVEN_NUMBERS.fullmatch(path.stem)]
     if not numbered:
-        return ["emodb", "cremad", "savee"]
+        return list(UNAMBIGUOUS)
     misfits = {}
     for key, pattern in (("ravdess", _RAVDESS), ("banglaser", _BANGLASER)):
         misfits[key] = next((path for path in numbered if not pattern.fullmatch(path.stem)), None)
@@ -115,7 +116,7 @@ def possible_schemes(paths: Sequence[Path]) -> list[str]:
         fitting = _named_by_folders(numbered)
     if len(fitting) != 1:
         raise UsageError(_two_readings(misfits["ravdess"] or numbered[0]))
-    return ["emodb", "cremad", "savee", *fitting]
+    return [*UNAMBIGUOUS, *fitting]
 
 
 def _named_by_folders(paths: Sequence[Path]) -> list[str]:
@@ -135,7 +136,7 @@ def _two_readings(path: Path) -> str:
 
 
 def spoken_once(paths: Sequence[Path], note: Note) -> list[Path]:
-    """Of files with a corpus's names, one copy of each utterance. A download may hold several, and other takes."""
+    """One copy of each spoken utterance among files with a corpus's names. A download may hold several, and songs."""
     has_speech = not all(_is_song(path) for path in paths)
     copies = defaultdict(list)
     left_out = defaultdict(list)

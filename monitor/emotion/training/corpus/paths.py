@@ -37,7 +37,7 @@ class _Level(NamedTuple):
 
     @property
     def has_emotions(self) -> bool:
-        """One speaker who is called Joy is not enough."""
+        """Whether the folders are named for emotions. One speaker who is called Joy is not enough."""
         count = sum(map(is_emotion, self.names))
         return count >= 2 or 2 * count >= len(self.names)
 
@@ -92,7 +92,7 @@ def _note_unlabelled(files: Sequence[Path], note: Note) -> None:
 
 
 def _from_pattern(root: Path, files: Sequence[Path], layout: str, note: Note) -> Corpus:
-    """The layout matches the start of each path, up to a slash or the suffix."""
+    """Read the labels by --layout, which matches the start of each path, up to a slash or the suffix."""
     parts = _PLACEHOLDER.split(layout.replace("\\", "/").strip("/"))
     fields = [part for part in parts[1::2] if part != "*"]
     if "emotion" not in fields or len(set(fields)) < len(fields):
@@ -139,7 +139,7 @@ def _levels(root: Path, files: Sequence[Path]) -> list[_Level]:
 
 
 def _unexplained(levels: Sequence[_Level]) -> list[_Level]:
-    """Those that may be speakers or emotions."""
+    """The levels that may be speakers or emotions."""
     varying = [level for level in levels if len(level.names) > 1]
     return [level for level in varying if not level.has_other_meaning]
 
@@ -161,7 +161,8 @@ def _depths(root: Path, levels: Sequence[_Level], emotions: _Level | None) -> di
 
 
 def _which_level(root: Path, levels: Sequence[_Level], field: str) -> str:
-    first, second, *_ = _unexplained(levels) if len(_unexplained(levels)) > 1 else levels
+    unexplained = _unexplained(levels)
+    first, second, *_ = unexplained if len(unexplained) > 1 else levels
     return (
         f'The {field}s in "{root}" may be the folders {listed(first.names, 3)}, or {listed(second.names, 3)}. '
         "Say which with --layout, as in speaker/emotion, emotion/speaker or emotion/*/speaker."
@@ -189,7 +190,7 @@ def _from_folders(root: Path, files: Sequence[Path], levels: Sequence[_Level], e
 
 
 def _with_names(corpus: Corpus, note: Note) -> Corpus:
-    """Files that were sorted into folders of emotions may still have a corpus's names, which give their speakers."""
+    """Add speakers and sexes from a corpus's file names, which files that were sorted by emotion may still have."""
     files = [clip.path for clip in corpus.clips]
     try:
         named = names.read_names(files, names.possible_schemes(files)).clips
@@ -225,7 +226,7 @@ def _emotion_in(name: str) -> str:
 
 
 def _from_words(root: Path, files: Sequence[Path], levels: Sequence[_Level], note: Note) -> Corpus | None:
-    """From folders such as TESS's "OAF_angry", or else from files such as "anna_sad_01.wav"."""
+    """Read folders such as TESS's "OAF_angry", or else files such as "anna_sad_01.wav"."""
     for level in levels:
         if (speakers := _speakers_before_emotions(level)) is not None:
             clips = []
@@ -253,9 +254,9 @@ def _speakers_before_emotions(level: _Level) -> dict[str, str] | None:
 
 def _from_unknown_classes(root: Path, files: Sequence[Path], levels: Sequence[_Level], note: Note) -> Corpus:
     """No folder is named for a known emotion, so the classes are the one level that does not look like speakers."""
-    unexplained = _unexplained(levels) or [
-        level for level in levels if len(level.names) > 1 and not level.all(split_of)
-    ]
+    unexplained = _unexplained(levels)
+    if not unexplained:
+        unexplained = [level for level in levels if len(level.names) > 1 and not level.all(split_of)]
     if not unexplained:
         raise MonitorError(
             f'"{files[0]}" has no label. Sort the files into a folder for each emotion, list them in a CSV, '

@@ -55,16 +55,16 @@ class _Lengths:
         self._media = media
         self._known_s: dict[Path, tuple[float, float]] = {}  # what was asked, and the answer
 
-    def up_to_s(self, path: Path, most_s: float) -> float:
+    def up_to_s(self, path: Path, limit_s: float) -> float:
         asked_s, length_s = self._known_s.get(path, (0.0, 0.0))
-        if most_s > asked_s and length_s == asked_s:
-            length_s = self._media.length_up_to_s(path, most_s)
-            self._known_s[path] = (most_s, length_s)
-        return min(length_s, most_s)
+        if limit_s > asked_s and length_s == asked_s:
+            length_s = self._media.length_up_to_s(path, limit_s)
+            self._known_s[path] = (limit_s, length_s)
+        return min(length_s, limit_s)
 
 
 def _entries(table: LabelTable, pad: Doubles, delay_s: float, lengths: _Lengths) -> list[_Entry]:
-    """`pad` is (rows, 3). A column of times that proves to have no use loses its role."""
+    """A table's clips, with its (rows, 3) `pad`. A column of times that proves to have no use loses its role."""
     files_recur = len(set(table.files)) < len(table.files)
     has_segments = bool(table.columns.keys() & {"start", "end"})
     if has_segments or not files_recur:
@@ -144,7 +144,7 @@ def _rows_by_file(table: LabelTable) -> dict[Path, Ints]:
 
 
 def _check_within_files(table: LabelTable, bounds_s: Doubles, lengths: _Lengths) -> None:
-    """Times in another unit show themselves so."""
+    """Refuse a segment that runs past the end of its file, which shows that its times have another unit."""
     starts_s, ends_s = bounds_s.T
     needed_s = np.maximum(starts_s, np.where(np.isinf(ends_s), 0, ends_s - OVERRUN_S))
     for path, rows in _rows_by_file(table).items():
@@ -191,14 +191,14 @@ def _stretches(table: LabelTable, times_s: Doubles, pad: Doubles, lengths: _Leng
 
 
 def _mean(pad: Doubles) -> list[float]:
-    """Of each column of (rows, 3), without its NaNs."""
+    """The mean of each column of (rows, 3), without its NaNs."""
     with np.errstate(invalid="ignore"):
         means: list[float] = (np.nansum(pad, axis=0) / np.isfinite(pad).sum(axis=0)).tolist()
     return means
 
 
 def _commonest(words: Sequence[str]) -> str:
-    """Nothing, if two are tied."""
+    """The commonest word, or nothing if two are tied."""
     ranked = Counter(filter(None, words)).most_common(2)
     if not ranked or (len(ranked) == 2 and ranked[0][1] == ranked[1][1]):
         return ""
@@ -206,7 +206,7 @@ def _commonest(words: Sequence[str]) -> str:
 
 
 def _merged(entries: Sequence[_Entry]) -> Clip:
-    """Several raters' rows give their mean and their commonest emotion. Other rows may only add to one another."""
+    """One clip from several rows. Raters' rows give their mean and commonest emotion, and other rows must agree."""
     first = entries[0]
     if len(entries) == 1:
         return first.clip

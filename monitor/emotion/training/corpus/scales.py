@@ -31,7 +31,7 @@ def _as_flag(scale: Scale, dimension: str = "") -> str:
 
 
 def find_scales(tables: Sequence[LabelTable], given: Mapping[str, Scale]) -> dict[str, Scale]:
-    """By dimension, for those that have values. `given` is as in `Hints`."""
+    """The scale of each dimension that has ratings. `given` is as in `Hints`."""
     scales = {}
     unstated = []
     for dimension in DIMENSIONS:
@@ -53,7 +53,7 @@ def find_scales(tables: Sequence[LabelTable], given: Mapping[str, Scale]) -> dic
 
 
 def _stated(tables: Sequence[LabelTable], dimension: str, given: Scale | None) -> Scale | None:
-    """What the flag for all dimensions and the tables say, which must agree."""
+    """The scale that --scale and the tables state, which must agree, or else that of a known corpus."""
     sources = {given: "--scale"} if given else {}
     for table in tables:
         if scale := _stated_in(table, dimension):
@@ -74,7 +74,7 @@ def _stated_in(table: LabelTable, dimension: str) -> Scale | None:
 
 
 def _of_known_corpus(table: LabelTable, dimension: str) -> Scale | None:
-    """Other corpora borrow MSP-Podcast's headings, so it is known by its files' names."""
+    """The scale of MSP-Podcast or of RECOLA. Others borrow MSP-Podcast's headings, so it is known by its files."""
     if all(path.name.upper().startswith("MSP-PODCAST_") for path in table.files):
         return MSP_PODCAST
     is_recola = all(map(_RECOLA_HEADING.fullmatch, table.headings(dimension)))
@@ -82,7 +82,7 @@ def _of_known_corpus(table: LabelTable, dimension: str) -> Scale | None:
 
 
 def _check_signed(tables: Sequence[LabelTable], dimensions: Sequence[str]) -> None:
-    """Only ratings within −1 to 1, of which some are negative, need no stated scale."""
+    """Refuse ratings without a stated scale, unless they lie within −1 to 1 and some are negative."""
     columns = [(table, table.ratings[name]) for table in tables for name in dimensions if name in table.ratings]
     low = min(float(np.nanmin(values)) for _, values in columns)
     table, values = max(columns, key=lambda column: np.nanmax(np.abs(column[1])))
@@ -103,7 +103,7 @@ def _check_signed(tables: Sequence[LabelTable], dimensions: Sequence[str]) -> No
 
 
 def _check_range(table: LabelTable, dimension: str, values: Doubles, scale: Scale) -> None:
-    """`values` are (raters, rows)."""
+    """Refuse a rating outside its scale. `values` are (raters, rows)."""
     low, high = scale
     outside = np.argwhere(((values < low) | (values > high)).T)
     if len(outside):

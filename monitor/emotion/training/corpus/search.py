@@ -11,7 +11,7 @@ from monitor.core.tables import TABLE_SUFFIXES, Row, Sheet, Table
 from monitor.emotion.training.corpus.cells import is_number
 from monitor.emotion.training.corpus.clip import Hints, Note, listed
 from monitor.emotion.training.corpus.columns import SAMPLE_ROWS, column_named, roles_in
-from monitor.emotion.training.corpus.locate import AudioFinder, bare_name
+from monitor.emotion.training.corpus.locate import MediaFinder, bare_name
 from monitor.emotion.training.corpus.table import LABELS, LabelTable, sheets_of, split_at_header
 from monitor.emotion.training.corpus.words import known, split_of, tokens
 
@@ -27,7 +27,7 @@ _LABEL_FOLDER = re.compile(r"label|annotation|meta|rating|result", re.IGNORECASE
 _NOT_OF_VOICES = "social_behaviour"  # RECOLA's "dominance" there is a rating of a whole conversation
 
 
-def audio_folder(data: Path) -> Path:
+def media_folder(data: Path) -> Path:
     """Where to look for a table's files: around a table in MSP-Podcast's "Labels", and otherwise below it."""
     if data.is_dir():
         return data
@@ -40,7 +40,7 @@ def audio_folder(data: Path) -> Path:
 class TableSearch:
     """The tables of DATA, which is one table or a folder."""
 
-    def __init__(self, data: Path, hints: Hints, finder: AudioFinder) -> None:
+    def __init__(self, data: Path, hints: Hints, finder: MediaFinder) -> None:
         self._data = data
         self._hints = hints
         self._finder = finder
@@ -50,14 +50,15 @@ class TableSearch:
         self.side_tables: list[LabelTable] = []  # which have no labels, but say more of files or of speakers
 
     def find(self) -> list[LabelTable]:
-        """Those at the top of the folder, or else one for each recording, or else those in a subfolder."""
+        """The tables of labels: those at the top of the folder, or one for each recording, or those in a subfolder."""
         top = [path for path in self._paths if self._data in (path, path.parent)]
         tables = self._lists_of_files(top) or self._of_recordings()
         if not tables:
             tables = self._lists_of_files([path for path in self._paths if path not in top])
         self.side_tables += self._bare_lists()
         for table in tables:
-            _check_chosen(table, self._hints)
+            if error := _missing_column(table.header, table.where(), self._hints):
+                raise error
         return tables
 
     def _lists_of_files(self, paths: Sequence[Path]) -> list[LabelTable]:
@@ -86,7 +87,7 @@ class TableSearch:
             yield from sheets
 
     def _keep_side_table(self, sheet: Sheet) -> None:
-        """Such as a list of the files to test on, or CREMA-D's VideoDemographics.csv."""
+        """Keep the sheet if it says more of files or speakers, as CREMA-D's VideoDemographics.csv does."""
         split = _split_in(sheet.name or sheet.path.stem)
 
         def says_more(roles: set[str]) -> bool:
@@ -99,7 +100,7 @@ class TableSearch:
             self.side_tables[-1].split = split
 
     def _bare_lists(self) -> Iterator[LabelTable]:
-        """Such as a train.txt with no header, in which each line is a file of that split."""
+        """Tables such as a train.txt with no header, in which each line is a file of that split."""
         paths = sorted(self._data.glob("*.[tT][xX][tT]")) if self._data.is_dir() else []
         for path in paths:
             split = _split_in(path.stem)
@@ -112,7 +113,7 @@ class TableSearch:
                     yield table
 
     def _name_splits(self, tables: Sequence[LabelTable]) -> None:
-        """Several tables are one corpus only if each is named for a split, or lies in its folder."""
+        """Give each table its split. They are one corpus only if each is named for a split, or lies in its folder."""
         for table in tables:
             table.split = _split_in(table.name) or split_of(table.path.parent.name)
         splits = [table.split for table in tables]
@@ -156,7 +157,7 @@ class TableSearch:
 
 
 def _tables_below(folder: Path) -> list[Path]:
-    """The shallowest first. Excel's lock files begin with "~$"."""
+    """The tables in a folder, the shallowest first, without hidden files and Excel's lock files."""
     paths = []
     for parent, folders, names in os.walk(folder):
         folders[:] = filter(is_searched_folder, folders)
@@ -168,7 +169,7 @@ def _tables_below(folder: Path) -> list[Path]:
 
 
 def _split_in(name: str) -> str:
-    """As in "emodb_train" and "Test1"."""
+    """The split that a name such as "emodb_train" or "Test1" gives, if any."""
     words = tokens(name)
     splits = {split_of(word) for word in words} - {""}
     return split_of(" ".join(words[-2:])) or (splits.pop() if len(splits) == 1 else "")
@@ -179,13 +180,13 @@ def _recording_name(table: Path) -> str:
 
 
 def _dimension_of(table: Path) -> str:
-    """As in "arousal/P16.csv" and "P16_arousal.csv"."""
+    """The dimension that a path such as "arousal/P16.csv" or "P16_arousal.csv" gives, if any."""
     suffix = _DIMENSION_SUFFIX.search(table.stem.lower())
     return _DIMENSIONS.get(suffix[1] if suffix else table.absolute().parent.name.lower(), "")
 
 
 def _rater_columns(table: LabelTable) -> list[int]:
-    """Those that hold numbers and have no other role."""
+    """The columns that hold numbers and have no other role."""
     taken = {column for columns in table.columns.values() for column in columns}
     raters = []
     for column, heading in enumerate(table.header.cells):
@@ -196,24 +197,21 @@ def _rater_columns(table: LabelTable) -> list[int]:
     return raters
 
 
-def _check_chosen(table: LabelTable, hints: Hints) -> None:
-    for role, headings in hints.columns.items():
-        for heading in headings:
-            if column_named(table.header, heading) is None:
-                raise UsageError(_no_column(table.where(), table.header.cells, role, heading))
-
-
-def _no_column(where: str, headings: Sequence[str], role: str, heading: str) -> str:
-    return f'{where}: there is no column "{heading}" for the {role}. {suggest(heading, filter(None, headings))}'
-
-
-def _no_header(sheet: Sheet, hints: Hints) -> MonitorError:
-    """The error names the headings of the row that is most like a header."""
-    header = max(sheet.rows[:10], key=lambda row: (len(roles_in(row, hints.columns)), sum(map(bool, row.cells))))
+def _missing_column(header: Row, where: str, hints: Hints) -> UsageError | None:
+    """The error for the first heading of --column that the header lacks, if it lacks any."""
     for role, headings in hints.columns.items():
         for heading in headings:
             if column_named(header, heading) is None:
-                return UsageError(_no_column(sheet.where(header), header.cells, role, heading))
+                suggestion = suggest(heading, filter(None, header.cells))
+                return UsageError(f'{where}: there is no column "{heading}" for the {role}. {suggestion}')
+    return None
+
+
+def _no_header(sheet: Sheet, hints: Hints) -> MonitorError:
+    """The error for a sheet without a header. It names the headings of the row that is most like one."""
+    header = max(sheet.rows[:10], key=lambda row: (len(roles_in(row, hints.columns)), sum(map(bool, row.cells))))
+    if error := _missing_column(header, sheet.where(header), hints):
+        return error
     lacking = "emotion" if "file" in roles_in(header, hints.columns) else "file"
     return MonitorError(
         f'{sheet.where(header)}: the table needs a header with "file", and "emotion" or "pleasure", "arousal" and '

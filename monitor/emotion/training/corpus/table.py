@@ -16,7 +16,7 @@ from monitor.emotion.norms import DIMENSIONS
 from monitor.emotion.training.corpus import cells
 from monitor.emotion.training.corpus.clip import Hints
 from monitor.emotion.training.corpus.columns import find_columns, roles_in
-from monitor.emotion.training.corpus.locate import AudioFinder
+from monitor.emotion.training.corpus.locate import MediaFinder
 from monitor.emotion.training.corpus.words import emotion_of, known, split_of, tokens
 
 LABELS = frozenset({"emotion", *DIMENSIONS})
@@ -52,14 +52,14 @@ class LabelTable:
 
     @property
     def name(self) -> str:
-        """The sheet's, or else the file's."""
+        """The sheet's name, or else the file's."""
         return self._sheet.name or self.path.stem
 
     def headings(self, role: str) -> list[str]:
         return [self.header.cells[column] for column in self.columns.get(role, ())]
 
     def unused_headings(self) -> list[str]:
-        """Of the columns that have values and no role."""
+        """The headings of the columns that have values and no role."""
         used = {column for columns in self.columns.values() for column in columns}
         unused = [column for column, heading in enumerate(self.header.cells) if heading and column not in used]
         return [self.header.cells[column] for column in unused if any(row.cell(column) for row in self.rows)]
@@ -87,7 +87,7 @@ class LabelTable:
                 )
         return [split_of(word) or self.split for word in words]
 
-    def locate_files(self, finder: AudioFinder) -> None:
+    def locate_files(self, finder: MediaFinder) -> None:
         """Set `files`. A row that has no file and no label is a remark, and is dropped."""
         if self.recording:
             self.files = [self.recording] * len(self.rows)
@@ -134,7 +134,7 @@ class LabelTable:
         return values
 
     def times_s(self, role: str) -> Doubles:
-        """(rows,): NaN where there is none."""
+        """(rows,): the seconds in this role's column, or NaN where there are none."""
         times_s = np.full(len(self.rows), np.nan)
         if role not in self.columns:
             return times_s

@@ -46,7 +46,7 @@ _SEXES = {
 
 
 def folded(text: str) -> str:
-    """In lower case, and in one Unicode form, since macOS decomposes the accents of file names."""
+    """The text in lower case and in one Unicode form, since macOS decomposes the accents of file names."""
     return normalize("NFKC", text).strip().lower()
 
 
