@@ -138,9 +138,10 @@ def _from_bwf(header: Wave) -> list[Statement]:
     except ValueError:  # it was left blank
         return []
     origination = _origination(midnight, clock)
-    if not samples or not header.rate_hz or samples > 2 * 86400 * header.rate_hz or midnight.year not in YEARS:
+    rate_hz = header.format.rate_hz
+    if not samples or not rate_hz or samples > 2 * 86400 * rate_hz or midnight.year not in YEARS:
         return [origination] if origination else []
-    timecode = Statement("its BWF time reference", midnight + timedelta(seconds=samples / header.rate_hz), "timecode")
+    timecode = Statement("its BWF time reference", midnight + timedelta(seconds=samples / rate_hz), "timecode")
     if origination is None or origination.may_be_unset:
         return [timecode]
 

@@ -1,9 +1,8 @@
-"""Plain WAV files, read without FFmpeg. That takes longer to open a short one than a task takes to analyse it.
+"""Plain WAV files, read without FFmpeg, which takes longer to open a short one than a task takes to analyse it.
 
 The samples are those that FFmpeg gives, bit for bit. Any file that is at all unusual is left to it.
 """
 
-import struct
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -12,16 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from monitor.audio.source import Block
-from monitor.audio.wave import Wave
+from monitor.audio.wave import FLOATS, INTEGERS, Wave
 from monitor.core.arrays import Floats
 
-_FORMAT = struct.Struct("<HHIIHH")  # the encoding, channels, rate, bytes a second, bytes a frame, and bits a sample
-_INTEGERS = 1
-_FLOATS = 3
-_EXTENSIBLE = 0xFFFE  # the encoding is then the first two bytes of a GUID
-_GUID = slice(24, 40)
-_GUID_END = bytes.fromhex("000000001000800000aa00389b71")
-_PLAIN = {(_INTEGERS, 16), (_INTEGERS, 24), (_INTEGERS, 32), (_FLOATS, 32)}
+_PLAIN = {(INTEGERS, 16), (INTEGERS, 24), (INTEGERS, 32), (FLOATS, 32)}
 _READ_VALUES = 1 << 16  # at once, so that they are still in the cache when they are converted
 
 
@@ -37,21 +30,17 @@ class Pcm(NamedTuple):
 
 
 def plain_pcm(header: Wave) -> Pcm | None:
-    """It is None unless the file is whole, and holds 16-, 24- or 32-bit integers or 32-bit floats."""
-    chunk = header.chunks.get(b"fmt ", b"")
-    if header.state != "whole" or not header.audio_offset or len(chunk) < _FORMAT.size:
+    """The file's layout, or None unless it is whole and holds 16-, 24- or 32-bit integers or 32-bit floats."""
+    stated = header.format
+    if header.state != "whole" or not header.audio_offset or not stated.is_plain:
         return None
-    encoding, channels, rate_hz, _, frame_bytes, bits = _FORMAT.unpack_from(chunk)
-    if encoding == _EXTENSIBLE and chunk[_GUID][2:] == _GUID_END:
-        encoding = int.from_bytes(chunk[_GUID][:2], "little")
-    elif any(chunk[_FORMAT.size :]):  # Adobe Audition marks its own kind of float so
+    if (stated.encoding, stated.bits) not in _PLAIN or stated.frame_bytes != stated.channels * stated.bits // 8:
         return None
-    if (encoding, bits) not in _PLAIN or frame_bytes != channels * bits // 8:
+    if not 0 < stated.frame_bytes <= header.audio_bytes:
         return None
-    if not 0 < frame_bytes <= header.audio_bytes:
-        return None
-    length = header.audio_bytes // frame_bytes
-    return Pcm(rate_hz, channels, bits // 8, encoding == _FLOATS, header.audio_offset, length)
+    is_float = stated.encoding == FLOATS
+    length = header.audio_bytes // stated.frame_bytes
+    return Pcm(stated.rate_hz, stated.channels, stated.bits // 8, is_float, header.audio_offset, length)
 
 
 def read_blocks(path: Path, pcm: Pcm, skip: int, block_length: int) -> Iterator[Block]:

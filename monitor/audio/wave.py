@@ -5,6 +5,11 @@ from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
 
 HEAD_BYTES = 12
+INTEGERS = 1  # the encodings of plain PCM
+FLOATS = 3
+_EXTENSIBLE = 0xFFFE  # the encoding is then the first two bytes of a GUID
+_GUID_END = bytes.fromhex("000000001000800000aa00389b71")
+_FIELDS = struct.Struct("<HHIIHH")  # those that every `fmt ` chunk has
 _MAX_CHUNKS = 64
 _TAG_BYTES = 1 << 14  # at the start of a file of another kind, in which a converter puts the comment
 _MAX_CHUNK_BYTES = 1 << 16
@@ -15,6 +20,27 @@ _AUDIO_CHUNKS = [b"fmt ", b"data"]
 _COMMENT_CHUNKS = (b"LIST", b"id3 ", b"ID3 ")
 
 State = Literal["whole", "longer", "shorter"]  # the audio's length, against what the header says
+
+
+class SampleFormat(NamedTuple):
+    """The fields of a `fmt ` chunk. Those that a damaged one lacks are 0."""
+
+    encoding: int  # such as INTEGERS or FLOATS
+    channels: int
+    rate_hz: int
+    bytes_per_second: int
+    frame_bytes: int  # of one sample of every channel
+    bits: int  # of one sample
+    is_plain: bool  # no further field changes how the samples are read
+
+    @classmethod
+    def parse(cls, chunk: bytes) -> "SampleFormat":
+        encoding, channels, rate_hz, bytes_per_second, frame_bytes, bits = _FIELDS.unpack_from(chunk.ljust(16, b"\0"))
+        is_plain = not any(chunk[_FIELDS.size :])  # Adobe Audition marks its own kind of float there
+        if encoding == _EXTENSIBLE:
+            encoding = int.from_bytes(chunk[24:26], "little")
+            is_plain = chunk[26:40] == _GUID_END
+        return cls(encoding, channels, rate_hz, bytes_per_second, frame_bytes, bits, is_plain)
 
 
 class Wave(NamedTuple):
@@ -28,15 +54,14 @@ class Wave(NamedTuple):
     audio_offset: int = 0  # of the first of them. It is 0 unless one `fmt ` chunk is followed by one `data` chunk
 
     @property
-    def length_s(self) -> float:
-        """As the header says, or else 0."""
-        bytes_per_second = int.from_bytes(self.chunks.get(b"fmt ", b"")[8:12], "little")
-        return self.audio_bytes / bytes_per_second if bytes_per_second else 0.0
+    def format(self) -> SampleFormat:
+        return SampleFormat.parse(self.chunks.get(b"fmt ", b""))
 
     @property
-    def rate_hz(self) -> int:
-        """0 if it is not stated."""
-        return int.from_bytes(self.chunks.get(b"fmt ", b"")[4:8], "little")
+    def length_s(self) -> float:
+        """As the header says, or else 0."""
+        bytes_per_second = self.format.bytes_per_second
+        return self.audio_bytes / bytes_per_second if bytes_per_second else 0.0
 
 
 def is_wave(head: bytes) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from monitor.assemble import Recipe
-from monitor.audio.file import find_audio
+from monitor.audio.finding import find_audio
 from monitor.audio.sequence import FileSequence
 from monitor.audio.timestamps import TimeReader
 from monitor.batch import pieces

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from monitor import assemble
-from monitor.audio.file import find_audio
+from monitor.audio.finding import find_audio
 from monitor.config.schema import Config
 from monitor.core.errors import UsageError
 from monitor.emotion import enrolment, profile

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from monitor.audio import wave
-from monitor.audio.file import audio_below, find_audio
+from monitor.audio.finding import audio_below, find_audio
 from monitor.audio.metadata import stated_full_scales
 from monitor.audio.source import Source, channel_columns
 from monitor.core import private

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from monitor import assemble
 from monitor.alerts.senders import check_hook
-from monitor.audio.file import find_audio
+from monitor.audio.finding import find_audio
 from monitor.audio.live import portaudio
 from monitor.audio.live.source import Connected, Footage
 from monitor.audio.source import Block

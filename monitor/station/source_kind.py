@@ -6,7 +6,7 @@ import stat
 from pathlib import Path
 from typing import Literal
 
-from monitor.audio.file import SUFFIXES
+from monitor.audio.finding import SUFFIXES
 from monitor.audio.live import portaudio
 from monitor.config.fields import BarePath
 from monitor.config.secrets import is_address, looks_like_address

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from monitor import assemble, river, tasks
-from monitor.audio.file import find_audio
+from monitor.audio.finding import find_audio
 from monitor.audio.live import portaudio
 from monitor.audio.live.capture import STALL_S, Capture, Connection
 from monitor.audio.live.open import check_address, open_capture

@@ -13,7 +13,8 @@ from pathlib import Path
 import av
 
 from monitor.audio.decoding import QUICK_PROBE
-from monitor.audio.file import FileSource, find_files
+from monitor.audio.file import FileSource
+from monitor.audio.finding import find_files
 from monitor.audio.live.source import Footage, Sound
 from monitor.core.errors import MonitorError
 from monitor.core.pictures import Picture

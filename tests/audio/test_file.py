@@ -8,7 +8,8 @@ import pytest
 import soundfile
 import soxr
 
-from monitor.audio.file import FileSource, find_audio
+from monitor.audio.file import FileSource
+from monitor.audio.finding import find_audio
 from monitor.core.errors import MonitorError
 from tests.support import detect, mean_pad, noise, samples_of, speech, write
 

@@ -21,7 +21,6 @@ ENCODINGS = {"u8": 1, "s16le": 2, "s24le": 3, "s32le": 4, "f32le": 4, "f64le": 8
 _WAVE_ENCODINGS = {  # by format tag and bits
     (1, 8): "u8", (1, 16): "s16le", (1, 24): "s24le", (1, 32): "s32le", (3, 32): "f32le", (3, 64): "f64le",
 }  # fmt: skip
-_EXTENSIBLE_TAG = 0xFFFE
 _MAX_HEADER_BYTES = 1 << 20
 
 
@@ -72,16 +71,16 @@ class Pipe(Capture):
 
     def _wave_format(self, file: io.FileIO) -> RawFormat:
         """Read the chunks before the audio."""
-        pcm = None
+        stated = wave.SampleFormat.parse(b"")
         while len(header := _read_exactly(file, 8)) == 8:
             name, size = struct.unpack("<4sI", header)
-            if name == b"data" and pcm:
-                return pcm
+            if name == b"data" and (encoding := _WAVE_ENCODINGS.get((stated.encoding, stated.bits))):
+                return RawFormat(stated.rate_hz, stated.channels, encoding)
             if size > _MAX_HEADER_BYTES:
                 break
             content = _read_exactly(file, size + size % 2)
             if name == b"fmt ":
-                pcm = _parse_format(content)
+                stated = wave.SampleFormat.parse(content)
         raise MonitorError(f"{self._subject} is WAV that is damaged or compressed. Send integer or floating-point PCM.")
 
     def _frames(self, file: io.FileIO, pcm: RawFormat, content: bytes) -> Iterator[av.AudioFrame]:
@@ -115,14 +114,3 @@ def _read_exactly(file: io.FileIO, size: int) -> bytes:
     while len(content) < size and (more := file.read(size - len(content))):
         content += more
     return content
-
-
-def _parse_format(chunk: bytes) -> RawFormat | None:
-    """From a WAV's `fmt ` chunk. None if it is damaged, or the audio is compressed."""
-    if len(chunk) < 16:
-        return None
-    tag, channels, rate_hz, _, _, bits = struct.unpack_from("<HHIIHH", chunk)
-    if tag == _EXTENSIBLE_TAG:
-        tag = int.from_bytes(chunk[24:26], "little")
-    encoding = _WAVE_ENCODINGS.get((tag, bits))
-    return RawFormat(rate_hz, channels, encoding) if encoding else None

@@ -8,7 +8,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from monitor.audio.file import FileSource, find_audio, true_seconds
+from monitor.audio.file import FileSource, true_seconds
+from monitor.audio.finding import find_audio
 from monitor.audio.timestamps import TimeReader
 from monitor.bore.arrivals import Arrival, Hints, read_table
 from monitor.bore.training.label_files import LabelFiles, Predecessor

@@ -43,7 +43,7 @@ def main(options: argparse.Namespace) -> int:
         _print_sets()
         return 0
 
-    from monitor.audio.file import find_audio
+    from monitor.audio.finding import find_audio
     from monitor.batch.features import FeatureTable
     from monitor.core.files import atomic_write
     from monitor.core.parallel import Workers
@@ -87,7 +87,7 @@ def _text(
 
 def _check_destination(path: Path | None) -> None:
     """`--out *.wav`, with the name forgotten, must not replace a recording."""
-    from monitor.audio.file import is_audio_name
+    from monitor.audio.finding import is_audio_name
 
     if path and (path.is_dir() or is_audio_name(path.name)):
         raise UsageError(f'--out cannot be "{path}". Give a file such as features.csv.')

@@ -67,7 +67,7 @@ def _with_recordings(
     specs: Sequence[SourceSpec], fail: Callable[[MonitorError], None]
 ) -> list[tuple[SourceSpec, Recordings]]:
     """A source that has none is still a place on the river. That is no failure, unless no source has any."""
-    from monitor.audio.file import find_audio
+    from monitor.audio.finding import find_audio
     from monitor.audio.timestamps import TimeReader
     from monitor.station.recordings import Recordings, dated
 
@@ -100,7 +100,7 @@ def _is_video(spec: SourceSpec) -> bool:
 
 
 def _is_empty(spec: SourceSpec) -> bool:
-    from monitor.audio.file import audio_below
+    from monitor.audio.finding import audio_below
 
     folder = Path(spec.source)
     return folder.is_dir() and not any(audio_below(folder))

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.audio.file import natural
+from monitor.audio.finding import natural
 from monitor.core.arrays import Doubles
 from monitor.core.errors import MonitorError, UsageError
 from monitor.core.pictures import PICTURE_S

@@ -7,7 +7,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from monitor.audio.file import is_searched_folder, natural
+from monitor.audio.finding import is_searched_folder, natural
 from monitor.core.arrays import Doubles
 from monitor.core.errors import MonitorError
 from monitor.emotion.training.corpus.media import Media

@@ -8,7 +8,7 @@ from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from monitor.audio.file import natural
+from monitor.audio.finding import natural
 from monitor.audio.live.folder.catalog import BACKLOG
 from monitor.audio.live.folder.ordering import Arrival, in_order
 from monitor.audio.live.folder.sources import POLL_S, Folder, TrackSource

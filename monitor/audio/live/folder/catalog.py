@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import NamedTuple
 
-from monitor.audio.file import SUFFIXES
+from monitor.audio.finding import SUFFIXES
 from monitor.audio.live.folder.part import SILENT, Part, Stamp
 from monitor.audio.live.folder.probe import DIGEST_LENGTH, Probe
 

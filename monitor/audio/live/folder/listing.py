@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from monitor.audio.file import is_audio_name, is_searched_folder
+from monitor.audio.finding import is_audio_name, is_searched_folder
 from monitor.audio.live.folder.part import Stamp
 
 RECENT_FILES = 64  # those that changed last are looked at in every poll

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from monitor.audio.file import natural
+from monitor.audio.finding import natural
 from monitor.audio.live.folder.part import JOIN_S, Part, extends
 
 UPLOAD_S = 1200.0  # a file that last changed this near to one reading of its date was recorded then

@@ -2,7 +2,6 @@
 
 import hashlib
 import stat
-import struct
 import zlib
 from collections import deque
 from contextlib import suppress
@@ -144,10 +143,10 @@ class Probe:
 
     def _count_last_zeros(self, header: wave.Wave) -> int:
         """A recorder or an upload may give a WAV file its whole size first, and fill it in later."""
-        if len(header.chunks.get(b"fmt ", b"")) < 14:
+        frame_bytes = header.format.frame_bytes
+        if not frame_bytes:
             return 0
-        (frame_bytes,) = struct.unpack_from("<H", header.chunks[b"fmt "], 12)
-        zeros = min(_last_zero_bytes(self._path, self.stamp.size) // max(frame_bytes, 1), self.length)
+        zeros = min(_last_zero_bytes(self._path, self.stamp.size) // frame_bytes, self.length)
         return zeros if zeros >= MIN_UNWRITTEN_S * self.rate_hz else 0
 
 

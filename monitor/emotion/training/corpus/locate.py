@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from monitor.audio.file import natural
+from monitor.audio.finding import natural
 from monitor.core.errors import MonitorError
 from monitor.emotion.training.corpus.media import AUDIO, Media
 from monitor.emotion.training.corpus.words import folded

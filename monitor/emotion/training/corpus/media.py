@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from monitor.audio.file import audio_below, find_audio, is_audio_name
+from monitor.audio.finding import audio_below, find_audio, is_audio_name
 from monitor.audio.segment import length_up_to_s
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PureWindowsPath
 
-from monitor.audio.file import is_searched_folder, natural
+from monitor.audio.finding import is_searched_folder, natural
 from monitor.core.errors import MonitorError, UsageError, suggest
 from monitor.core.tables import TABLE_SUFFIXES, Row, Sheet, Table
 from monitor.emotion.training.corpus.cells import is_number
