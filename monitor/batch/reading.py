@@ -1,5 +1,6 @@
 """One recording through the pipeline, from any of its pieces on."""
 
+import heapq
 import logging
 import threading
 from collections import deque
@@ -14,7 +15,7 @@ from monitor.audio.timeline import JoinedFiles
 from monitor.batch.pieces import Piece
 from monitor.core.clock import Clock
 from monitor.core.errors import MonitorError
-from monitor.core.records import Record
+from monitor.core.records import Record, settled_s
 from monitor.pipeline.levels import Minutes, Scale
 from monitor.pipeline.pictures import PicturePipeline
 from monitor.pipeline.pipeline import Pipeline
@@ -159,7 +160,7 @@ class PieceReader:
         records = list(update.records)
         if self._minutes:
             levels = self._minutes.push(update.seconds, pipeline.clock, flush=update.last)
-            records += map(pipeline.stamp, levels)
+            records = list(heapq.merge(records, map(pipeline.stamp, levels), key=settled_s))
         return Step(self._plan.name, update.position_s, records, last=update.last)
 
 

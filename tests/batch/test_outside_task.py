@@ -81,6 +81,13 @@ def sound():
     return samples
 
 
+def test_levels_stand_among_the_other_records_in_order_of_time(cli, sound):
+    records = cli("analyze", "a.wav", "--task", "clap", "--levels", "--jobs", 1).records()
+    ends_s = [record["end_s"] for record in records if record["type"] in ("clap", "level")]
+    assert len(ends_s) == 2 * len(CLAPS_S) + 5
+    assert ends_s == sorted(ends_s)
+
+
 def test_serial_parallel_and_continuous_runs_agree(cli, sound):
     serial = cli("analyze", "a.wav", "--task", "clap", "--levels", "--jobs", 1)
     assert len(serial.records("clap")) == 2 * len(CLAPS_S)
