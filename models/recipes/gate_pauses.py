@@ -16,7 +16,7 @@ from models.recipes.speech_labels import clip_of, folder_of, labels_of
 from models.recipes.speech_sessions import MARGIN, read_turns
 from monitor.audio.file import read_mono
 from monitor.core.arrays import Floats
-from monitor.simulate import loops, recorder, rooms
+from monitor.simulate import indoor, loops, recorder, rooms
 from monitor.simulate.loops import RATE_HZ, amplitude, at_speed, log_uniform
 
 # The fold of each piece of AMI, in the order of its labels. Pieces that share a speaker share a fold.
@@ -60,7 +60,7 @@ def _room_tone(rng: Generator, household: list[Floats]) -> Floats:
     """Hiss with some small sounds in it, and often a rumble."""
     tone = rooms.hiss(rng, LENGTH)
     floor = loud_power(tone)
-    for sound in (_rustle(rng), rooms.knocks(rng, LENGTH), montage(rng, household, LENGTH)):
+    for sound in (_rustle(rng), indoor.knocks(rng, LENGTH), montage(rng, household, LENGTH)):
         if rng.random() < 0.6:
             in_room = rooms.reverberant(rng, sound)
             tone += in_room * np.sqrt(floor / loud_power(in_room)) * amplitude(rng.uniform(-6, 15))

@@ -21,7 +21,7 @@ from monitor.audio.file import read_mono
 from monitor.core.arrays import Doubles, Floats
 from monitor.emotion.features.inputs import PROFILED, Tables, extract_samples
 from monitor.emotion.training.augment import speech_seconds, speech_steps
-from monitor.simulate import loops, rooms
+from monitor.simulate import indoor, loops, rooms
 from monitor.simulate.loops import RATE_HZ, amplitude, at_speed, log_uniform
 
 LAUGHS = ("Amusement", "laughing")  # classes of EmoGator, and of the household sounds
@@ -146,7 +146,7 @@ def other_sounds(data: Path, fold: int) -> list[Sounds]:
     found.append(sounds_of("sung", "sung", False, [(sound, sound) for sound in sung]))
     found.append(sounds_of("sung", "sung", True, _altered(rng, sung, 900, acoustics)))
 
-    makers = [rooms.music] * 3 + [rooms.knocks] * 2 + [rooms.sweep, rooms.hiss, _drums]
+    makers = [indoor.music] * 3 + [indoor.knocks] * 2 + [indoor.sweep, rooms.hiss, _drums]
     synthetic = [make(rng, 4 * RATE_HZ) for make in makers * 16]
     synthetic += [np.full(3 * RATE_HZ, level, np.float32) for level in (0, 1e-3, 0.3)]
     found.append(sounds_of("synthetic", "synthetic", False, [(sound, sound) for sound in synthetic]))

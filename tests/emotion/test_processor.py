@@ -12,7 +12,7 @@ from monitor import assemble
 from monitor.config.loading import from_table
 from monitor.emotion.features import contours, gestures, voice
 from monitor.emotion.speakers import features, hypotheses, voices
-from monitor.simulate import rooms
+from monitor.simulate import indoor
 from tests.emotion.voices import clip
 from tests.support import bore, detect, mean_pad, noise, speech
 
@@ -74,7 +74,7 @@ def test_speaks_only_around_the_speech():
         lambda: np.full(160_000, 0.3, np.float32),
         lambda: noise(20),
         lambda: np.sin(np.arange(160_000) * 0.1).astype(np.float32),
-        lambda: rooms.knocks(np.random.default_rng(99), 320_000),
+        lambda: indoor.knocks(np.random.default_rng(99), 320_000),
         bore,
     ],
     ids=["silence", "stuck", "noise", "tone", "knocks", "bore"],

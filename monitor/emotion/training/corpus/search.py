@@ -44,7 +44,7 @@ class TableSearch:
         self._data = data
         self._hints = hints
         self._finder = finder
-        self._paths = [data] if data.is_file() else _tables_below(data)
+        self._paths = [data] if data.is_file() else _tables_below(data)  # the shallowest first
         self.refusals: dict[Path, MonitorError] = {}  # why the tables that were opened are not labels
         self._unreadable: dict[Path, MonitorError] = {}
         self.side_tables: list[LabelTable] = []  # which have no labels, but say more of files or of speakers
@@ -52,9 +52,8 @@ class TableSearch:
     def find(self) -> list[LabelTable]:
         """The tables of labels: those at the top of the folder, or one for each recording, or those in a subfolder."""
         top = [path for path in self._paths if self._data in (path, path.parent)]
-        tables = self._lists_of_files(top) or self._of_recordings()
-        if not tables:
-            tables = self._lists_of_files([path for path in self._paths if path not in top])
+        deeper = self._paths[len(top) :]
+        tables = self._lists_of_files(top) or self._of_recordings() or self._lists_of_files(deeper)
         self.side_tables += self._bare_lists()
         for table in tables:
             if error := _missing_column(table.header, table.where(), self._hints):
