@@ -57,6 +57,11 @@ def test_each_library_is_capped():
             assert {specifier.operator for specifier in requirement.specifier} == {">=", "<"}, requirement
 
 
+def test_the_unit_may_open_microphones_and_cameras():
+    unit = (ROOT / "deploy" / "monitor.service").read_text(encoding="utf-8")
+    assert "SupplementaryGroups=audio video" in unit.splitlines()
+
+
 def test_under_the_unit_every_cache_is_in_the_folder_that_systemd_makes():
     pytest.importorskip("huggingface_hub")
     environment = {"PATH": os.environ["PATH"], "HOME": "/nonexistent"}
