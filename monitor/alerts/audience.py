@@ -13,8 +13,8 @@ def audience(hooks: Sequence[Hook], record: Record) -> list[Hook]:
     if not row.housekeeping:
         return [hook for hook in hooks if hook.covers(record["source"])]
     wanting = [hook for hook in hooks if hook.wants(row.name)]
-    keepers = _keepers(wanting)
-    return [hook for hook in wanting if hook in keepers or any(map(hook.covers, record.get("places", ())))]
+    for_operators = _for_operators(wanting)
+    return [hook for hook in wanting if hook in for_operators or any(map(hook.covers, record.get("places", ())))]
 
 
 def witnesses(hooks: Sequence[Hook], failed: str | None) -> list[Hook]:
@@ -25,9 +25,9 @@ def witnesses(hooks: Sequence[Hook], failed: str | None) -> list[Hook]:
     """
     others = [hook for hook in hooks if hook.label != failed]
     asking = [hook for hook in others if hook.wants("hook_failed")]
-    return _keepers(asking or [hook for hook in others if hook.shows_type])
+    return _for_operators(asking or [hook for hook in others if hook.shows_type])
 
 
-def _keepers(hooks: list[Hook]) -> list[Hook]:
+def _for_operators(hooks: list[Hook]) -> list[Hook]:
     """Those who look after the station. A hook for one place's people is spared that, unless it is all there is."""
     return [hook for hook in hooks if hook.on or not hook.chosen] or hooks

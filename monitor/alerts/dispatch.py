@@ -27,7 +27,7 @@ from monitor.store.transactions import Statement
 from monitor.store.writer import DatabaseWriter
 
 CLOSING_S = 5.0  # for the alerts that wait
-GOODBYE_S = 1.0  # and then for the senders
+DISCONNECT_S = 1.0  # and then for the senders
 
 log = logging.getLogger(__name__)
 
@@ -49,8 +49,8 @@ class AlertDispatcher:
         writer: DatabaseWriter,
         status: Callable[[], Statuses],
         publish: Callable[[Record], None],
-        river: Callable[[], RiverView | None] = lambda: None,
-        predictions: Callable[[], Sequence[Prediction]] = tuple,
+        river: Callable[[], RiverView | None],
+        predictions: Callable[[], Sequence[Prediction]],
     ) -> None:
         """`publish` makes a record the station's own, from any thread, and never waits. Nor do the others."""
         self._config = config
@@ -82,7 +82,7 @@ class AlertDispatcher:
         for worker in workers.values():
             self._warn_of_settings(worker.hook)
             worker.sender.start()
-        self._warn_of_unheeded_sources()
+        self._warn_of_uncovered_sources()
         self._unsaved = unsaved.pending(self._config.store.path)
         self.tick()
 
@@ -128,7 +128,7 @@ class AlertDispatcher:
             worker.drain(deadline)
             worker.close()
             worker.sender.stop()
-        deadline = time.monotonic() + GOODBYE_S
+        deadline = time.monotonic() + DISCONNECT_S
         for worker in workers:
             worker.sender.join(deadline - time.monotonic())
 
@@ -215,10 +215,10 @@ class AlertDispatcher:
         }
         return Alert(report | fields, now)
 
-    def _warn_of_unheeded_sources(self) -> None:
-        heeding = [hook for hook in self._config.hooks if hook.wants("source_lost")]
+    def _warn_of_uncovered_sources(self) -> None:
+        told_of_losses = [hook for hook in self._config.hooks if hook.wants("source_lost")]
         for source in self._status():
-            if heeding and not any(hook.covers(source) for hook in heeding):
+            if told_of_losses and not any(hook.covers(source) for hook in told_of_losses):
                 log.warning('No hook is told if "%s" fails. Add one that has no `places` or `sources`.', source)
 
     def _warn_of_settings(self, hook: Hook) -> None:

@@ -4,7 +4,6 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
 from enum import Enum
 
 from monitor.alerts.senders.base import Unavailable
@@ -81,13 +80,9 @@ class OscOutput(Output):
         if target is None:
             return
         try:
-            with closing(target.open()) as connection:
-                for value in values:
-                    connection.sendto(self._sender.packet(value), target.address)
-        except BlockingIOError:
-            pass  # the network is full, and the next values replace these
-        except OSError as error:
-            self._fail(f"{error.strerror}. Check its address and the network")
+            self._sender.send_values(target, values)
+        except Unavailable as error:
+            self._fail(str(error))
 
     def _fail(self, cause: str) -> None:
         if self._has_failed:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from monitor.alerts import clips
+from monitor.alerts.compression import send_compressed
 from monitor.alerts.examples import at_own_place
 from monitor.alerts.senders import sender_for
 from monitor.alerts.senders.base import Message
@@ -41,7 +41,7 @@ def try_hook(hook: Hook, alert: Record) -> tuple[bool, str]:
         if hook.osc:
             outcome = "sent. OSC gives no answer, so check that it arrived"
         if hook.send_clip and sender.carries_clips:
-            clips.send(sender, message, _beeps())
+            send_compressed(sender, message, _beeps())
             outcome += ", and then its clip"
         elif hook.send_clip and not hook.command:
             outcome += ", with no clip: this service takes no attachments"

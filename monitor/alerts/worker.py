@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from monitor.alerts import clips
+from monitor.alerts.compression import send_compressed
 from monitor.alerts.delivery import Delivery
 from monitor.alerts.failures import FailureReporter
 from monitor.alerts.queues import DeliveryQueue
@@ -198,7 +199,7 @@ class DeliveryWorker:
         if delivery.part != "clip":
             self.sender.send(with_text(message))
         elif path := clips.wait_for(self._store.path, record, age_s, clips.FOLLOWING_WAIT_S, self._closing):
-            clips.send(self.sender, message, sharing.samples(path, self._store), delivery.rejections)
+            send_compressed(self.sender, message, sharing.samples(path, self._store), delivery.rejections)
 
     def _note_start(self, delivery: Delivery) -> None:
         delivery.stage = "running"

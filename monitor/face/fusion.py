@@ -46,7 +46,7 @@ class Fusion:
         self._pictures: deque[_Picture] = deque()
         self._windows: deque[Reading] = deque(maxlen=MAX_WINDOWS)
         self._last_window: Reading | None = None  # that the pictures have passed
-        self._heard_s = math.inf  # its end, or else the first picture's start
+        self._sound_end_s = math.inf  # that window's end, or the first picture's start until there is one
 
     def hear(self, readings: Iterable[Reading]) -> None:
         """Take the emotion processor's next readings, those without speech too. They may come early."""
@@ -54,12 +54,12 @@ class Fusion:
 
     def see(self, start_s: float, end_s: float, face: Record | None) -> list[Record]:
         """Take the next picture, with its `face` record if it has one. Returns the records that are now finished."""
-        self._heard_s = min(self._heard_s, start_s)
+        self._sound_end_s = min(self._sound_end_s, start_s)
         self._pictures.append(_Picture(start_s, end_s, face))
         records = []
         while self._pictures:
             window = self._window_of(self._pictures[0])
-            if window is None and end_s - self._heard_s <= MAX_WAIT_S:
+            if window is None and end_s - self._sound_end_s <= MAX_WAIT_S:
                 break
             records += self._fuse(self._pictures.popleft(), window)
         return records
@@ -70,15 +70,15 @@ class Fusion:
         while self._pictures:
             picture = self._pictures.popleft()
             records += self._fuse(picture, self._window_of(picture) or self._last_window)
-        self._heard_s = math.inf
+        self._sound_end_s = math.inf
         return records
 
     def _window_of(self, picture: _Picture) -> Reading | None:
         """None if it has not come, or is the first after a loss of sound, for which live pictures cannot wait."""
         while self._windows and self._windows[0].end_s < picture.end_s:
             self._last_window = self._windows.popleft()
-            self._heard_s = self._last_window.end_s
-        if self._windows and self._windows[0].end_s - self._heard_s <= MAX_WAIT_S:
+            self._sound_end_s = self._last_window.end_s
+        if self._windows and self._windows[0].end_s - self._sound_end_s <= MAX_WAIT_S:
             return self._windows[0]
         return None
 

@@ -47,7 +47,7 @@ class _Track(NamedTuple):
         return recent[-1] if recent else None
 
     @property
-    def words(self) -> str:
+    def status(self) -> str:
         """What it has now."""
         now = self.now
         if self.view.health.is_lost:
@@ -87,7 +87,7 @@ class FacePanels(Panels):
         gauges = partial(draw_gauges, track.measures, track.now, track.history())
         present = Layout(ratio=11)
         present.split_row(
-            Layout(framed(track.words, gauges)),
+            Layout(framed(track.status, gauges)),
             Layout(framed(PLANE_TITLE, partial(_draw_plane, track))),
         )
         if view.health.is_lost:
@@ -107,14 +107,14 @@ class FacePanels(Panels):
 
 def _draw_plane(track: _Track, canvas: Canvas) -> None:
     looks: dict[str, Look] = _FUSED_LOOKS if track.view.source.has_sound else _FACE_LOOKS
-    own, *parts = looks
+    own, *parts = looks  # the source's own track, and then what it was fused from
     plane = Plane(canvas, looks)
     now = track.now
     if not track.view.health.is_lost:
         for record in track.recent(TRAIL_S):
             plane.mark(record, looks[own].trail, f"dim {looks[own].colour}")
     if now is None:
-        canvas.centre(canvas.height // 4, f" {track.words} ", "italic")
+        canvas.centre(canvas.height // 4, f" {track.status} ", "italic")
         return
     for part in parts:
         if part in now:

@@ -20,7 +20,7 @@ class Reading(NamedTuple):
     end_s: float
     in_view: bool
     face: Record | None
-    fused: Sequence[Record]  # those that were finished at this picture. They tell of earlier ones
+    fused: Sequence[Record]  # the records of earlier pictures, whose sound has come with this one
 
     @classmethod
     def of(cls, end_s: float, face: Record | None, fused: Sequence[Record] = ()) -> "Reading":
@@ -37,9 +37,12 @@ def _scores(record: Record) -> str:
     return ", ".join(f"{name[0].upper()} {record[name]:+.2f}" for name in known)
 
 
+def _origin(record: Record) -> str:
+    return MADE_FROM[record["made_from"]] if "made_from" in record else "face"
+
+
 def _sentence(record: Record) -> str:
-    origin = MADE_FROM[record["made_from"]] if "made_from" in record else "face"
-    return f"{origin.capitalize()}: {_scores(record)}"
+    return f"{_origin(record).capitalize()}: {_scores(record)}"
 
 
 def _label(record: Record) -> Label:
@@ -47,8 +50,8 @@ def _label(record: Record) -> Label:
 
 
 def _held(record: Record) -> str:
-    origin = MADE_FROM[record["made_from"]] if "made_from" in record else "face"
-    return f"{record['rule']}: held for {record['alert_s'] - record['start_s']:.0f} s ({origin}: {_scores(record)})"
+    held_s = record["alert_s"] - record["start_s"]
+    return f"{record['rule']}: held for {held_s:.0f} s ({_origin(record)}: {_scores(record)})"
 
 
 RECORD_TYPES = (

@@ -58,7 +58,7 @@ class Clips(Output):
     wants_audio = True
     tick_s = 600.0
 
-    def __init__(self, settings: Store, publish: Callable[[Record], None] | None = None) -> None:
+    def __init__(self, settings: Store, publish: Callable[[Record], None]) -> None:
         """`publish` gets a `store_failed` record when sound is lost."""
         self._settings = settings
         self._publish = publish
@@ -149,11 +149,11 @@ class Clips(Output):
         if clip is None:
             return
         full_s = clip.from_s + LONGEST_S
-        heard_s = min(timeline.history.end_s, full_s)
-        if heard_s <= clip.saved_s:
+        end_s = min(timeline.history.end_s, full_s)
+        if end_s <= clip.saved_s:
             return
         if timeline.update.position_s >= full_s or time.monotonic() - clip.saved_at >= REWRITE_S:
-            self._keep(timeline, clip, heard_s, is_final=False)
+            self._keep(timeline, clip, end_s, is_final=False)
 
     def _keep(
         self, timeline: _Timeline, clip: _OpenClip, to_s: float, *, is_final: bool, redates: bool = False
@@ -218,8 +218,7 @@ class Clips(Output):
             return
         self._told[trouble] = now
         log.warning("%s", reason)
-        if self._publish:
-            self._publish({"type": "store_failed", "reason": reason})
+        self._publish({"type": "store_failed", "reason": reason})
 
 
 def _is_over(opening: Record, update: Update) -> bool:

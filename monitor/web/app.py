@@ -22,7 +22,7 @@ from monitor.web.archive import Archive
 from monitor.web.downloads import Downloads
 from monitor.web.events import Events
 from monitor.web.guard import Guard
-from monitor.web.heavy import Heavy
+from monitor.web.jobs import JobQueue
 from monitor.web.live import Live
 from monitor.web.logins import Logins
 from monitor.web.replies import Refusal, reply
@@ -43,9 +43,9 @@ def application(live: Live, logins: Logins, configs: Mapping[str, Config]) -> AS
     guard = Guard(live.config.web, logins)
     streams = Streams(live)
     archive = Archive(live)
-    heavy = Heavy()
-    events = Events(live, archive, heavy)
-    sounds = Sounds(archive, live.config.store, heavy)
+    jobs = JobQueue()
+    events = Events(live, archive, jobs)
+    sounds = Sounds(archive, live.config.store, jobs)
     downloads = Downloads(live, archive)
     upkeep = Upkeep(live, configs)
 

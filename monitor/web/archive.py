@@ -14,7 +14,7 @@ from monitor.core.errors import UsageError, suggest
 from monitor.core.records import Record, type_of
 from monitor.store import clipfiles, database, events, pages, queries
 from monitor.store.events import Query
-from monitor.web import keeping
+from monitor.web import privacy
 from monitor.web.alerts import acknowledgement_id
 from monitor.web.encoding import worded
 from monitor.web.live import Live
@@ -71,7 +71,7 @@ class Archive:
         sources = [name for name in parameters.getlist("source") if name]
         query = queries.between(since, until, self._live.clock.zone, prefix="")
         query = queries.of_types(query, types, verdict or None, prefix="")
-        return replace(query, sources=sources, without_types=keeping.unkept_types(self._settings))
+        return replace(query, sources=sources, without_types=privacy.unkept_types(self._settings))
 
     def page(self, parameters: QueryParams) -> Record:
         query = self.query(parameters)
@@ -88,7 +88,7 @@ class Archive:
     def find(self, event: str) -> Record | None:
         with self.opened() as connection:
             row = pages.row_of(connection, event)
-            if row is None or row["type"] in keeping.unkept_types(self._settings):
+            if row is None or row["type"] in privacy.unkept_types(self._settings):
                 return None
             return self._described(connection, row, [event] if clipfiles.find(self.folder, event) else [])
 
@@ -112,7 +112,7 @@ class Archive:
             "note": row["note"] or None,
             "reviewable": type_of(record).event is not None,
             "acknowledged": self._live.acknowledged(row["id"]) or _acknowledged(connection, row["id"]),
-            "clip": row["id"] in with_clips and row["type"] not in keeping.silent_types(self._settings),
+            "clip": row["id"] in with_clips and row["type"] not in privacy.types_without_clips(self._settings),
         }
 
 

@@ -17,9 +17,9 @@ from monitor.core.records import Record
 from monitor.outputs import writers
 from monitor.outputs.export import export
 from monitor.store.events import Query
-from monitor.web import keeping
+from monitor.web import privacy
 from monitor.web.archive import Archive
-from monitor.web.heavy import Heavy
+from monitor.web.jobs import JobQueue
 from monitor.web.live import Live
 from monitor.web.replies import Refusal
 
@@ -35,7 +35,7 @@ class Downloads:
     def __init__(self, live: Live, archive: Archive) -> None:
         self._live = live
         self._archive = archive
-        self._heavy = Heavy()  # of its own, so that nobody who wants to hear an alert waits for a report
+        self._jobs = JobQueue()  # of its own, so that nobody who wants to hear an alert waits for a report
 
     async def csv(self, request: Request) -> Response:
         return await self._download(request, self._write_csv, "events", "csv")
@@ -47,7 +47,7 @@ class Downloads:
 
     async def _download(self, request: Request, write: Write, title: str, kind: str) -> Response:
         query = self._archive.query(request.query_params)
-        file = await self._heavy.run(lambda: self._written(write, query))
+        file = await self._jobs.run(lambda: self._written(write, query))
         name = f"{title}-{self._live.clock.local(time.time()):%Y-%m-%d}.{kind}"
         headers = {"Content-Disposition": f'attachment; filename="{name}"', "Content-Length": str(file.tell())}
         return StreamingResponse(_chunks(file), headers=headers, media_type=f"text/{kind}")
@@ -75,7 +75,7 @@ class Downloads:
         from monitor.station.predictions import timetable_of
 
         config = self._live.config
-        hidden = [*query.without_types, *keeping.silent_types(config.store)]
+        hidden = [*query.without_types, *privacy.types_without_clips(config.store)]
         query = replace(query, types=(), verdict=None, without_types=hidden)
         try:
             plan = Plan.of(config, timetable_of(config))

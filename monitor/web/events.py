@@ -13,7 +13,7 @@ from monitor.core.records import ACKNOWLEDGED, Record, type_of
 from monitor.store import clipfiles, missed, queries, reviews
 from monitor.web import sound
 from monitor.web.archive import Archive, event_named, no_such_event
-from monitor.web.heavy import Heavy
+from monitor.web.jobs import JobQueue
 from monitor.web.live import Live
 from monitor.web.replies import optional_text, read_object, reply, required_text
 
@@ -24,10 +24,10 @@ MAX_NOTE = 2000
 class Events:
     """Starlette runs the routes that are not `async` on other threads."""
 
-    def __init__(self, live: Live, archive: Archive, heavy: Heavy) -> None:
+    def __init__(self, live: Live, archive: Archive, jobs: JobQueue) -> None:
         self._live = live
         self._archive = archive
-        self._heavy = heavy
+        self._jobs = jobs
 
     def page(self, request: Request) -> Response:
         return reply(self._archive.page(request.query_params))
@@ -50,7 +50,7 @@ class Events:
         source = self._source_named(optional_text(body, "source", 1000) or "")
         note = optional_text(body, "note", MAX_NOTE)
         try:
-            added = await self._heavy.run(lambda: missed.add(store, source, posix, None, note))
+            added = await self._jobs.run(lambda: missed.add(store, source, posix, None, note))
         except missed.Reported:
             minutes = missed.SAME_S / 60
             raise UsageError(f"One is listed within {minutes:g} minutes of that. Mark that one instead.") from None

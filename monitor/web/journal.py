@@ -64,7 +64,7 @@ class Journal:
             kinds.append(self._unkept)
         if place[0] > self.run:  # of a run that stored nothing, by a clock that has gone back since
             place = (self.run, 0)
-        newest_first = [takewhile(lambda entry: entry[:2] > place, reversed(kind)) for kind in kinds]
+        newest_first = [takewhile(lambda entry: (entry.run, entry.number) > place, reversed(kind)) for kind in kinds]
         return list(heapq.merge(*newest_first, reverse=True))[::-1]
 
     def message(self, entry: Entry) -> bytes:

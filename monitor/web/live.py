@@ -16,7 +16,7 @@ from monitor.outputs.river_view import RiverView
 from monitor.pipeline.update import Update
 from monitor.station.station import Station
 from monitor.store import database, feed
-from monitor.web import alerts, keeping
+from monitor.web import alerts, privacy
 from monitor.web.display import SourceDisplay
 from monitor.web.encoding import named_event, plain, worded
 from monitor.web.journal import Journal
@@ -50,12 +50,12 @@ class Live(Output):
         self._status_due = 0.0  # this and the next two are by the monotonic clock
         self._comment_due = 0.0
         self._save_due = 0.0
-        self._gist: object = None  # of the last status that was sent
+        self._sent_states: object = None  # the sources' health and phases in the last status that was sent
         self._has_failed = False
-        unkept = keeping.unkept_types(config.store)
+        unkept = privacy.unkept_types(config.store)
         self._journal = Journal(unkept, _stored_entries(config) if station.storage else ())
         self.follow(station, note)
-        with self._harmless():
+        with self._locked_without_raising():
             for entry in self._journal.events:
                 self._alerts.take(entry.record, entry.time)
 
@@ -72,19 +72,19 @@ class Live(Output):
         store = self.config.store
         sources = {}
         for source in station.sources:
-            readings = keeping.keeps_readings(store, source.task)
+            readings = privacy.keeps_readings(store, source.task)
             sound = store.keeps_audio(source.task)
             sources[source.name] = SourceDisplay(source, keeps_readings=readings, keeps_sound=sound)
         with self._lock:
             self.station = station
             self._note = note
             self._sources = sources
-            self._alerts = alerts.Alerts(keeping.unkept_types(store), self.clock)
+            self._alerts = alerts.Alerts(privacy.unkept_types(store), self.clock)
             self._show(self._opening())
         station.subscribe(self)
 
     def write(self, update: Update) -> None:
-        with self._harmless():
+        with self._locked_without_raising():
             now = time.time()
             for record in update.repeats:
                 self._alerts.take(_identified(update, record), now)
@@ -96,7 +96,7 @@ class Live(Output):
                 self._sources[update.source.name].take(update)
 
     def tick(self) -> None:
-        with self._harmless():
+        with self._locked_without_raising():
             self._show(self._frames() + self._status_if_due())
             now = time.monotonic()
             if now >= self._comment_due:
@@ -107,7 +107,7 @@ class Live(Output):
                 self._save()
 
     def close(self) -> None:
-        with self._harmless():
+        with self._locked_without_raising():
             self._show(self._frames() + self._status_if_due(is_forced=True))
             self._save()
 
@@ -185,7 +185,7 @@ class Live(Output):
         return first
 
     @contextmanager
-    def _harmless(self) -> Iterator[None]:
+    def _locked_without_raising(self) -> Iterator[None]:
         """An output's error would stop the station, and the console must never do that."""
         try:
             with self._lock:
@@ -227,10 +227,10 @@ class Live(Output):
         if not self._displays:
             return b""
         healths = [(status.health.state, status.open_event) for status in self.station.status().values()]
-        gist = (healths, [_words_of(source.reading) for source in self._sources.values()])
-        if not is_forced and gist == self._gist and time.monotonic() < self._status_due:
+        states = (healths, [_text_fields(source.reading) for source in self._sources.values()])
+        if not is_forced and states == self._sent_states and time.monotonic() < self._status_due:
             return b""
-        self._gist = gist
+        self._sent_states = states
         self._status_due = time.monotonic() + STATUS_S
         return named_event("status", self.status())
 
@@ -250,7 +250,7 @@ def _send(viewers: set[Viewer], message: bytes) -> None:
     wake(viewers)
 
 
-def _words_of(reading: object) -> list[str]:
+def _text_fields(reading: object) -> list[str]:
     """Those of its fields that are text, such as a phase."""
     if not isinstance(reading, dict):
         return []

@@ -41,10 +41,8 @@ def heard_elsewhere(view: RiverView, clock: Clock, own_sources: Collection[str])
         if alert and place.station and place.name.casefold() not in own:
             where = {"source": place.name, "place": place.name, "station": place.station}
             ids = {"id": f"{alert.id}-{ALERT}", "event": alert.id}
-            yield (
-                {"type": ALERT, **where, "time": _time(alert.time, corrected), "score": alert.score, **ids},
-                alert.time,
-            )
+            record = {"type": ALERT, **where, "time": _time(alert.time, corrected), "score": alert.score, **ids}
+            yield record, alert.time
 
 
 def next_predicted(predictions: Iterable[Prediction], clock: Clock, now: float) -> list[Record]:

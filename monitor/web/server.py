@@ -79,7 +79,8 @@ def listen(settings: Web) -> socket.socket:
             f"Cannot serve the console on {settings.host}:{settings.port}: {cause}. Choose another with --web."
         ) from None
     if hasattr(socket, "TCP_USER_TIMEOUT"):  # a phone that leaves the network closes nothing
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, round(3000 * IDLE_S))
+        timeout_ms = round(1000 * 3 * IDLE_S)
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, timeout_ms)
     return listener
 
 

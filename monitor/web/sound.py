@@ -14,7 +14,7 @@ from monitor.config.schema import Store
 from monitor.core.records import Record
 from monitor.store import clipfiles, sharing
 from monitor.web.archive import Archive, event_named
-from monitor.web.heavy import Heavy
+from monitor.web.jobs import JobQueue
 
 CACHED = 6  # clips. A long one's sound is 2 MB
 BIT_RATE = 32_000
@@ -34,20 +34,20 @@ def describe(clip: Path, settings: Store) -> Record:
 class Sounds:
     """Both are made from the scrambled sound, once for each version of a clip: an open event's clip grows."""
 
-    def __init__(self, archive: Archive, settings: Store, heavy: Heavy) -> None:
+    def __init__(self, archive: Archive, settings: Store, jobs: JobQueue) -> None:
         self._archive = archive
         self._settings = settings
-        self._heavy = heavy
+        self._jobs = jobs
         self._picture = lru_cache(CACHED)(self._draw)
         self._mp3 = lru_cache(CACHED)(self._encode)
 
     async def picture(self, request: Request) -> Response:
         clip, version = await run_in_threadpool(self._clip, request)
-        return Response(await self._heavy.run(lambda: self._picture(clip, version)), media_type="image/png")
+        return Response(await self._jobs.run(lambda: self._picture(clip, version)), media_type="image/png")
 
     async def audio(self, request: Request) -> Response:
         clip, version = await run_in_threadpool(self._clip, request)
-        mp3 = await self._heavy.run(lambda: self._mp3(clip, version))
+        mp3 = await self._jobs.run(lambda: self._mp3(clip, version))
         tag = f'"{version:x}"'
         is_same_version = request.headers.get("if-range", tag) == tag
         response = _part_of(mp3, request.headers.get("range", "") if is_same_version else "")

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from monitor.alerts import clips, dispatch, outbox, worker
+from monitor.alerts import compression, dispatch, outbox, worker
 from monitor.alerts.senders.base import Denied, Refused, TooLarge, Unavailable
 from monitor.alerts.wording import in_words
 from monitor.core.errors import MonitorError
@@ -287,11 +287,11 @@ def test_a_clip_that_never_fits_is_given_up(station):
     assert "the clip of bore_alert" in rig.published[0]["reason"]
 
 
-@pytest.mark.parametrize("max_bytes", [clips.MIN_BYTES, 11_000, 21_000, 41_000, 61_000, 81_000])
+@pytest.mark.parametrize("max_bytes", [compression.MIN_BYTES, 11_000, 21_000, 41_000, 61_000, 81_000])
 def test_a_clip_is_compressed_to_fit_and_keeps_its_loudest_part(max_bytes):
     samples = NOISE / 50
     samples[14 * 16000 : 16 * 16000] *= 100
-    mp3 = clips.compress(samples, max_bytes)
+    mp3 = compression.compress(samples, max_bytes)
     assert 0.85 * max_bytes < len(mp3) <= max_bytes
     decoded, _ = soundfile.read(io.BytesIO(mp3))
     assert np.abs(decoded).max() > 0.1

@@ -195,7 +195,7 @@ def test_history_beside_live_audio_is_kept_apart_and_gives_way():
 
 
 def test_a_timeline_that_has_ended_is_freed(monkeypatch):
-    clips = Clips(Store())
+    clips = Clips(Store(), publish=[].append)
     audio = {}
     for name in ("ended", "silent"):
         (update,) = updates(0, 10, timeline=name)

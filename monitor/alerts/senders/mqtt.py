@@ -25,7 +25,7 @@ from monitor.core.records import type_of
 from monitor.outputs.status import Statuses
 
 RECONNECT_S = 3.0
-GOODBYE_S = 0.5
+DISCONNECT_S = 0.5
 
 log = logging.getLogger(__name__)
 
@@ -91,7 +91,7 @@ class MqttSender(Sender):
         try:
             yield connection
         finally:
-            connection.close(GOODBYE_S)
+            connection.close(DISCONNECT_S)
 
     def _connect(self) -> broker.Connection:
         """The station's connection. Its client id is always the same, so the broker ends an old one as it begins."""
@@ -130,7 +130,7 @@ class MqttSender(Sender):
                     self._retain(connection, topic, payload)
                     shown[topic] = payload
             if is_last:
-                connection.close(GOODBYE_S)
+                connection.close(DISCONNECT_S)
             else:
                 self._wake.wait(RECONNECT_S)
 

@@ -2,8 +2,7 @@
 
 import re
 import socket
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from pythonosc.osc_message_builder import OscMessageBuilder
@@ -28,13 +27,6 @@ class Target(NamedTuple):
 
     family: socket.AddressFamily
     address: tuple[Any, ...]
-
-    def open(self) -> socket.socket:
-        """A socket that never waits, and may broadcast. It may raise `OSError`."""
-        connection = socket.socket(self.family, socket.SOCK_DGRAM)
-        connection.setblocking(False)
-        connection.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
-        return connection
 
 
 class OscSender(Sender):
@@ -71,11 +63,18 @@ class OscSender(Sender):
         return builder.build().dgram
 
     def send(self, message: Message) -> None:
-        target = self.look_up()
+        self.send_values(self.look_up(), values_of(message.record))
+
+    def send_values(self, target: Target, values: Iterable[Value]) -> None:
+        """Send a packet for each value, without waiting. Raises `Unavailable` if the system refuses."""
         try:
-            with closing(target.open()) as connection:
-                for value in values_of(message.record):
+            with socket.socket(target.family, socket.SOCK_DGRAM) as connection:
+                connection.setblocking(False)
+                connection.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
+                for value in values:
                     connection.sendto(self.packet(value), target.address)
+        except BlockingIOError:
+            pass  # the network is full, and the next values replace these
         except OSError as error:
             raise Unavailable(f"{error.strerror}. Check its address and the network") from None
 

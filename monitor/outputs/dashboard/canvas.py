@@ -32,7 +32,9 @@ class Canvas:
         for character in text:
             size = cell_len(character)
             if 0 <= y < self.height and 0 <= x <= self.width - size and size:
-                self.cells[y][x : x + size] = [(character, style), ("", style)][:size]
+                self.cells[y][x] = (character, style)
+                if size == 2:  # a wide character covers the next cell too
+                    self.cells[y][x + 1] = ("", style)
             x += size
 
     def centre(self, y: int, text: str, style: str = "none") -> None:

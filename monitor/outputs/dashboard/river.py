@@ -31,10 +31,10 @@ _FLOOD = "bold #ffb000"
 _DUE = "bold bright_white on #c81414"
 
 
-def height_of(view: RiverView, width: int, most: int) -> int:
-    """The rows that its panel needs. It takes no more than `most`, unless one line of places does."""
+def height_of(view: RiverView, width: int, max_rows: int) -> int:
+    """The rows that its panel needs. It takes no more than `max_rows`, unless one line of places does."""
     bands = math.ceil(len(view.places) / _places_across(width - FRAME))
-    return FRAME + BAND_HEIGHT * max(min(bands, (most - FRAME) // BAND_HEIGHT), 1)
+    return FRAME + BAND_HEIGHT * max(min(bands, (max_rows - FRAME) // BAND_HEIGHT), 1)
 
 
 def panel(view: RiverView, now: float, clock: Clock) -> Panel:
@@ -88,8 +88,10 @@ def _shown(view: RiverView, room: int) -> range:
     places = view.places
     awaiting = [number for number, place in enumerate(places) if place.forecasts]
     troubled = [number for number, place in enumerate(places) if place.hearing in ("deaf", "unknown")]
-    first = (awaiting or troubled or [0])[0]
-    first = max(min(first - min(1, room - 1), len(places) - room), 0)
+    first = min(awaiting or troubled, default=0)
+    if room > 1:
+        first -= 1  # the place before it too
+    first = max(min(first, len(places) - room), 0)
     return range(first, min(first + room, len(places)))
 
 

@@ -53,7 +53,8 @@ class Dashboard(Output):
         self._note = ""
         self._on_quit: Callable[[], None] = lambda: None
         self._river: Callable[[], RiverView | None] = lambda: None
-        self._river_seen = (0.0, 0.0)  # when its latest view was made, and when that was first seen, monotonically
+        self._river_made = 0.0  # the POSIX time of its latest view
+        self._river_seen_at = 0.0  # when that view was first drawn, by the monotonic clock
 
     def show(
         self,
@@ -155,9 +156,10 @@ class Dashboard(Output):
 
     def _river_time(self, view: RiverView) -> float:
         """Now, by the river's clock. Countdowns go on even if the view is no longer renewed."""
-        if self._river_seen[0] != view.made:
-            self._river_seen = (view.made, time.monotonic())
-        return view.made + time.monotonic() - self._river_seen[1]
+        if self._river_made != view.made:
+            self._river_made = view.made
+            self._river_seen_at = time.monotonic()
+        return view.made + time.monotonic() - self._river_seen_at
 
     def _awaited(self, view: RiverView) -> str:
         """For the banner of the source that is shown, which must not look quiet while a bore is on its way there."""

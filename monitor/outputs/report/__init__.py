@@ -43,18 +43,18 @@ def page(
     whole: bool = False,
 ) -> Iterator[str]:
     """A piece at a time. Unless it is to be `whole`, it leaves out the older clips and rows, and stays small."""
-    hidden = query.without_types
     is_up_to_now = math.isinf(query.until)
     unlisted = [row.name for row in all_types() if row.frequent or row.notice]
-    query = replace(_bounded(connection, query, plan), without_types=[*query.without_types, *unlisted])
+    with_scores = _bounded(connection, query, plan)
+    query = replace(with_scores, without_types=[*query.without_types, *unlisted])
     river = river_survey(connection, store, query, plan)
     false_alarms = {visit.sighting.id for visit in river.false_alarms if visit.sighting} if river else set()
     found = list(events.events(connection, store.path, query, clock))
-    judged = [record | {"verdict": "wrong"} if record["id"] in false_alarms else record for record in found]
+    with_verdicts = [record | {"verdict": "wrong"} if record["id"] in false_alarms else record for record in found]
     newest_first = found[::-1]
-    heard = [record for record in newest_first if _is_sound(record)]
+    audible = [record for record in newest_first if _is_sound(record)]
     others = [record for record in newest_first if not _is_sound(record)]
-    shown, listed = _shown_and_listed(heard, false_alarms, store, whole)
+    shown, listed = _shown_and_listed(audible, false_alarms, store, whole)
     template = _environment(clock).get_template("page.html")
     return template.generate(
         station=station,
@@ -62,10 +62,10 @@ def page(
         stopped=is_up_to_now and time.time() - query.until > SILENT_S,
         since=clock.local(query.since),
         until=clock.local(query.until),
-        totals=_totals(judged),
-        sources=sources.summarise(connection, query, clock, judged),
-        speakers=speakers.summarise(connection, store.path, replace(query, without_types=hidden), clock),
-        tracks=tracks.summarise(connection, replace(query, without_types=hidden), clock),
+        totals=_totals(with_verdicts),
+        sources=sources.summarise(connection, query, clock, with_verdicts),
+        speakers=speakers.summarise(connection, store.path, with_scores, clock),
+        tracks=tracks.summarise(connection, with_scores, clock),
         sounds=shown,
         listed=listed,
         is_abridged=not whole and sounds.is_abridged(shown, listed),
@@ -99,15 +99,15 @@ def _river_parts(river: Survey | None, clock: Clock, whole: bool) -> dict[str, A
 
 
 def _shown_and_listed(
-    heard: list[Record], false_alarms: set[str], store: Store, whole: bool
+    audible: list[Record], false_alarms: set[str], store: Store, whole: bool
 ) -> tuple[Iterable[Record], list[Record]]:
     """The events that are shown with their sound, and those that get only a row. Each has the newest first."""
     if whole:
-        return sounds.with_sounds(heard, store), []
-    chosen = sounds.illustrated(heard, false_alarms)
+        return sounds.with_sounds(audible, store), []
+    chosen = sounds.illustrated(audible, false_alarms)
     by_id = {event["id"]: event for event in sounds.with_sounds(chosen, store, sounds.PLAYERS_BYTES)}
-    shown = [by_id[event["id"]] for event in heard if event["id"] in by_id]
-    return shown, [event for event in heard if event["id"] not in by_id]
+    shown = [by_id[event["id"]] for event in audible if event["id"] in by_id]
+    return shown, [event for event in audible if event["id"] not in by_id]
 
 
 def _environment(clock: Clock) -> jinja2.Environment:

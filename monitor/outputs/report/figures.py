@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from monitor.core.arrays import Doubles, Floats
 from monitor.core.clock import Clock
 from monitor.dsp.frames import DB, FrameStream, FrontEnd
+from monitor.outputs.plots import render
 from monitor.store.clipfiles import RATE_HZ
 from monitor.store.summaries import LevelTable
 
@@ -21,6 +22,7 @@ POINTS = 1000  # of a line of levels
 COLUMNS = 600  # of a spectrogram
 SCORE_BINS = 400  # of a timeline of scores
 RANGE_DB = 50
+DPI = 110
 DAY_S = 86400  # Matplotlib counts days from 1970
 FALSE_ALARM = "false alarm"
 COLOURS = {"LAFmax": "#e0a030", "LAeq": "#0f6f80", "L90": "#9aa"}
@@ -65,9 +67,7 @@ def levels(
     time_axis(axes, since, until, clock)
     axes.set_ylabel(unit)
     figure.legend(loc="outside upper right", ncols=len(lines) + len(marks), frameon=False)
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=110)
-    return picture.getvalue()
+    return render(figure, "png", dpi=DPI)
 
 
 def scores(times: Doubles, lines: Mapping[str, Doubles], since: float, until: float, clock: Clock) -> bytes:
@@ -79,9 +79,7 @@ def scores(times: Doubles, lines: Mapping[str, Doubles], since: float, until: fl
     axes.set(ylim=(-1, 1), yticks=(-1, 0, 1))
     time_axis(axes, since, until, clock)
     figure.legend(loc="outside right upper", frameon=False)
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=110)
-    return picture.getvalue()
+    return render(figure, "png", dpi=DPI)
 
 
 def time_axis(axes: Axes, since: float, until: float, clock: Clock) -> None:

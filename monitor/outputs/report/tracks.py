@@ -29,8 +29,6 @@ class TrackSummary:
 
 def summarise(connection: sqlite3.Connection, query: Query, clock: Clock) -> list[TrackSummary]:
     measures = {row.name: row.measures for row in all_types() if row.measures}
-    if not measures:
-        return []
     summaries = []
     for span in scores.spans(connection, replace(query, types=list(measures))):
         step_s = max((span.last - span.first) / figures.SCORE_BINS, MIN_STEP_S)

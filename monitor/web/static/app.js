@@ -4,7 +4,7 @@ import { byId } from "./core/dom.js";
 import { addIcons } from "./core/icons.js";
 import { loadWords, say } from "./core/words.js";
 import { EventsPage } from "./events/page.js";
-import { FacesPage } from "./faces/page.js";
+import { facesPage } from "./faces/page.js";
 import { NowPage } from "./now/page.js";
 import { drawAlarm, startAlarm } from "./shell/alarm.js";
 import { drawHeader } from "./shell/header.js";
@@ -12,7 +12,7 @@ import { drawLogin, startLogin } from "./shell/login.js";
 import { Router } from "./shell/router.js";
 import { startSettings } from "./shell/settings.js";
 import { startSound } from "./shell/sound.js";
-import { SpeechPage } from "./speech/page.js";
+import { speechPage } from "./speech/page.js";
 import { station } from "./station/station.js";
 import { StationPage } from "./upkeep/page.js";
 
@@ -20,8 +20,8 @@ await loadWords();
 
 const router = new Router({
   now: new NowPage(),
-  speech: new SpeechPage(),
-  faces: new FacesPage(),
+  speech: speechPage(),
+  faces: facesPage(),
   events: new EventsPage(),
   station: new StationPage(),
 });
@@ -60,7 +60,7 @@ function closeDialogOf(event) {
 }
 
 byId("unloaded").remove();
-addIcons(document);
+addIcons();
 router.start();
 startSound();
 startAlarm();

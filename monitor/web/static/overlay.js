@@ -9,7 +9,7 @@ import { expression } from "./faces/expression.js";
 import { tracksOf } from "./faces/tracks.js";
 import { speakersOf } from "./speech/conversation.js";
 import { voices } from "./speech/voices.js";
-import { concerns } from "./station/situation.js";
+import { concerns, headingOf } from "./station/situation.js";
 import { station } from "./station/station.js";
 
 const MAX_CARDS = 3;
@@ -64,8 +64,7 @@ function notices() {
   if (gravest.name === "no_bore_source") {
     return notice("warning", "warning", say("overlay.empty"), settings.get("source"));
   }
-  const title = [gravest.title, gravest.where].filter(Boolean).join(" · ");
-  return notice(gravest.tone, gravest.icon, title, gravest.advice);
+  return notice(gravest.tone, gravest.icon, headingOf(gravest), gravest.advice);
 }
 
 // An audience cannot tell old values from new, so a lost station leaves only its notice.

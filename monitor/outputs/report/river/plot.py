@@ -1,8 +1,6 @@
 """The river's time-distance plots. They are SVG, so that the browser sets the places' names, in whatever script."""
 
-import io
 import math
-import warnings
 from itertools import groupby
 
 import matplotlib
@@ -13,6 +11,7 @@ from matplotlib.figure import Figure
 
 from monitor.core.clock import Clock
 from monitor.core.printable import printable
+from monitor.outputs.plots import render
 from monitor.outputs.report import figures
 from monitor.outputs.report.figures import DAY_S
 from monitor.outputs.report.river.survey import PlaceRecord, Survey, TideRecord, Visit
@@ -113,8 +112,5 @@ def _figure(survey: Survey) -> tuple[Figure, Axes]:
 
 def _as_svg(figure: Figure) -> bytes:
     figure.legend(loc="upper right", ncols=5, frameon=False)
-    picture = io.BytesIO()
-    with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(picture, format="svg", metadata={"Date": None, "Creator": None})
-    return picture.getvalue()
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        return render(figure, "svg", metadata={"Date": None, "Creator": None})

@@ -38,13 +38,13 @@ export function icon(name) {
   return svg("svg.icon", { viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: PATHS[name] }));
 }
 
-// A state, told three times over: by its words, its icon and its colour.
+// A small label that shows a state in words, with an icon and a colour.
 export function chip(tone, iconName, text) {
   return html("span.chip", { "data-tone": tone }, icon(iconName), html("span", text));
 }
 
-export function addIcons(root) {
-  for (const element of root.querySelectorAll("[data-icon]")) {
+export function addIcons() {
+  for (const element of document.querySelectorAll("[data-icon]")) {
     element.prepend(icon(element.dataset.icon));
   }
 }

@@ -96,7 +96,7 @@ export class EventDetail {
     if (action === "remove" && !(await confirmed(say("mark.remove"), say("mark.remove_why"), say("mark.remove")))) {
       return;
     }
-    // The station takes "right" for an added bore as leaving it there.
+    // Saving only a note sends the present verdict. For a bore that was added as missed, "right" leaves it as it is.
     const kept = event.verdict === "missed" ? "right" : event.verdict;
     const verdicts = { right: "right", wrong: "wrong", note: kept, clear: null, remove: null };
     const note = this.#form.elements.note.value;

@@ -16,7 +16,7 @@ export class Filters {
   constructor(onChange) {
     this.#form.addEventListener("change", onChange);
     this.#form.addEventListener("submit", (event) => event.preventDefault());
-    // A form is reset only after it has told of that.
+    // The "reset" event fires before the fields are cleared.
     this.#form.addEventListener("reset", () => setTimeout(onChange));
     byId("filters-fold").open = matchMedia("(min-width: 900px)").matches;
   }

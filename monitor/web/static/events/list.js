@@ -36,7 +36,7 @@ export class EventList {
     byId("events-more").addEventListener("click", () => this.#load(PAGE_SIZE, this.#next));
   }
 
-  // As many as are shown, so that the reader keeps their place. A longer list than one request gives is left alone.
+  // Reload as many as are shown, so that the reader keeps their place. A list too long for one request is left alone.
   refresh() {
     if (this.events.length <= MAX_PAGE_SIZE) {
       this.#load(Math.max(this.events.length, PAGE_SIZE));

@@ -8,7 +8,7 @@ import { acknowledgedChip, badgeOf, isForecast, placeOf, sentencesOf, titleOf } 
 import { station } from "../station/station.js";
 
 export function recentAlerts() {
-  // The river has the forecasts, and has them fresher. Only those that sound are here too.
+  // The river's card shows the forecasts, so only those that sound the alarm are listed here.
   const alerts = station.status.alerts.filter((alert) => !isForecast(alert) || (alert.open && isForThisScreen(alert)));
   if (alerts.length === 0) {
     return null;

@@ -2,7 +2,7 @@
 
 import { html } from "../core/dom.js";
 import { icon } from "../core/icons.js";
-import { concerns } from "../station/situation.js";
+import { concerns, headingOf } from "../station/situation.js";
 import { countdown } from "./countdown.js";
 
 export function headline() {
@@ -10,19 +10,19 @@ export function headline() {
   return [large(gravest), others.map((other) => small(other, gravest))];
 }
 
-function large({ name, tone, icon: iconName, title, where, due, advice, lines }) {
+function large({ tone, icon: iconName, title, where, due, advice, lines }) {
   const details = lines.filter(Boolean).map((line) => html("p", line));
   return html(
     "div.hero",
-    { "data-tone": tone, "data-concern": name },
+    { "data-tone": tone },
     icon(iconName),
     html("div.what", html("h2", title), where && html("p.where", where), due && countdown(due)),
     html("div.why", advice && html("p.advice", advice), details),
   );
 }
 
-function small({ name, tone, icon: iconName, title, where, advice }, gravest) {
-  const heading = [title, where].filter(Boolean).join(" · ");
-  const words = html("span", html("strong", heading), " ", advice !== gravest.advice && advice);
-  return html("p.notice", { "data-tone": tone, "data-concern": name }, icon(iconName), words);
+function small(concern, gravest) {
+  const advice = concern.advice !== gravest.advice && concern.advice;
+  const words = html("span", html("strong", headingOf(concern)), " ", advice);
+  return html("p.notice", { "data-tone": concern.tone }, icon(concern.icon), words);
 }

@@ -17,7 +17,7 @@ const HEARING = {
   none: ["plain", "deaf"],
 };
 
-// Nothing, unless the station is on a river or has a tide table.
+// Returns null unless the station is on a river or has a tide table.
 export function river() {
   const all = places();
   if (all.length === 0) {

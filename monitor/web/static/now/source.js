@@ -7,7 +7,7 @@ import { duration } from "../core/times.js";
 import { number, say } from "../core/words.js";
 import { viewChip } from "../faces/expression.js";
 import { tracksOf } from "../faces/tracks.js";
-import { canHear, healthChip, hearsBore } from "../station/health.js";
+import { boreTitle, canHear, causeOf, healthChip, hearsBore } from "../station/health.js";
 import { station } from "../station/station.js";
 import { drawSpectrogram, spanS } from "./spectrogram.js";
 
@@ -34,11 +34,10 @@ export class SourceCard {
     if (source.task === "face") {
       chips.push(viewChip(source, tracksOf(source, history)));
     }
-    const cause = station.isLive && (source.reason || source.doubt);
     show(
       this.#words,
       html("header", html("h2", this.#name), html("div.chips", chips, healthChip(source))),
-      cause && html("p.cause", { lang: "en" }, cause),
+      causeOf(source),
       source.sound && html("div.gauges", isBoreSource && scoreGauge(reading), levelGauge(meter)),
       isHearing && Number.isFinite(source.laeq) && html("p.hint", minuteLevel(source)),
       source.task === "emotion" && html("p.hint", html("a", { href: "#/speech" }, say("source.see_speech"))),
@@ -57,11 +56,10 @@ function phaseChip(source) {
   if (!canHear(source)) {
     return null;
   }
-  const phase = source.reading?.phase;
   if (hearsBore(source)) {
-    return chip("danger", "wave", say(phase === "passing" ? "situation.passing" : "situation.approaching"));
+    return chip("danger", "wave", boreTitle(source));
   }
-  return phase === "learning" && chip("warning", "clock", say("source.learning"));
+  return source.reading?.phase === "learning" && chip("warning", "clock", say("source.learning"));
 }
 
 function scoreGauge(reading) {

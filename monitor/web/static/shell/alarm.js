@@ -7,6 +7,7 @@ import { recall, remember } from "../core/preferences.js";
 import { duration, timeOfDay } from "../core/times.js";
 import { say } from "../core/words.js";
 import { countdown } from "../now/countdown.js";
+import { boreTitle } from "../station/health.js";
 import { isForThisScreen } from "../station/places.js";
 import { isBore, isForecast, placeOf, sentencesOf, titleOf } from "../station/records.js";
 import { station } from "../station/station.js";
@@ -85,8 +86,7 @@ function headingOf(alert) {
   if (!alert.open) {
     return say("situation.heard");
   }
-  const phase = station.status.sources[alert.source]?.reading?.phase;
-  return say(phase === "passing" ? "situation.passing" : "situation.approaching");
+  return boreTitle(station.status.sources[alert.source]);
 }
 
 async function acknowledge() {

@@ -4,12 +4,12 @@ import { byId, html, show } from "../core/dom.js";
 import { icon } from "../core/icons.js";
 import { timeOfDay } from "../core/times.js";
 import { say } from "../core/words.js";
-import { concerns } from "../station/situation.js";
+import { concerns, headingOf } from "../station/situation.js";
 import { station } from "../station/station.js";
 
 export function drawHeader() {
   const [gravest] = concerns();
-  const headline = [gravest.title, gravest.where].filter(Boolean).join(" · ");
+  const headline = headingOf(gravest);
   const name = station.status?.station ?? "monitor";
   document.body.dataset.link = station.link;
   document.title = `${headline} – ${name}`;

@@ -9,7 +9,7 @@ import { latestSpeakers } from "./conversation.js";
 import { plane } from "./plane.js";
 import { speakerCard } from "./speaker.js";
 
-// Of the `count` speakers of this source who spoke last.
+// Shows the `count` speakers of this source who spoke last.
 export function voices(name, speakers, count) {
   const history = station.histories.get(name);
   const isHearing = canHear(station.status.sources[name]);

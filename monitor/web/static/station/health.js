@@ -1,5 +1,6 @@
 // How a source stands, in words. While the station is lost, nothing is known of it.
 
+import { html } from "../core/dom.js";
 import { chip } from "../core/icons.js";
 import { canSay, phraseFor, say } from "../core/words.js";
 import { station } from "./station.js";
@@ -8,9 +9,19 @@ export function canHear(source) {
   return station.isLive && !source.lost && source.health !== "starting";
 }
 
-// Audio that may be old has a phase but no open bore. It is still shown as one.
+// Unconfirmed audio has a phase but no open bore, and is shown as a bore all the same.
 export function hearsBore(source) {
   return source.bore || ["approaching", "passing"].includes(source.reading?.phase);
+}
+
+export function boreTitle(source) {
+  return say(source?.reading?.phase === "passing" ? "situation.passing" : "situation.approaching");
+}
+
+// Why the source is lost or in doubt, in the station's own English.
+export function causeOf(source) {
+  const cause = station.isLive && (source.reason || source.doubt);
+  return cause && html("p.cause", { lang: "en" }, cause);
 }
 
 export function healthChip(source) {

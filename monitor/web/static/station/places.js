@@ -24,7 +24,7 @@ export function ownPlace() {
   return station.status?.river?.places.find((place) => place.name === recall("place"))?.name;
 }
 
-// Whether an alert is to fill this screen. Those of the station's own sources have no `place`, and always are.
+// Whether an alert should fill this screen. One from the station's own sources has no `place`, and always does.
 export function isForThisScreen(alert) {
   if (!alert.place) {
     return true;
@@ -46,7 +46,7 @@ export function lastHeard(place) {
   return place.passed ?? alert?.time;
 }
 
-// A bore that has been heard goes before the table. It has `arrival`, `earliest`, `latest` and `isHeard`.
+// The next forecast, or else the tide table's prediction, with `arrival`, `earliest`, `latest` and `isHeard`.
 // A prediction `isMet` once a bore has been heard in its range. It still stands, since that alert may have been false.
 function dueAt(place, predicted) {
   if (place.forecasts.length > 0) {

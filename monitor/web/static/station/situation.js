@@ -21,6 +21,10 @@ export function concerns() {
   return found.length > 0 ? found : [calm()];
 }
 
+export function headingOf({ title, where }) {
+  return where ? `${title} · ${where}` : title;
+}
+
 function concern(name, tone, icon, details) {
   return { name, tone, icon, title: say(`situation.${name}`), lines: [], ...details };
 }
@@ -44,7 +48,7 @@ function linkConcern() {
   return concern("lost", "lost", "lost", { advice: say("situation.lost_advice"), lines });
 }
 
-// Those of the last hour, the newest first.
+// The bore alerts of the last hour, the newest first.
 function boreAlerts() {
   return (station.status?.alerts ?? []).filter(isBore);
 }
@@ -164,7 +168,7 @@ function isUnready(source) {
   return source.health !== "listening" || isLearning;
 }
 
-// Those of the other computers on the river.
+// The faults of the other computers on the river.
 function riverFaults() {
   const { river } = station.status;
   const advice = say("situation.no_warning");

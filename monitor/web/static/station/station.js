@@ -147,11 +147,11 @@ class Station extends EventTarget {
       this.histories.get(data.source)?.take(data);
       this.#tell("frame");
     } else if (name === "record") {
-      this.#tell("record", data);
+      this.#tell("record");
     }
   }
 
-  // A status is as old as it is, however lately it came: a choked link delivers them steadily, and ever later.
+  // A status is dated by when it was made, and not when it came, since a choked link delivers each later than the last.
   #takeStatus(status) {
     const isFirst = !this.#hasStatus;
     const uptimeMs = 1000 * status.uptime_s;
@@ -174,8 +174,8 @@ class Station extends EventTarget {
     }
   }
 
-  #tell(name, detail) {
-    this.dispatchEvent(new CustomEvent(name, { detail }));
+  #tell(name) {
+    this.dispatchEvent(new Event(name));
   }
 }
 

@@ -10,7 +10,7 @@ def unkept_types(store: Store) -> list[str]:
     return [row.name for spec in specs for row in spec.record_types if row.private]
 
 
-def silent_types(store: Store) -> list[str]:
+def types_without_clips(store: Store) -> list[str]:
     """The types of record whose clips are not kept."""
     specs = [spec for spec in tasks.all_specs() if not store.keeps_audio(spec.name)]
     return [row.name for spec in specs for row in spec.record_types if row.clip]

@@ -12,7 +12,7 @@ MAX_WAITING = 20
 Result = TypeVar("Result")
 
 
-class Heavy:
+class JobQueue:
     """Does one such job at a time, so that however many people ask, the sources keep their share of the computer."""
 
     def __init__(self) -> None:
