@@ -20,7 +20,7 @@ def uptime_s() -> float:
 
 @cache
 def this_boot() -> str | None:
-    """Linux's name for the present boot."""
+    """Linux's id for the present boot, or None on other systems."""
     try:
         return Path("/proc/sys/kernel/random/boot_id").read_text(encoding="ascii").strip()
     except OSError:
@@ -38,12 +38,12 @@ class Moment:
 
     @classmethod
     def at(cls, posix: float) -> Self:
-        """The moment that the clock, as it is now set, calls `posix`."""
+        """The moment at this POSIX time, by the clock as it is set now."""
         age_s = max(time.time() - posix, 0.0)
         return cls(posix, this_boot(), uptime_s() - age_s)
 
     def age_s(self) -> float:
-        """The seconds since. Where `has_known_age` is false, it may be older than this."""
+        """The seconds since it happened. If `has_known_age` is false, that is only a lower bound."""
         if self._is_before_boot():
             return max(time.time() - self.posix, uptime_s())
         if self.uptime_s is not None and (self.boot or not self.is_stored):
@@ -51,7 +51,7 @@ class Moment:
         return max(time.time() - self.posix, 0.0)
 
     def has_known_age(self) -> bool:
-        """A computer with no battery for its clock cannot tell how long it was off."""
+        """False after a reboot or a step back of the clock, since a stale clock cannot tell how long that took."""
         if not self.is_stored:
             return True
         if self.boot is not None:

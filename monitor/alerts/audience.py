@@ -29,5 +29,5 @@ def witnesses(hooks: Sequence[Hook], failed: str | None) -> list[Hook]:
 
 
 def _for_operators(hooks: list[Hook]) -> list[Hook]:
-    """Those who look after the station. A hook for one place's people is spared that, unless it is all there is."""
+    """The hooks that reach the station's operators. One for a place's people counts only if there is no other."""
     return [hook for hook in hooks if hook.on or not hook.chosen] or hooks

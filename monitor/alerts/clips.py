@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 def wait_for(store: Path, record: Record, age_s: float, wait_s: float, closing: threading.Event) -> Path | None:
-    """The record's clip. It is written while the alert goes out, so it may take a moment to appear."""
+    """The path of the record's clip, or None. It is written while the alert goes out, so this waits for it."""
     deadline = time.monotonic() + wait_s
     if _closes_event(record) and age_s < FRESH_S:
         closing.wait(REWRITING_S)
@@ -33,7 +33,7 @@ def wait_for(store: Path, record: Record, age_s: float, wait_s: float, closing: 
 
 
 def for_command(store: Store, record: Record, age_s: float, closing: threading.Event) -> Path | None:
-    """The file that a command is given, or None if it cannot be had in time. It is never the original instead.
+    """The clip for a command: the scrambled copy if the settings ask for one, or None if it is not ready in time.
 
     Only the record that closes an event, which warns of nothing, waits for as long as a long clip's copy takes.
     """

@@ -38,7 +38,7 @@ class Delivery:
 
     @classmethod
     def from_row(cls, row: Row) -> Self:
-        """The row must have its record."""
+        """The delivery that an earlier run stored. The row must still have its record."""
         return cls(
             hook=row.hook,
             record=json.loads(row.record or ""),
@@ -61,7 +61,7 @@ class Delivery:
 
     @property
     def topic(self) -> str:
-        """What a cooldown applies to."""
+        """The key that a cooldown applies to."""
         subject = self.record.get("rule") or self.record.get("hook")
         topic = [self.record["type"], self.record["source"], subject]
         if self.part != "alert":
@@ -72,7 +72,7 @@ class Delivery:
 
     @property
     def health(self) -> str | None:
-        """The state of its source that it tells of, if it is about health."""
+        """The state of its source that it reports, or None if it is not about health."""
         if not self.type.health:
             return None
         if self.type.tone == "success":
@@ -91,7 +91,7 @@ class Delivery:
 
     @property
     def useful_s(self) -> float:
-        """The age at which it is of no more use. A forecast is of none once its bore must have gone by."""
+        """The age at which it becomes useless. Only a forecast does, once its bore must have gone by."""
         if not (self.type.notice and "latest" in self.record):
             return math.inf
         records = [self.record, *self.record.get("others", ())]

@@ -41,7 +41,7 @@ class Alert(NamedTuple):
 
 
 class AlertDispatcher:
-    """Takes alerts to the hooks. But for `waiting`, it is called from one thread at a time."""
+    """Takes alerts to the hooks. Only one thread at a time may call it, except for `waiting`."""
 
     def __init__(
         self,
@@ -52,7 +52,7 @@ class AlertDispatcher:
         river: Callable[[], RiverView | None],
         predictions: Callable[[], Sequence[Prediction]],
     ) -> None:
-        """`publish` makes a record the station's own, from any thread, and never waits. Nor do the others."""
+        """`publish` gives the station a record, from any thread. None of the four functions may block."""
         self._config = config
         self._writer = writer
         self._status = status
@@ -69,7 +69,7 @@ class AlertDispatcher:
         self._last_reports: list[Record] = []  # of failures while it closes, when the station takes no more records
 
     def start(self) -> None:
-        """Raises `MonitorError` if a hook's address is wrong, or it is for a source that there is not."""
+        """Start the senders. Raises `MonitorError` if a hook has a wrong address or names an unknown source."""
         try:
             check_choices(self._config.hooks, [*self._config.place_names(), *self._status()])
         except ValueError as error:
@@ -87,7 +87,7 @@ class AlertDispatcher:
         self.tick()
 
     def dispatch(self, alerts: Sequence[Alert], store: Callable[[list[Statement]], None]) -> None:
-        """Calls `store` once, with the outbox's rows, before anything is sent."""
+        """Offer the alerts to the hooks. It calls `store` once, with the outbox's rows, before anything is sent."""
         changes = Changes()
         for alert in alerts:
             row = type_of(alert.record)
@@ -100,7 +100,7 @@ class AlertDispatcher:
         self._deliver(changes)
 
     def tick(self) -> None:
-        """Called every second."""
+        """Send the retries, forecasts and changes of health that are due. Call it every second."""
         changes = Changes()
         if not self._is_restored:
             self._restore(changes)
@@ -114,7 +114,7 @@ class AlertDispatcher:
         return {label: worker.waiting for label, worker in self._workers.items()}
 
     def close(self) -> None:
-        """Give the hooks a few seconds, in which they learn each source's last state. What is left stays stored."""
+        """Give the hooks a few seconds to get each source's last state. What is not delivered stays stored."""
         deadline = time.monotonic() + CLOSING_S
         workers = self._workers.values()
         self._is_closing = True
@@ -133,7 +133,7 @@ class AlertDispatcher:
             worker.sender.join(deadline - time.monotonic())
 
     def _offer(self, label: str, alert: Alert, changes: Changes, *, is_shared: bool) -> None:
-        """An alert that every computer makes is only kept, while another one tells the hook."""
+        """Give the alert to a hook's outbox, or keep it on standby while another computer tells that hook."""
         if is_shared and label in self._told_elsewhere():
             self._standby.keep(label, alert, time.time())
         else:
@@ -178,7 +178,7 @@ class AlertDispatcher:
             worker.advance()
 
     def _restore(self, changes: Changes) -> None:
-        """Take up what an earlier run left: in side files at once, and in the database as soon as it can be read."""
+        """Load an earlier run's deliveries: from side files at once, and from the database once it can be read."""
         rows = []
         with suppress(MonitorError):
             with database.opened(self._config.store.path, create=True, timeout_s=0.2) as connection:
@@ -194,14 +194,14 @@ class AlertDispatcher:
             log.warning('Alerts wait for the hook "%s", which is gone. A hook of that name would get them.', label)
 
     def _report(self, record: Record) -> None:
-        """Called from the workers' threads."""
+        """Publish a hook's failure. The workers' threads call this."""
         if self._is_closing:
             self._last_reports.append(record)
         else:
             self._publish(record)
 
     def _as_alert(self, report: Record) -> Alert:
-        """With the fields that the station would have added."""
+        """A failure's record as an alert, with the fields that the station would have added."""
         site = self._config.site
         now = time.time()
         event = secrets.token_hex(6)

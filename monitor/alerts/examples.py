@@ -23,7 +23,7 @@ def example_types() -> list[str]:
 
 
 def example_alert(record_type: str, site: Site) -> Record:
-    """With the fields that a real one of its type would have."""
+    """A test alert, with the fields that a real one of its type would have."""
     now = time.time()
     clock = Clock(zone=site.timezone)
     event = secrets.token_hex(6)
@@ -45,7 +45,7 @@ def example_alert(record_type: str, site: Site) -> Record:
 
 
 def at_own_place(alert: Record, hook: Hook) -> Record:
-    """About the first place or source that the hook names, if it names any."""
+    """The alert, moved to the first place or source that the hook names, if it names any."""
     names = hook.places or hook.sources
     if not names:
         return alert

@@ -28,7 +28,7 @@ class FailureReporter:
         self._told_giving_up = {True: -math.inf, False: -math.inf}  # when, by whether the alert was urgent
 
     def failed(self, delivery: Delivery, failure: MonitorError, failing_s: float) -> None:
-        """An attempt has failed, `failing_s` after this delivery's first failure."""
+        """Report a failed attempt, which came `failing_s` after this delivery's first failure."""
         sentence = f'Hook "{self._label}" failed: {failure}. Its alerts are kept, and tried again.'
         if str(failure) != self._logged:
             log.warning("%s", sentence)
@@ -53,7 +53,7 @@ class FailureReporter:
             self._tell(sentence)
 
     def caught_up(self) -> None:
-        """An alert has been delivered, and no other waits."""
+        """Report that an alert has been delivered, and that no other waits."""
         if self._logged:
             log.warning('Hook "%s" has caught up.', self._label)
         self._logged = None

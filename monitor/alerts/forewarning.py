@@ -47,7 +47,7 @@ class Forewarning:
         return saved + [outbox.delete(_row_id(told), label) for told in self._notices.forget(now)]
 
     def forecasts(self, view: RiverView, now: float) -> list[Record]:
-        """Those that are due."""
+        """The forecast records that the hook is due to get now."""
         notices = self._notices.of_forecasts(view, now)
         if not self._hook.gets_forecasts:
             return []
@@ -55,7 +55,7 @@ class Forewarning:
         return self._gathered(self._forecast(notice, view.clock_error_s, now) for notice in notices)
 
     def withdrawals(self, records: Iterable[Record], view: RiverView) -> list[Record]:
-        """Of the river's own, those that take back what the hook was told. Each has the arrival as it was told.
+        """The river's withdrawals of forecasts that this hook was told, each with the arrival that it was told.
 
         The view is newer than the records, so a bore that stands in it has been heard again since.
         """
@@ -93,7 +93,7 @@ class Forewarning:
                 yield self._relay(place, view.clock_error_s), alert.time
 
     def _relay(self, place: PlaceView, clock_error_s: float) -> Record:
-        """It has the id that its own station gave it."""
+        """The record of another computer's alert, with the id that its own station gave it."""
         assert place.alert
         return {
             "type": ALERT,
@@ -129,11 +129,11 @@ class Forewarning:
         }
 
     def _identity(self, record_type: str, event: str, *subject: object) -> Record:
-        """The same on every computer that has told the hook the same."""
+        """A record's ids, which are the same on every computer that sends the hook this notice."""
         return {"id": f"{_digest(*subject)}-{record_type}", "event": event, "station": self._site.name}
 
     def _gathered(self, records: Iterable[Record]) -> list[Record]:
-        """People get one message for each bore, with its further places in `others`."""
+        """For a hook that reaches people, merge each bore's records into one, with the further places in `others`."""
         if not self._hook.gathers:
             return list(records)
         by_bore = defaultdict(list)

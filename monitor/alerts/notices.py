@@ -50,7 +50,7 @@ class Notice(NamedTuple):
 
 
 class Notices:
-    """One hook's share of the forecasts and of the tide table. Whatever a method returns is taken to have been told."""
+    """Chooses one hook's forecasts and predictions. Whatever a method returns is recorded as told."""
 
     def __init__(self, hook: Hook) -> None:
         self._hook = hook
@@ -58,17 +58,17 @@ class Notices:
         self._changed: list[Told] = []
 
     def restore(self, told: Told) -> None:
-        """Take up what an earlier run told, unless this one has said more."""
+        """Load what an earlier run told the hook, unless this run has told it something newer."""
         self._at(told.place).setdefault(told.bore, told)
 
     def take_changes(self) -> list[Told]:
-        """What the store lacks."""
+        """Return and forget the entries that have changed since the last call, which the store lacks."""
         changed = self._changed
         self._changed = []
         return changed
 
     def forget(self, now: float) -> list[Told]:
-        """Returns what is no longer of use, or was told before the clock was set back."""
+        """Drop and return the entries that are long past, or that were told before the clock was set back."""
         all_told = [told for by_bore in self._told.values() for told in by_bore.values()]
         old = [told for told in all_told if not told.at - KEPT_S < now < told.latest + KEPT_S]
         for told in old:
@@ -76,7 +76,7 @@ class Notices:
         return old
 
     def of_forecasts(self, view: RiverView, now: float) -> list[Notice]:
-        """In the order of the places. Where they share a message, a change at one brings the others up to date."""
+        """The notices that are due, by place. If places share a message, a change at one updates them all."""
         standing = list(self._standing(view, now))
         kinds = [self._kind(place, forecast, now) for place, forecast in standing]
         changed = {one.bore for (_, one), kind in zip(standing, kinds, strict=True) if kind in ("earlier", "later")}
@@ -96,7 +96,7 @@ class Notices:
         return told
 
     def of_predictions(self, predictions: Iterable[Prediction], now: float) -> list[Prediction]:
-        """They come in order of time. Where they share a message, one that is due brings the rest of its tide."""
+        """Those of the predictions, in order of time, that are due. A shared message gets their whole tide."""
         if not self._hook.wants(PREDICTED):
             return []
         due: list[Prediction] = []
@@ -129,7 +129,7 @@ class Notices:
                     yield place, forecast
 
     def _is_credible(self, place: PlaceView, forecast: Forecast, now: float) -> bool:
-        """Less is asked of the last call at a place that will have no alert of its own."""
+        """Whether the bore is likely enough to tell. The bar is lower for a last call where no microphone listens."""
         if self._hook.only_confirmed is False:
             return True
         if self._hook.only_confirmed and not forecast.confirmed:
@@ -138,7 +138,7 @@ class Notices:
         return forecast.chance >= (POSSIBLE if is_last_warning else LIKELY)
 
     def _kind(self, place: PlaceView, forecast: Forecast, now: float) -> Kind | None:
-        """Why the hook is to be told now, if it is."""
+        """The kind of notice that the hook is due to get now, or None."""
         leads_s = self._leads_s(place)
         reached_s = _shortest_reached(leads_s, forecast.earliest - now)
         told = self._believed(place.name, forecast.bore)
@@ -189,7 +189,7 @@ class Notices:
         return self._hook.leads_s(can_hear=place.hearing == "listening")
 
     def _is_news(self, prediction: Prediction) -> bool:
-        """A forecast is better than the table, so whoever has one is not given a second time for that bore."""
+        """Whether the hook has had neither this prediction nor a forecast of its bore, which is more exact."""
         if not self._hook.is_for(prediction.place):
             return False
         for told in self._at(prediction.place).values():

@@ -38,7 +38,7 @@ class OscOutput(Output):
         self._has_failed = False
 
     def write(self, update: Update) -> None:
-        """Old audio sends nothing, as it sounds no siren."""
+        """Send the update's values. Audio that is not live sends nothing."""
         if update.provenance != "live":
             return
         if update.health and self._hook.covers(update.source.name):
@@ -61,7 +61,7 @@ class OscOutput(Output):
         return is_chosen and (hook.on is None or record["type"] in hook.on or record.get("rule") in hook.on)
 
     def _look_up_if_due(self) -> None:
-        """On a thread of its own, since a name server that is slow must not hold up the audio."""
+        """Look up the host on a thread of its own, since a slow name server must not hold up the audio."""
         if time.monotonic() >= self._look_up_due:
             self._look_up_due = time.monotonic() + LOOK_UP_S
             thread = threading.Thread(target=self._look_up, name=self._hook.label, daemon=True)

@@ -49,7 +49,7 @@ class Outbox:
         self._admitted = 0
 
     def restore(self, rows: Iterable[Row], changes: Changes) -> None:
-        """Take up this hook's rows from an earlier run. If the store was locked at first, this run has had alerts."""
+        """Load this hook's rows from an earlier run. If the store was locked at first, newer alerts may have come."""
         told_anew = set(self._dampers)
         for row in rows:
             if row.id in self._had or row.id in self._had_frequent:
@@ -82,14 +82,14 @@ class Outbox:
             self._admit(delivery, changes)
 
     def release(self, changes: Changes, *, everything: bool = False) -> None:
-        """Let out the word of health that has been held for long enough."""
+        """Send each change of health that has been held back for long enough."""
         for source, delivery in list(self._held.items()):
             if everything or self._is_due(delivery):
                 del self._held[source]
                 self._tell_health(delivery, changes)
 
     def _wants(self, record: Record) -> bool:
-        """A notice, and word that a hook has failed, go only where the dispatcher sends them."""
+        """Whether the hook gets this type. The dispatcher has already chosen the hooks for notices and failures."""
         if record["type"] == "hook_failed" or records.type_of(record).notice:
             return True
         return self._hook.wants(record["type"], record.get("rule"))
@@ -115,7 +115,7 @@ class Outbox:
         self._admitted += 1
 
     def _confirm(self, delivery: Delivery, changes: Changes) -> None:
-        """The hook was told of it as unconfirmed. Whatever acts on alerts now needs to know that it is live."""
+        """Follow an unconfirmed alert with a confirmation, so that whatever acts on alerts learns that it is live."""
         delivery.part = "confirmation"
         if delivery.type.acts and delivery.id not in self._memory(delivery):
             self._admit(delivery, changes)
@@ -150,7 +150,7 @@ class Outbox:
         return damper.is_due(time.monotonic()) and not self._is_cooling(held.topic, time.time())
 
     def _tell_health(self, delivery: Delivery, changes: Changes) -> None:
-        """A hook that wants only losses still needs a row for each recovery, so that a later run knows of it."""
+        """Send a change of health. A recovery that the hook does not want is still stored, for a later run."""
         lost_s = self._dampers[delivery.record["source"]].tell()
         if lost_s > delivery.record.get("lost_s", math.inf) + SAME_LENGTH_S:  # the record has only the last of many
             delivery.record = delivery.record | {"lost_s": round(lost_s, 3)}

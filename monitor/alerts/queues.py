@@ -26,7 +26,7 @@ class DeliveryQueue:
         del self._deliveries[delivery.id]
 
     def sequence_of(self, delivery: Delivery) -> list[Delivery]:
-        """All that must arrive in order with this one."""
+        """The deliveries that must arrive in order with this one."""
         sequence = delivery.sequence
         return [other for other in self if other.sequence == sequence]
 

@@ -11,7 +11,7 @@ Item = TypeVar("Item")
 
 
 class Standby(Generic[Item]):
-    """Every computer on a river makes the same forecasts, and only one tells each hook that they share.
+    """Keeps a shared hook's alerts while another computer tells it, and hands them back if that one is lost.
 
     `told_elsewhere` is that of the latest `RiverView`.
     """

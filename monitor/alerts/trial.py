@@ -28,7 +28,7 @@ def message_for(hook: Hook, alert: Record) -> Message:
 
 
 def try_hook(hook: Hook, alert: Record) -> tuple[bool, str]:
-    """Whether it worked, and a line that says how it went."""
+    """Send the alert to the hook. Returns whether that worked, and a line that says how it went."""
     began = time.monotonic()
     outcome = ""
     message = message_for(hook, alert)

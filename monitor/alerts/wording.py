@@ -20,14 +20,14 @@ Fields = dict[str, str]  # those of a template
 
 
 def with_text(message: Message) -> Message:
-    """With the words in its record's `message`, for a program that passes them on."""
+    """The message with its wording in the record's `message` field, for a program that passes it on."""
     if type_of(message.record).frequent:
         return message
     return replace(message, record=message.record | {"message": "\n".join(_lines(message))})
 
 
 def in_words(message: Message, *, is_clip: bool = False) -> tuple[str, str]:
-    """A title and a body."""
+    """The message's title and body."""
     alert = message.record
     lines = _lines(message, is_clip=is_clip)
     origin = list(dict.fromkeys(printable(alert[name]) for name in ("source", "station")))
@@ -41,7 +41,7 @@ def in_words(message: Message, *, is_clip: bool = False) -> tuple[str, str]:
 
 
 def _lines(message: Message, *, is_clip: bool = False) -> list[str]:
-    """The first can stand alone. It begins with any marks, such as TEST and LATE."""
+    """The message's lines. The first makes sense alone, and begins with any marks, such as TEST and LATE."""
     alert = message.record
     language = message.wording.language
     try:
@@ -116,7 +116,7 @@ def _missed(alert: Record, wording: Wording) -> list[str]:
 
 
 def _withdrawn(alert: Record, wording: Wording) -> list[str]:
-    """No template can leave out that a bore may still come."""
+    """The lines of a withdrawal. They say that a bore may still come, whatever the template."""
     language = wording.language
     template = wording.templates.get(WITHDRAWN)
     lines = []
@@ -133,7 +133,7 @@ def _withdrawn(alert: Record, wording: Wording) -> list[str]:
 
 
 def _news(alert: Record, wording: Wording) -> list[str]:
-    """The station's own news. Its cause and its remedy are in English."""
+    """The lines of any other record. Its cause and its remedy are in English."""
     if wording.language == "en" or not type_of(alert).alert or alert["type"] not in phrases(wording.language):
         return [sentence(alert)]
     phrase = alert["type"]
@@ -180,7 +180,7 @@ def _left_out(alert: Record, language: Language) -> list[str]:
 
 
 def _fields(record: Record, arrival_time: str, language: Language) -> Fields:
-    """The range is rounded outwards and the countdown down. The countdown is from now, however late the message is."""
+    """A template's fields. The range is rounded outwards, and the countdown, which runs from now, is rounded down."""
     arrival = datetime.fromisoformat(arrival_time)
     earliest = datetime.fromisoformat(record.get("earliest", arrival_time))
     latest = arrival

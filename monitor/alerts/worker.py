@@ -48,7 +48,7 @@ class DeliveryWorker:
     def __init__(
         self, hook: Hook, sender: Sender, store: Store, writer: DatabaseWriter, publish: Callable[[Record], None]
     ) -> None:
-        """`publish` takes word that this hook has failed, and never waits."""
+        """`publish` takes this hook's `hook_failed` records, and must not block."""
         self.hook = hook
         self.sender = sender
         self._store = store
@@ -70,7 +70,7 @@ class DeliveryWorker:
         return len(self._urgent) + len(self._notices) + len(self._ordinary)
 
     def add(self, delivery: Delivery) -> None:
-        """It is not tried before the next `advance`."""
+        """Queue the delivery. It is not tried before the next `advance`."""
         with self._changed:
             queue = self._queue_of(delivery)
             if delivery.type.health or delivery.part == "confirmation":
@@ -138,7 +138,7 @@ class DeliveryWorker:
         return None if self._notices.in_flight or self._ordinary.in_flight else self._clips.next(now)
 
     def _obstacle(self, delivery: Delivery) -> str | None:
-        """Why it must not be tried."""
+        """The reason why the delivery must be given up without an attempt, or None."""
         age_s = delivery.happened.age_s()
         if delivery.part != "clip" and age_s > self.hook.max_age_s:
             return f"it is {duration(age_s)} old, and the limit is {duration(self.hook.max_age_s)}"
@@ -250,7 +250,7 @@ class DeliveryWorker:
         self._reporter.failed(delivery, failure, failing_s)
 
     def _pause(self, delivery: Delivery, failure: MonitorError, asked_s: float) -> None:
-        """In an outage the whole hook waits, so that a long queue does not hammer its server."""
+        """Pause the whole hook in an outage, so that a long queue does not hammer its server."""
         self._failures_in_a_row += 1
         if delivery.type.urgent:  # it waits only as long as its own answer says
             self._paused_until = 0.0

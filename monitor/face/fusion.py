@@ -74,7 +74,7 @@ class Fusion:
         return records
 
     def _window_of(self, picture: _Picture) -> Reading | None:
-        """None if it has not come, or is the first after a loss of sound, for which live pictures cannot wait."""
+        """The picture's window of sound. None if it has not come, or follows a loss, too late for a live picture."""
         while self._windows and self._windows[0].end_s < picture.end_s:
             self._last_window = self._windows.popleft()
             self._sound_end_s = self._last_window.end_s
@@ -90,7 +90,7 @@ class Fusion:
         return [{"type": "fused", "start_s": picture.start_s, "end_s": picture.end_s, **_fields(picture.face, voice)}]
 
     def _voice(self, pads: list[Record]) -> Record | None:
-        """On the face's scale. Nothing tells whose face it is, so people who speak at once are averaged."""
+        """The speakers' mean scores on the face's scale. Nothing tells whose face it is, so all who speak count."""
         if not pads:
             return None
         voice = {name: fmean(pad[name] for pad in pads) for name in FUSED_MEASURES}
@@ -101,7 +101,7 @@ class Fusion:
 
 
 def _speaks_at(pad: Record, picture: _Picture) -> bool:
-    """Sound that is too poor to be judged counts as silence."""
+    """Whether the speaker talks at this picture. Sound that is too poor to be scored counts as silence."""
     if pad["poor"]:
         return False
     return bool(pad["speech_start_s"] - MARGIN_S < picture.end_s <= pad["speech_end_s"] + MARGIN_S)

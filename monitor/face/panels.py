@@ -48,7 +48,7 @@ class _Track(NamedTuple):
 
     @property
     def status(self) -> str:
-        """What it has now."""
+        """Whether it has a face or a voice now, in words."""
         now = self.now
         if self.view.health.is_lost:
             return "not watching"
@@ -128,7 +128,7 @@ def _draw_reason(reason: str, canvas: Canvas) -> None:
 
 
 def _draw_timeline(track: _Track, canvas: Canvas) -> None:
-    """Each column is the mean of one second."""
+    """Draw the timeline, in which each column is the mean of one second."""
     width = canvas.width - AXIS
     height = canvas.height - 1 + canvas.height % 2  # odd, so that zero has a row. The key may share the lowest
     canvas.put(AXIS, place(0, height), "─" * width, "grey35")

@@ -24,7 +24,7 @@ def obstacle_to(rule: Rule, *, has_sound: bool) -> str:
 
 
 def condition_of(rule: Rule) -> Condition | None:
-    """None if the rule is not about ranges alone: a face has no class of emotion, and no speaker."""
+    """The rule's test, or None unless it has only ranges: a face has no class of emotion, and no speaker."""
     wanted = wanted_by(rule)
     if wanted is None or wanted.emotion or wanted.speaker:
         return None

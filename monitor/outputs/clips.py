@@ -109,7 +109,7 @@ class Clips(Output):
             self._started_writer().close()
 
     def _started_writer(self) -> ClipWriter:
-        """An output has no `start`, so the writer's thread starts with its first work."""
+        """The writer, started on first use, since an output has no `start`."""
         if not self._is_started:
             self._is_started = True
             self._writer.start()
@@ -132,7 +132,7 @@ class Clips(Output):
         self._keep(timeline, clip, to_s, is_final=not record_type.opens, redates=not is_closing)
 
     def _clip_of_earlier_run(self, update: Update) -> _OpenClip | None:
-        """The run that raised the open event's alert has begun its clip."""
+        """The clip that an earlier run began for the event that is still open, if there is one."""
         onset_s = update.position_s if update.onset_s is None else update.onset_s
         found = []
         with suppress(OSError):
@@ -169,14 +169,14 @@ class Clips(Output):
         self._started_writer().add(job)
 
     def _spare(self, source: str, event: str) -> None:
-        """A source's latest events keep their clips whatever the limits, and whatever its recorder's clock says."""
+        """Exempt a source's two latest clips from pruning, whatever the limits and its recorder's clock say."""
         latest = self._latest_events.setdefault(source, deque(maxlen=2))
         if event not in latest:
             latest.append(event)
             self._writer.spared = {one for events in self._latest_events.values() for one in events}
 
     def _keeps_recent(self, update: Update) -> bool:
-        """History is not recent, and is still in its folder."""
+        """Whether recent audio is kept of this source. A folder's backlog is not, since it is still in the folder."""
         is_private = tasks.get(update.source.task).private
         return self._settings.recent_hours > 0 and not is_private and update.provenance != "history"
 

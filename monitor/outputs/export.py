@@ -28,7 +28,7 @@ class Export(NamedTuple):
 
 
 def export(connection: sqlite3.Connection, store: Path, query: Query, clock: Clock) -> Export:
-    """Events, or levels if that is the type asked for."""
+    """The stored events that the query chooses, or the levels if it asks for that type."""
     if "level" in query.types:
         return Export(["time", "source", "length_s", *LEVEL_COLUMNS], events.levels(connection, query, clock))
     of_tasks = [name for spec in tasks.all_specs() for name in spec.event_columns]

@@ -21,7 +21,7 @@ class Log(Output):
     """JSON lines on a stream. If they cannot be written, the station goes on listening and alerting."""
 
     def __init__(self, stream: TextIO, *, levels: bool, vital: bool = False) -> None:
-        """The reader of a `vital` stream is the run's only purpose, so when that leaves, the run ends."""
+        """If the stream is `vital`, the run ends when its reader closes it."""
         self._stream = stream
         self._writer = JsonLines(stream)
         self._levels = levels
@@ -41,7 +41,7 @@ class Log(Output):
             self._has_failed = True
 
     def _is_wanted(self, record: Record) -> bool:
-        """The system's journal, where a service's output goes unasked, gets one record of a rapid type a second."""
+        """Whether to write the record. systemd's journal gets only one record of a rapid type each second."""
         if not is_printed(record, levels=self._levels):
             return False
         if not self._is_journal or not type_of(record).rapid:
@@ -54,7 +54,7 @@ class Log(Output):
 
 
 def _is_journal(stream: TextIO) -> bool:
-    """systemd gives the device and the inode of its journal's stream."""
+    """Whether the stream goes to systemd's journal, whose device and inode are in JOURNAL_STREAM."""
     journal = os.environ.get("JOURNAL_STREAM")
     if not journal:
         return False
@@ -84,7 +84,7 @@ def log_file(path: Path, *, levels: bool) -> Iterator[Log]:
 
 
 class Notices(Output):
-    """Says in the messages too what ails a source, and when it is well again, for whoever does not read the records."""
+    """Logs each source's faults and recoveries as messages too, for whoever does not read the records."""
 
     def write(self, update: Update) -> None:
         is_final_failure = update.last and update.loss  # which the command says as it ends

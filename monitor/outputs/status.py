@@ -22,7 +22,7 @@ class SourceStatus:
     counts: Mapping[str, int] = field(default_factory=dict)  # of records since the start, by type
 
     def after(self, update: Update) -> "SourceStatus":
-        """The status once this update has come. History changes nothing."""
+        """The status once this update has come. An update of history changes nothing."""
         if update.health is None:
             return self
         open_event = update.open_event if update.provenance == "live" else None
@@ -37,7 +37,7 @@ class SourceStatus:
         return replace(self, health=update.health, open_event=open_event, level=level, counts=counts)
 
     def summary(self) -> Record:
-        """As the heartbeat and MQTT give it."""
+        """The status as the heartbeat and MQTT give it."""
         summary: Record = {"health": self.health.state}
         for kind in event_kinds():
             summary[kind] = kind == self.open_event

@@ -15,7 +15,7 @@ def duration(seconds: float) -> str:
 
 
 def length_of_time(seconds: float) -> str:
-    """With its unit, for a table that also has times of day."""
+    """The seconds with a unit, for a table that also has times of day."""
     if seconds < 120:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.1f} min" if seconds < 600 else f"{seconds / 60:.0f} min"
@@ -33,7 +33,7 @@ def sentence(record: Record) -> str:
 
 
 def line(event: Record) -> str:
-    """A stored event or level."""
+    """A stored event or level as one line of text."""
     time = f"{datetime.fromisoformat(event['time']):%Y-%m-%d %H:%M:%S}"
     parts = [event.get("id", ""), time, printable(event["source"]), sentence(event)]
     for key in ("verdict", "note"):

@@ -15,7 +15,7 @@ class Prediction(NamedTuple):
     latest: float
 
     def record(self, now: float, clock: Clock) -> Record:
-        """Its advance notice."""
+        """The record that gives advance notice of it."""
         return {
             "type": PREDICTED,
             "source": self.place,
@@ -33,4 +33,4 @@ class Timetable(Protocol):
     """What `TaskSpec.timetable` gives. It is used from one thread."""
 
     def between(self, since: float, until: float) -> list[Prediction]:
-        """Of every place, in order of time. It may read files, and takes up their edits."""
+        """Every place's predictions, in order of time. It may read files again, and so follows their edits."""

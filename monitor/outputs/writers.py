@@ -24,7 +24,7 @@ class Writer:
         self._stream = stream
 
     def write_records(self, records: Iterable[Record]) -> int:
-        """Returns their number."""
+        """Write the records, and return their number."""
         count = 0
         for record in records:
             self._write(record)
@@ -132,7 +132,7 @@ def _one_word(name: str) -> str:
 def for_format(
     name: str, stream: TextIO, columns: Sequence[str], *, several: bool, files: FileSequence | None = None
 ) -> Writer:
-    """`several` says that the records come from more than one source. `files` are their recordings, in order."""
+    """The writer of this format. `several` says that there are several sources, and `files` are theirs, in order."""
     match name:
         case "csv":
             return Csv(stream, columns)
@@ -151,7 +151,7 @@ def for_format(
 
 
 def csv_cell(value: object) -> object:
-    """A spreadsheet runs text that begins like a formula, unless an apostrophe leads."""
+    """The value, with an apostrophe before any text that a spreadsheet would run as a formula."""
     if not isinstance(value, str):
         return value
     if value.lstrip().startswith(("=", "+", "-", "@")):

@@ -42,7 +42,7 @@ def is_exposed(settings: Web) -> bool:
 
 
 class Names:
-    """The hosts that a request may name. Another is a page that has pointed its own name at this computer."""
+    """The hosts that a request may name. Any other is refused, which stops DNS rebinding."""
 
     def __init__(self, settings: Web) -> None:
         self._names = given_names(settings)

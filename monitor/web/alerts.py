@@ -15,7 +15,7 @@ _WITHOUT_SCORES = ("id", "event", "type", "source", "time", "rule")
 
 
 def acknowledgement(alert: Record, event: str, name: str) -> Record:
-    """The record that says so. Published on `timeline_of(event)`, it has one id whoever makes it, and whenever."""
+    """The record of an acknowledgement. Published on `timeline_of(event)`, its id is always the same."""
     about = {"alert": event, "alert_type": alert["type"], "alert_source": alert["source"]}
     if "start_s" not in alert:  # a last call, another computer's alert, or one that the settings do not keep
         about["alert_stored"] = False
@@ -49,7 +49,7 @@ class Alerts:
         self._acknowledged: dict[str, Record] = {}  # by event
 
     def take(self, record: Record, now: float) -> None:
-        """`record` has its ids."""
+        """Show an alert, or apply an acknowledgement. The record must have its ids."""
         row = type_of(record)
         if row.name == ACKNOWLEDGED:
             self.acknowledge(record["alert"], {"by": record["by"], "time": record["time"]})
@@ -57,7 +57,7 @@ class Alerts:
             self._show(record, now)
 
     def take_last_calls(self, records: Iterable[Record]) -> None:
-        """All the forecasts that want a person now. Each keeps the time at which it first did."""
+        """Replace the forecasts that sound the alarm. Each keeps the time at which it first did."""
         earlier = self._last_calls
         self._last_calls = {}
         for record in records:
@@ -65,7 +65,7 @@ class Alerts:
             self._last_calls[record["event"]] = worded(record | {"time": first["time"]})
 
     def acknowledge(self, event: str, who: Record) -> Record:
-        """Returns the first `who` that this event was given."""
+        """Record who acknowledged the event, unless someone has already. Returns the first to do so."""
         first = self._acknowledged.setdefault(event, who)
         if len(self._acknowledged) > 20 * MAX_SHOWN:
             del self._acknowledged[next(iter(self._acknowledged))]
@@ -122,7 +122,7 @@ class Alerts:
 
 
 def _subject(record: Record) -> tuple[str, ...]:
-    """A later alert on the same subject replaces an earlier: a recovery its loss, and a withdrawal its forecast."""
+    """The key by which a later alert replaces an earlier: a recovery its loss, and a withdrawal its forecast."""
     row = type_of(record)
     if row.health:
         return ("health", record["source"])

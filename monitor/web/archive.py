@@ -31,7 +31,7 @@ _UNESCAPED_OFFSET = re.compile(r"(T[\d:.]+) (\d\d:?\d\d)$")  # a + in an address
 
 
 def event_named(text: str) -> str:
-    """The event's id, from that or from an alert's."""
+    """The event's id, given either that or the id of one of its alerts."""
     match = _EVENT.fullmatch(text.lower())
     if not match:
         raise no_such_event()
@@ -61,7 +61,7 @@ class Archive:
             yield connection
 
     def query(self, parameters: QueryParams) -> Query:
-        """An empty parameter, as a form sends, is none."""
+        """The store's query for a request's parameters. An empty parameter, as a form sends, is ignored."""
         since = _UNESCAPED_OFFSET.sub(r"\1+\2", parameters.get("since", ""))
         until = _UNESCAPED_OFFSET.sub(r"\1+\2", parameters.get("until", ""))
         verdict = parameters.get("verdict", "").lower()
@@ -99,7 +99,7 @@ class Archive:
         return record
 
     def clip_of(self, event: str) -> Path:
-        """The original, which is not to be sent. See `store/sharing.py`."""
+        """The path of the event's original clip. Send it only through `store/sharing.py`."""
         path = clipfiles.find(self.folder, event) if self.get(event)["clip"] else None
         if path is None:
             raise Refusal("not_found", "No clip of this event is kept.")

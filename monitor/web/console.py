@@ -30,7 +30,7 @@ class Console:
         return addresses.url_of(self._config.web)
 
     def show(self, station: Station, note: str = "") -> None:
-        """Turn to this station, which has not yet been run."""
+        """Serve this station, which must not have been run yet."""
         if self._live:
             self._live.follow(station, note)
             return
@@ -51,7 +51,7 @@ class Console:
 
 
 def check(settings: Web) -> str:
-    """For `monitor doctor`. It leaves the port alone, which a running station may have."""
+    """Check the settings for `monitor doctor`, without opening the port, which a running station may have."""
     passwords = _passwords(settings)
     server.check_certificate(settings)
     access = "with a password" if passwords else "for this computer only"
@@ -69,7 +69,7 @@ def _passwords(settings: Web) -> dict[logins.Right, str]:
 
 
 def _with_open_port(config: Config) -> Config:
-    """With the port that was free, if any was asked for.
+    """The settings with the port that could be opened, which is any free one for port 0.
 
     A station with hooks must listen whatever becomes of its console, so there the server reports a failure later.
     """

@@ -40,7 +40,7 @@ class SourceDisplay:
 
     @property
     def reading(self) -> Any:
-        """The latest, while the source can hear."""
+        """The latest reading, or None while the source is lost."""
         if self._view.health.is_lost or not self._readings:
             return None
         return self._readings[-1]
@@ -72,7 +72,7 @@ class SourceDisplay:
         return named_event("frame", self._frame(readings, columns))
 
     def history(self) -> bytes:
-        """All that a new display may have, as an event. Call `take_frame` first, or it gets the latest twice."""
+        """The event that a new display begins with. Call `take_frame` first, or it gets the latest frame twice."""
         if not self._history:
             readings = list(self._readings) if self._keeps_readings else []
             columns = list(self._view.spectrogram) if self._keeps_sound else []
@@ -90,7 +90,7 @@ class SourceDisplay:
         return levels | {"clipping": view.clipping} | position
 
     def _frame(self, readings: Sequence[Any], columns: Sequence[Floats]) -> Record:
-        """Each column is (bands,) of dB."""
+        """A frame's fields, with the spectrogram's columns, each (bands,) of dB, packed as bytes in Base64."""
         steps = np.clip(STEPS_PER_DB * (np.nan_to_num(np.array(columns)) - FLOOR_DB), 0, 255)
         packed = base64.b64encode(steps.round().astype(np.uint8).tobytes()).decode()
         return {"source": self._view.source.name, **self._meter(), "readings": readings, "columns": packed}

@@ -30,7 +30,7 @@ Write = Callable[[sqlite3.Connection, Query, TextIO], None]
 
 
 class Downloads:
-    """Each is written whole to a nameless file first, so that a slow client holds neither the database nor memory."""
+    """The downloads. Each goes to a temporary file first, so that a slow client holds neither database nor memory."""
 
     def __init__(self, live: Live, archive: Archive) -> None:
         self._live = live
@@ -53,7 +53,7 @@ class Downloads:
         return StreamingResponse(_chunks(file), headers=headers, media_type=f"text/{kind}")
 
     def _written(self, write: Write, query: Query) -> IO[bytes]:
-        """The file, at its end. It is in the store, since a small computer's temporary folder is in memory."""
+        """Write the download, and return its file, positioned at the end. It is in the store, as /tmp may be memory."""
         with self._archive.opened() as connection:
             file = tempfile.TemporaryFile(dir=self._archive.folder)  # noqa: SIM115 (`_chunks` closes it)
             stream = io.TextIOWrapper(file, "utf-8", "replace", newline="")

@@ -13,7 +13,7 @@ from monitor.outputs.text import sentence
 
 
 def plain(value: object, digits: int | None = None) -> Any:
-    """With only JSON's own types. A number that is not finite becomes None."""
+    """The value with only JSON's own types. A number that is not finite becomes None."""
     if isinstance(value, np.generic | np.ndarray):
         return plain(value.tolist(), digits)
     if isinstance(value, float):
@@ -34,7 +34,7 @@ def plain(value: object, digits: int | None = None) -> Any:
 
 
 def to_json(value: object) -> bytes:
-    """One line of ASCII, so that no character of a name can end an event's line."""
+    """The value as one line of ASCII JSON, so that no character of a name can end an event's line."""
     try:
         return json.dumps(value, separators=(",", ":"), allow_nan=False).encode()
     except (TypeError, ValueError):
@@ -46,7 +46,7 @@ def named_event(name: str, value: object) -> bytes:
 
 
 def worded(record: Record) -> Record:
-    """With its `sentence`. A stored record that lacks a field of today's gets its type for one."""
+    """The record with its `sentence`. An old record that lacks a field gets its type as the sentence."""
     try:
         return record | {"sentence": sentence(record)}
     except (KeyError, TypeError, ValueError):

@@ -22,7 +22,7 @@ MAX_NOTE = 2000
 
 
 class Events:
-    """Starlette runs the routes that are not `async` on other threads."""
+    """The routes of events. Starlette runs those that are not `async` on other threads."""
 
     def __init__(self, live: Live, archive: Archive, jobs: JobQueue) -> None:
         self._live = live
@@ -87,7 +87,7 @@ class Events:
         return self._detailed(event) if self._archive.find(event) else {"removed": True}
 
     def _source_named(self, name: str) -> str:
-        """Among those whose task has events. No name is needed where there is only one."""
+        """The source of this name, among those whose task has events. If there is only one, no name is needed."""
         known = [source.name for source in self._live.station.sources if _has_events(source.task)]
         if not known:
             raise UsageError("None of this station's sources listens for events, so none can have missed one.")

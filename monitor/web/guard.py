@@ -32,7 +32,7 @@ _READING = ("GET", "HEAD")
 
 
 class Guard:
-    """Rights go by the method, so a new route cannot forget them: reading /api/ needs VIEW, and all else CHANGE."""
+    """Checks each request. Rights go by the method: reading /api/ needs VIEW, and any other method needs CHANGE."""
 
     def __init__(self, settings: Web, logins: Logins) -> None:
         self._logins = logins
@@ -106,7 +106,7 @@ class Guard:
             raise Refusal("forbidden", "This password only lets you view. Log in with the one that may change things.")
 
     def _is_from_own_page(self, request: Request) -> bool:
-        """A program sends neither header, and a browser does not let a page forge them."""
+        """Whether it comes from the console or a program, by two headers that a page cannot forge."""
         origin = request.headers.get("origin")
         if origin is None:
             is_link = request.headers.get("sec-fetch-dest") == "document" and request.method == "GET"

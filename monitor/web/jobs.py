@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 
 
 class JobQueue:
-    """Does one such job at a time, so that however many people ask, the sources keep their share of the computer."""
+    """Runs one slow job at a time, so that the sources keep their share of the computer however many people ask."""
 
     def __init__(self) -> None:
         self._limiter = CapacityLimiter(1)

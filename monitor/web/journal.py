@@ -53,7 +53,7 @@ class Journal:
         return entry
 
     def after(self, last_id: str, now: float) -> list[Entry]:
-        """What came after this id. Records that the settings do not keep are only for a client that was given it."""
+        """The entries after this id. Records that the settings do not keep need an id that this run signed."""
         self.forget_old(now)
         match = ID.fullmatch(last_id.strip())
         if not match:
@@ -68,7 +68,7 @@ class Journal:
         return list(heapq.merge(*newest_first, reverse=True))[::-1]
 
     def message(self, entry: Entry) -> bytes:
-        """As a server-sent event."""
+        """The entry as a server-sent event."""
         return b"id: %s\ndata: %s\n\n" % (self._id(entry.run, entry.number).encode(), to_json(entry.record))
 
     def forget_old(self, now: float) -> None:
@@ -77,7 +77,7 @@ class Journal:
                 kind.popleft()
 
     def take_statements(self) -> list[Statement]:
-        """Those that bring the store up to date."""
+        """The statements that bring the store up to date."""
         statements = [feed.save(entry) for entry in self._unsaved]
         self._unsaved = []
         if statements and self.events:

@@ -68,7 +68,7 @@ class Live(Output):
         return len(self._listeners) + len(self._displays)
 
     def follow(self, station: Station, note: str) -> None:
-        """Turn to this station, as the demo does with each act."""
+        """Show this station instead of the last, as the demo does with each act."""
         store = self.config.store
         sources = {}
         for source in station.sources:
@@ -134,7 +134,7 @@ class Live(Output):
             }
 
     def listen(self, viewer: Viewer, last_id: str) -> bytes:
-        """Give it every record from now on. Returns what it has missed since that id, and the id to resume from.
+        """Give the viewer every record from now on. Returns what it missed since that id, and the id to resume from.
 
         Nobody can connect before the station starts, so a client without an id that comes soon after misses nothing.
         """
@@ -148,7 +148,7 @@ class Live(Output):
         return b"".join(messages) + f"id: {latest_id}\n\n".encode()
 
     def display(self, viewer: Viewer) -> bytes:
-        """Give it all that a display needs from now on. Returns what it begins with."""
+        """Give the viewer all that a display needs from now on. Returns the events that it begins with."""
         with self._lock:
             self._show(self._frames())
             self._displays.add(viewer)
@@ -176,7 +176,7 @@ class Live(Output):
             return self._alerts.acknowledged(event)
 
     def acknowledge(self, alert: Record, event: str, name: str) -> Record:
-        """Returns who was first, and when. Only the first is published."""
+        """Acknowledge the alert, and publish that if nobody had. Returns who was first, and when."""
         who = {"by": name, "time": self.clock.isoformat(time.time())}
         with self._lock:
             first = self._alerts.acknowledge(event, who)
@@ -186,7 +186,7 @@ class Live(Output):
 
     @contextmanager
     def _locked_without_raising(self) -> Iterator[None]:
-        """An output's error would stop the station, and the console must never do that."""
+        """Hold the lock, and only log any error, since an output's error would stop the station."""
         try:
             with self._lock:
                 yield
@@ -196,7 +196,7 @@ class Live(Output):
             self._has_failed = True
 
     def _publish(self, record: Record, now: float) -> bytes:
-        """Returns it as an event for the displays, if it is one that they get."""
+        """Give the record to its listeners. Returns it as an event for the displays, or nothing if it is frequent."""
         entry = self._journal.add(record, now)
         listeners = [viewer for viewer in self._listeners if viewer.wants(record)]
         if listeners:
@@ -211,7 +211,7 @@ class Live(Output):
         return named_event("record", worded(record))
 
     def _take_alerts_of(self, river: RiverView, now: float) -> None:
-        """These come as no record: time alone brings a last call, and another computer's alert is its own."""
+        """Show the river's last calls and other computers' alerts, for which this station makes no record."""
         self._alerts.take_last_calls(last_calls(river, self.clock, now))
         for record, raised in heard_elsewhere(river, self.clock, self._sources):
             if now - raised < alerts.CALLING_S:
@@ -251,14 +251,14 @@ def _send(viewers: set[Viewer], message: bytes) -> None:
 
 
 def _text_fields(reading: object) -> list[str]:
-    """Those of its fields that are text, such as a phase."""
+    """The reading's fields that are text, such as a phase."""
     if not isinstance(reading, dict):
         return []
     return [value for value in reading.values() if isinstance(value, str)]
 
 
 def _identified(update: Update, record: Record) -> Record:
-    """With the ids that the hooks and the store give it."""
+    """The record with the ids that the hooks and the store give it."""
     identified: Record = plain(record)
     identified["id"] = alert_id(update.timeline, record)
     identified["event"] = event_id(update.timeline, record)
@@ -268,7 +268,7 @@ def _identified(update: Update, record: Record) -> Record:
 
 
 def _stored_entries(config: Config) -> list[feed.Entry]:
-    """None where the store is new or cannot be read, which the station reports."""
+    """The journal of earlier runs. It is empty if the store is new or unreadable, which the station reports."""
     with suppress(MonitorError, ValueError), database.opened(config.store.path, timeout_s=1.0) as connection:
         return feed.entries(connection)
     return []

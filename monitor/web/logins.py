@@ -37,7 +37,7 @@ class Right(IntEnum):
 
 
 def passwords_of(settings: Web) -> dict[Right, str]:
-    """With their secrets filled in."""
+    """The password of each right, with its secrets filled in."""
     passwords = {}
     if settings.password:
         passwords[Right.CHANGE] = reveal(settings.password)
@@ -51,7 +51,7 @@ def passwords_of(settings: Web) -> dict[Right, str]:
 
 
 def signing_key(store: Path | None) -> bytes:
-    """It is kept in the store, so that people stay logged in across a restart. Without one it lasts for this run."""
+    """The key that signs cookies. It is kept in the store, if there is one, so that logins outlast a restart."""
     key = secrets.token_bytes(KEY_BYTES)
     if store is None:
         return key
@@ -79,7 +79,7 @@ class Logins:
         return bool(self._digests)
 
     def check_password(self, password: str, address: str) -> Right:
-        """It raises `Refusal` for a wrong one, and for any while this client or all of them have guessed too often."""
+        """The password's right. Raises `Refusal` if it is wrong, or after too many wrong guesses."""
         now = time.monotonic()
         client = _client_of(address)
         self._refuse_if_guessing(client, now)
@@ -94,7 +94,7 @@ class Logins:
         return self._signed(right, str(round(time.time()) + COOKIE_S))
 
     def check_cookie(self, cookie: str) -> Right:
-        """A change of password ends the cookies that were made with it."""
+        """The cookie's right. Changing a password ends the cookies that were made with it."""
         expiry = cookie.partition(".")[0]
         for right in self._digests:
             if cookie.isascii() and hmac.compare_digest(cookie, self._signed(right, expiry)):
@@ -123,7 +123,7 @@ class Logins:
 
 
 def _client_of(address: str) -> str:
-    """One IPv6 client has a whole /64 network to choose its address from."""
+    """The address by which guesses are counted. For IPv6 it is the /64 network, all of which one client may use."""
     with suppress(ValueError):
         parsed = ipaddress.IPv6Address(address)
         return str(parsed.ipv4_mapped or ipaddress.IPv6Network((int(parsed), 64), strict=False))

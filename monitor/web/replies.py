@@ -47,7 +47,7 @@ def too_large() -> Refusal:
 
 
 async def read_object(request: Request) -> dict[str, Any]:
-    """The body. A form on another site cannot send this media type."""
+    """The request's body as a JSON object. The media type is required, since another site's form cannot send it."""
     if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
         raise Refusal("bad_request", "Send a JSON object, with Content-Type: application/json.")
     body = b""
@@ -77,7 +77,7 @@ def optional_text(body: Mapping[str, Any], name: str, max_length: int) -> str | 
 
 
 def required_text(body: Mapping[str, Any], name: str, max_length: int) -> str:
-    """On one line, without spaces at its ends."""
+    """The field's text on one line, without spaces at its ends."""
     value = " ".join((optional_text(body, name, max_length) or "").split())
     if not value:
         raise Refusal("bad_request", f'"{name}" is missing. Add it.')

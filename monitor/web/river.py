@@ -56,7 +56,7 @@ def next_predicted(predictions: Iterable[Prediction], clock: Clock, now: float) 
 
 
 def _corrected(clock: Clock, view: RiverView) -> Clock:
-    """For this computer's error, as the times in the river's records are."""
+    """A clock that adds this computer's error to a time, as the river's records do."""
     return Clock(view.clock_error_s, clock.zone)
 
 

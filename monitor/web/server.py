@@ -54,7 +54,7 @@ class _Connection(H11Protocol):
         super().connection_lost(exc)
 
     def _close_if_stuck(self, before: object) -> None:
-        """`before` is how it stood at the last check."""
+        """Close the connection if it is idle or closing, and has not changed since the last check, at `before`."""
         unsent = self.transport.get_write_buffer_size()
         is_between_requests = self.cycle is None or self.cycle.response_complete
         state = (self.cycle, unsent)
@@ -65,7 +65,7 @@ class _Connection(H11Protocol):
 
 
 def listen(settings: Web) -> socket.socket:
-    """It may raise `MonitorError`."""
+    """Open the listening socket, or raise `MonitorError`."""
     assert settings.port is not None
     host = "127.0.0.1" if settings.host.lower() == "localhost" else settings.host
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -85,7 +85,7 @@ def listen(settings: Web) -> socket.socket:
 
 
 def check_certificate(settings: Web) -> None:
-    """It may raise `MonitorError`."""
+    """Raise `MonitorError` if the settings name a certificate or key that cannot be used."""
     if not settings.certificate:
         return
     try:
@@ -110,7 +110,7 @@ class Server:
         self._thread = threading.Thread(target=self._work, name="web", daemon=True)
 
     def start(self) -> bool:
-        """Returns once it listens, or has failed to, and says which."""
+        """Start serving. Returns whether it listens, once the first attempt has an outcome."""
         for name in ("uvicorn", "asyncio"):  # they tell of each client that misbehaves, over the dashboard
             logging.getLogger(name).addHandler(logging.NullHandler())
         self._thread.start()

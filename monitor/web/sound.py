@@ -26,13 +26,13 @@ _RANGE = re.compile(r"bytes=([0-9]{0,15})-([0-9]{0,15})")
 
 
 def describe(clip: Path, settings: Store) -> Record:
-    """It may raise `MonitorError`."""
+    """The clip's length and the range of its picture. Raises `MonitorError` if it cannot be read."""
     length_s = (FileSource(clip).length or 0) / clipfiles.RATE_HZ
     return {"length_s": length_s, "scrambled": settings.scramble_speech, "low_hz": LOW_HZ, "high_hz": HIGH_HZ}
 
 
 class Sounds:
-    """Both are made from the scrambled sound, once for each version of a clip: an open event's clip grows."""
+    """Serves a clip as MP3 and as a picture, from the scrambled sound. Each is cached until the clip grows."""
 
     def __init__(self, archive: Archive, settings: Store, jobs: JobQueue) -> None:
         self._archive = archive
@@ -69,7 +69,7 @@ class Sounds:
 
 
 def _part_of(mp3: bytes, wanted: str) -> Response:
-    """What a Range header asks for, without which Safari plays nothing. Starlette does this only for files."""
+    """The part that a Range header asks for, which Safari needs. Starlette does this only for files."""
     headers = {"Accept-Ranges": "bytes"}
     match = _RANGE.fullmatch(wanted)
     if not match or not any(match.groups()):

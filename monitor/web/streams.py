@@ -20,7 +20,7 @@ _HEADERS = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"x-accel-b
 
 
 class Streams:
-    """Their routes."""
+    """The routes of the stream of records and of the stream for displays."""
 
     def __init__(self, live: Live) -> None:
         self._live = live

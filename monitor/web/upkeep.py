@@ -22,7 +22,7 @@ from monitor.web.replies import Refusal, read_object, reply, required_text
 
 
 class Upkeep:
-    """Nothing here shows a hook's address or command, which may hold secrets."""
+    """The routes of the Station page. None shows a hook's address or command, which may hold secrets."""
 
     def __init__(self, live: Live, configs: Mapping[str, Config]) -> None:
         """`configs` are the sources' own settings, by name."""

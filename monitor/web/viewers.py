@@ -35,7 +35,7 @@ class Viewer:
             self.is_ending = True  # or it would get later messages without this one
 
     def take(self) -> bytes:
-        """All that waits."""
+        """Remove and return all the messages that wait."""
         messages = b"".join(self._waiting.popleft() for _ in range(len(self._waiting)))
         self._taken_bytes += len(messages)
         return messages

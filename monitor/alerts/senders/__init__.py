@@ -10,7 +10,7 @@ from monitor.outputs.status import Statuses
 
 
 def sender_for(hook: Hook, station: str, status: Callable[[], Statuses] | None = None) -> Sender:
-    """Not yet started. Without `status` it is for a test, and leaves a running station's connection and state alone."""
+    """The hook's sender, not yet started. Without `status` it is for a test, and publishes no state."""
     if hook.command:
         from monitor.alerts.senders.command import CommandSender
 

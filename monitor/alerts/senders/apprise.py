@@ -21,7 +21,7 @@ TIMEOUT_S = 60.0  # a service takes its targets one by one, each with the `cto` 
 
 
 class AppriseSender(Sender):
-    """A hook may have several URLs, and a URL several targets. A retry goes only to those who do not have it yet."""
+    """Sends to each target of each of a hook's URLs. A retry goes only to those that do not have the message yet."""
 
     def __init__(self, hook: Hook) -> None:
         logging.getLogger("apprise").disabled = True  # it quotes addresses
@@ -42,7 +42,7 @@ class AppriseSender(Sender):
         self._notify_all(services, message, mp3)
 
     def _services(self) -> dict[str, Any]:
-        """One for each URL, by a name that is the same in every run. Attempts at the same time cannot share them."""
+        """A new service object for each URL, since attempts cannot share one, by a name that every run gives it."""
         services = apprise.Apprise(asset=self._asset)
         if not services.add(self._urls):
             return {}
@@ -50,7 +50,7 @@ class AppriseSender(Sender):
         return {f"{number} {service.url_id()}": service for number, service in enumerate(loaded)}
 
     def _notify_all(self, services: dict[str, Any], message: Message, mp3: bytes | None) -> None:
-        """All at once, so that a service that hangs delays no other."""
+        """Notify all the services at once, so that one that hangs delays no other."""
         threads = []
         for name, service in services.items():
             if _digest(name) not in message.reached:
@@ -88,5 +88,5 @@ class AppriseSender(Sender):
 
 
 def _digest(service: str, target: object = None) -> str:
-    """Stands for a recipient in the store, which must hold no address."""
+    """A hash that stands for a recipient in the store, which must hold no address."""
     return hashlib.blake2s(repr((service, target)).encode(), digest_size=6).hexdigest()

@@ -31,7 +31,7 @@ class Refused(MonitorError):
 
 
 class TooLarge(Refused):
-    """The other side may take a smaller one."""
+    """The message is too large, and the other side may take a smaller one."""
 
 
 def _nothing() -> None:
@@ -60,15 +60,15 @@ class Sender:
         """Begin whatever it does between messages."""
 
     def send(self, message: Message) -> None:
-        """Raises `MonitorError` unless the other side took it."""
+        """Send the message. Raises `MonitorError` unless the other side took it."""
         raise NotImplementedError
 
     def send_clip(self, message: Message, mp3: bytes) -> None:
-        """The same for the clip of a message that has been sent."""
+        """Send the clip of a message that has been sent. Raises `MonitorError` unless the other side took it."""
         raise NotImplementedError
 
     def show_status(self) -> None:
-        """The sources' status may have changed. This never waits."""
+        """Publish the sources' status, if it has changed and this kind of hook shows it. This never waits."""
 
     def stop(self) -> None:
         """End what `start` began. This never waits."""

@@ -36,7 +36,7 @@ class Address(NamedTuple):
 
 
 def parse_address(text: str, owner: str) -> tuple[Address, str]:
-    """The broker's address, and the topic that is its path. `owner` is what the settings give it for."""
+    """The broker's address, and the topic in its path. `owner` names the setting in an error."""
     mistake = UsageError(f"Write the address of {owner} as mqtt://user:password@host:1883/topic.")
     try:
         url = urlsplit(reveal(text))
@@ -67,7 +67,7 @@ def trusting(address: Address, ca_file: Path | None) -> Address:
 
 
 class _OldBroker(Unavailable):
-    """It refused the protocol's version, or hung up without a word, as some do that do not know it."""
+    """The broker refused MQTT 5, or hung up without an answer, as some do that do not know it."""
 
 
 class Untrusted(Unavailable):
@@ -79,7 +79,7 @@ class Dropped(Unavailable):
 
 
 def connect(address: Address, client_id: str, timeout_s: float, will: tuple[str, str] | None = None) -> "Connection":
-    """By MQTT 5 if the broker has it, or else by 3.1.1. `will` is the topic and payload of a retained last will."""
+    """Connect by MQTT 5, or else by 3.1.1. `will` is the topic and payload of a retained last will."""
     try:
         return Connection(address, client_id, will, MQTTProtocolVersion.MQTTv5).open(timeout_s)
     except _OldBroker:
@@ -87,7 +87,7 @@ def connect(address: Address, client_id: str, timeout_s: float, will: tuple[str,
 
 
 class Connection:
-    """It is never reopened, since paho would then send again what it had not seen acknowledged, however stale."""
+    """One MQTT session. It is never reopened, since paho would resend unacknowledged messages, however stale."""
 
     def __init__(
         self, address: Address, client_id: str, will: tuple[str, str] | None, version: MQTTProtocolVersion
@@ -139,7 +139,7 @@ class Connection:
     def publish(
         self, topic: str, payload: str, timeout_s: float, *, retain: bool = False, expires_in_s: float = math.inf
     ) -> None:
-        """At QoS 1. Raises `MonitorError` unless the broker takes it. If it does not answer, the connection is cut."""
+        """Publish at QoS 1. Raises `MonitorError` unless the broker takes it, and hangs up if there is no answer."""
         content = payload.encode()
         if len(content) + len(topic.encode()) + HEADER_BYTES > self._max_packet_bytes:
             raise TooLarge(f"it is over the broker's limit of {self._max_packet_bytes} bytes")
@@ -159,14 +159,14 @@ class Connection:
         self._await_answer(number, timeout_s)
 
     def close(self, timeout_s: float) -> None:
-        """Say goodbye, so that the broker discards the last will."""
+        """Disconnect cleanly, so that the broker discards the last will."""
         self._client.disconnect()
         with self._changed:
             self._changed.wait_for(lambda: self.has_ended, timeout_s)
         self.abort()
 
     def abort(self) -> None:
-        """Paho's thread ends once its socket has."""
+        """Cut the socket, which also ends paho's thread."""
         with self._changed:
             self.has_ended = True
             self._changed.notify_all()

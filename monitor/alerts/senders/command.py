@@ -43,7 +43,7 @@ class CommandSender(Sender):
             raise MonitorError(f"it ended with status {process.returncode}")
 
     def _launch(self) -> "subprocess.Popen[bytes]":
-        """In a session of its own, so that a siren outlives the station."""
+        """Start the program in a session of its own, so that a siren outlives the station."""
         nowhere = subprocess.DEVNULL  # its output would tear the dashboard, or mix with the records
         try:
             return subprocess.Popen(
@@ -54,7 +54,7 @@ class CommandSender(Sender):
 
 
 def _kill(process: "subprocess.Popen[bytes]") -> None:
-    """With whatever it has started."""
+    """Kill the program and whatever it has started."""
     with suppress(OSError):
         if sys.platform != "win32":
             os.killpg(process.pid, signal.SIGKILL)

@@ -15,7 +15,7 @@ Entity = tuple[str, str, dict[str, object]]  # a component, a name and fields
 
 
 def slug(name: str) -> str:
-    """One level of a topic. Names that differ only in what it cannot hold stay apart."""
+    """The name as one level of a topic. A checksum keeps apart names that differ only in forbidden characters."""
     plain = re.sub(r"[^A-Za-z0-9_-]+", "_", name)
     if plain == name:
         return name
@@ -23,12 +23,12 @@ def slug(name: str) -> str:
 
 
 def scores_topic(topic: str, source: str, record_type: str) -> str:
-    """Where a source's sensors of scores get their records."""
+    """The topic from which a source's score sensors read their records."""
     return f"{topic}/sources/{slug(source)}/{record_type}"
 
 
 def discovery(station: str, topic: str, statuses: Statuses, hook: Hook) -> dict[str, str]:
-    """Payloads by topic. `topic` is the one that the station's own begin with."""
+    """The discovery payloads by topic. `topic` is the prefix of the station's own topics."""
     node = slug(topic.replace("/", "_"))
     device = {"identifiers": [node], "name": f"monitor {station}", "sw_version": __version__}
     messages = {}
@@ -67,7 +67,7 @@ def _entities(status: SourceStatus) -> list[Entity]:
 
 
 def _score_sensors(topic: str, source: str, status: SourceStatus, hook: Hook) -> list[Entity]:
-    """Scores are private, so only a hook that asks for their records has them."""
+    """A sensor for each score. Scores are private, so only a hook that asks for their records has them."""
     sensors: list[Entity] = []
     for row in tasks.get(status.task).record_types:
         if not hook.covers(source) or not hook.wants(row.name):

@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 class MqttSender(Sender):
-    """A station has one lasting connection, with a last will, and a thread that keeps the retained state true.
+    """Publishes over one lasting connection, with a last will, while a thread keeps the retained state current.
 
     A clip or a test has a connection of its own, so that neither can delay or end the station's.
     """
@@ -143,7 +143,7 @@ class MqttSender(Sender):
         return messages
 
     def _retain(self, connection: broker.Connection, topic: str, payload: str) -> None:
-        """A topic that the broker refuses must not keep the others from it."""
+        """Publish a retained message. A refusal is only logged, so that the other topics still get theirs."""
         try:
             connection.publish(topic, payload, self._timeout_s, retain=True)
         except Unavailable:

@@ -43,7 +43,7 @@ class OscSender(Sender):
         self._prefix = (match[4] or DEFAULT_PREFIX).rstrip("/")
 
     def look_up(self) -> Target:
-        """It may wait for a name server, and raise `Unavailable`. IPv4 comes first: most receivers have no other."""
+        """Resolve the host, which may block or raise `Unavailable`. It prefers IPv4, as most receivers do."""
         try:
             found = socket.getaddrinfo(self._host, self._port, type=socket.SOCK_DGRAM)
         except (OSError, UnicodeError):
@@ -52,7 +52,7 @@ class OscSender(Sender):
         return Target(family, address)
 
     def packet(self, value: Value) -> bytes:
-        """Every number is a float, since a receiver binds an address to one type."""
+        """One OSC message. Every number is sent as a float, since a receiver binds an address to one type."""
         parts, argument = value
         names = [_RESERVED.sub("_", part).strip("_") or "_" for part in parts]
         builder = OscMessageBuilder("/".join([self._prefix, *names]))
@@ -80,7 +80,7 @@ class OscSender(Sender):
 
 
 def values_of(record: Record) -> Iterator[Value]:
-    """Each field at an address of its own, and then a 1 at the record's, as a cue."""
+    """A value for each of the record's fields, and then a 1 at the record's own address, as a cue."""
     start = (record["source"], record["type"])
     fields = {name: value for name, value in record.items() if name not in ("source", "type")}
     yield from fields_of(start, fields)
@@ -90,7 +90,7 @@ def values_of(record: Record) -> Iterator[Value]:
 
 
 def fields_of(start: Sequence[str], fields: Record) -> Iterator[Value]:
-    """Numbers, text and tables of them. Lists are left out."""
+    """A value for each number and text, also in nested tables. Lists are left out."""
     for name, value in fields.items():
         if isinstance(value, dict):
             yield from fields_of((*start, str(name)), value)

@@ -38,7 +38,7 @@ _MENDABLE = (401, 402, 403, 404, 405, 407)  # the address or the account is wron
 
 
 class WebhookSender(Sender):
-    """Each attempt is one POST, on a connection of its own."""
+    """Makes each attempt as one POST, on a connection of its own."""
 
     def __init__(self, hook: Hook) -> None:
         self._url = reveal(hook.webhook or "")
@@ -100,7 +100,7 @@ class _Post:
         self._outcome: requests.Response | Exception | None = None
 
     def response(self) -> requests.Response:
-        """Its status and headers. Its body is not read."""
+        """Send the request, and return the response with its status and headers. The body is not read."""
         thread = threading.Thread(target=self._run, name="webhook", daemon=True)
         thread.start()
         thread.join(self._timeout_s)

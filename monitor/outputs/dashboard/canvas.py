@@ -28,7 +28,7 @@ class Canvas:
         self.cells: list[list[Cell]] = [[(" ", "none")] * width for _ in range(height)]
 
     def put(self, x: int, y: int, text: str, style: str = "none") -> None:
-        """What falls outside is left out."""
+        """Write text from (x, y) rightwards. What falls outside the canvas is left out."""
         for character in text:
             size = cell_len(character)
             if 0 <= y < self.height and 0 <= x <= self.width - size and size:
@@ -41,7 +41,7 @@ class Canvas:
         self.put(max(0, (self.width - cell_len(text)) // 2), y, text, style)
 
     def column(self, x: int, rows: range, share: float, style: str) -> None:
-        """A bar that rises through `share` of these rows. It always shows at least a sliver."""
+        """Draw a bar that rises through `share` of these rows. It always shows at least a sliver."""
         eighths = max(1, round(share * 8 * len(rows)))
         for y in reversed(rows):
             if eighths > 0:
@@ -49,7 +49,7 @@ class Canvas:
             eighths -= 8
 
     def bar(self, x: int, y: int, styles: Sequence[str], filled: range) -> None:
-        """A track with one cell for each style, of which the `filled` ones are lit."""
+        """Draw a track with one cell for each style, of which the `filled` ones are lit."""
         for i, style in enumerate(styles):
             if i in filled:
                 self.put(x + i, y, "■", style)

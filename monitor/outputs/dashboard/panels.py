@@ -7,7 +7,7 @@ from monitor.outputs.view import SourceView
 
 
 class Panels:
-    """A task that has no panels of its own shows its spectrogram."""
+    """A task's rows on the dashboard. This default shows only the spectrogram."""
 
     column_s = 0.25  # of audio in one column of the spectrogram
 

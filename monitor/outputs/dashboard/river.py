@@ -32,7 +32,7 @@ _DUE = "bold bright_white on #c81414"
 
 
 def height_of(view: RiverView, width: int, max_rows: int) -> int:
-    """The rows that its panel needs. It takes no more than `max_rows`, unless one line of places does."""
+    """The rows that the river's panel needs: at most `max_rows`, but always enough for one line of places."""
     bands = math.ceil(len(view.places) / _places_across(width - FRAME))
     return FRAME + BAND_HEIGHT * max(min(bands, (max_rows - FRAME) // BAND_HEIGHT), 1)
 
@@ -42,7 +42,7 @@ def panel(view: RiverView, now: float, clock: Clock) -> Panel:
 
 
 def countdown(left_s: float) -> str:
-    """With units, so that nobody takes it for a time of day."""
+    """The time left, with units, so that nobody takes it for a time of day."""
     minutes, seconds = divmod(int(left_s), 60)
     if left_s <= 0:
         return "DUE NOW"
@@ -84,7 +84,7 @@ def _draw(view: RiverView, now: float, clock: Clock, canvas: Canvas) -> None:
 
 
 def _shown(view: RiverView, room: int) -> range:
-    """If the places do not all fit: those from just behind the front, or else from the first that cannot hear."""
+    """The places that fit: from just behind the front, or else from just before the first that cannot hear."""
     places = view.places
     awaiting = [number for number, place in enumerate(places) if place.forecasts]
     troubled = [number for number, place in enumerate(places) if place.hearing in ("deaf", "unknown")]
@@ -96,7 +96,7 @@ def _shown(view: RiverView, room: int) -> range:
 
 
 def _draw_line(view: RiverView, numbers: range, now: float, step: int, y: int, canvas: Canvas) -> None:
-    """The water between these places, which runs on to the edge unless the last of them ends the river."""
+    """Draw the water between these places. It runs on to the edge unless the last of them ends the river."""
     is_last = numbers.stop == len(view.places)
     length = (len(numbers) - 1) * step + 1 if is_last else len(numbers) * step
     canvas.put(1, y, "─" * length, _WATER)
@@ -110,13 +110,13 @@ def _draw_line(view: RiverView, numbers: range, now: float, step: int, y: int, c
 
 
 def _front(places: Sequence[PlaceView], bore: BoreView, now: float, first: int, step: int) -> int:
-    """Its column along the line. It is never drawn on a place's own marker."""
+    """The front's column along the line, moved off any place's marker."""
     x = round((_position(places, bore.front_km(now)) - first) * step)
     return x + 1 if x % step == 0 else x
 
 
 def _position(places: Sequence[PlaceView], km: float) -> float:
-    """In places from the first."""
+    """The distance as a fractional index into the places."""
     return float(np.interp(km, [place.km for place in places], range(len(places))))
 
 

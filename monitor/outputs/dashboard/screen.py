@@ -36,7 +36,7 @@ _TONE_STYLES = {"info": "none", "success": "green", "warning": "bold #ffb000", "
 
 
 class Dashboard(Output):
-    """Shows a line for every source, one of them in full, and the events of all. An urgent alert brings its own up."""
+    """Shows a line for every source, one source in full, and all events. An urgent alert selects its source."""
 
     wants_audio = True
     tick_s = FRAME_S
@@ -63,7 +63,7 @@ class Dashboard(Output):
         note: str = "",
         river: Callable[[], RiverView | None] = lambda: None,
     ) -> None:
-        """Turn to these sources, and to their river if they are on one. Without sources, that is all there is.
+        """Show these sources, and their river if they are on one. Without sources, it shows only the river.
 
         The events so far stay.
         """
@@ -162,7 +162,7 @@ class Dashboard(Output):
         return view.made + time.monotonic() - self._river_seen_at
 
     def _awaited(self, view: RiverView) -> str:
-        """For the banner of the source that is shown, which must not look quiet while a bore is on its way there."""
+        """The banner's words if a bore is on its way to the source that is shown, or else an empty string."""
         for place in view.places:
             if place.next and place.name.casefold() == self._shown.casefold():
                 minutes = int(place.next.arrival - self._river_time(view)) // 60
@@ -177,7 +177,7 @@ class Dashboard(Output):
             self._shown = names[(names.index(self._shown) + 1) % len(names)]
 
     def _is_news(self, record: Record) -> bool:
-        """A record that comes with every window is news when its label changes, or after a pause."""
+        """Whether to list the record. One that comes every window is listed when its label changes or after a pause."""
         row = type_of(record)
         if row.rapid:  # its task's panels show it
             return False
@@ -193,7 +193,7 @@ class Dashboard(Output):
         return f"{len(lost)} of {len(self._views)} sources not {self._verb()}" if lost else ""
 
     def _verb(self) -> str:
-        """What the sources do while they are well."""
+        """The word for what the sources do while they are well."""
         has_camera = any(view.source.has_pictures for view in self._views.values())
         return "working" if has_camera else "hearing"
 
@@ -223,7 +223,7 @@ class Dashboard(Output):
         return footer.append(self._note, "bold yellow")
 
     def _draw_sources(self, canvas: Canvas) -> None:
-        """If they do not all fit, those in trouble come first."""
+        """Draw a line for each source. If they do not all fit, the shown one and those in trouble come first."""
         views = list(self._views.values())
         if len(views) > canvas.height:
             views.sort(key=lambda view: (view.source.name != self._shown, not view.health.is_lost))

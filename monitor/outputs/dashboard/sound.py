@@ -54,7 +54,7 @@ def spectrogram(view: SourceView, in_colour: bool) -> Panel:
 
 
 def _draw_spectrogram(view: SourceView, cells: list[Cell], canvas: Canvas) -> None:
-    """Rows are evenly spaced in pitch at the bottom, so that low sound has room."""
+    """Draw the spectrogram on a nearly logarithmic frequency axis, so that low sound has room."""
     width = canvas.width - AXIS
     if width < 1 or canvas.height < 1 or view.source.front is None:
         return

@@ -42,13 +42,13 @@ def page(
     plan: Plan | None = None,
     whole: bool = False,
 ) -> Iterator[str]:
-    """A piece at a time. Unless it is to be `whole`, it leaves out the older clips and rows, and stays small."""
+    """The report's HTML, a piece at a time. Unless it is `whole`, older clips and rows are left out."""
     is_up_to_now = math.isinf(query.until)
     unlisted = [row.name for row in all_types() if row.frequent or row.notice]
     with_scores = _bounded(connection, query, plan)
     query = replace(with_scores, without_types=[*query.without_types, *unlisted])
     river = river_survey(connection, store, query, plan)
-    false_alarms = {visit.sighting.id for visit in river.false_alarms if visit.sighting} if river else set()
+    false_alarms = {visit.detection.id for visit in river.false_alarms if visit.detection} if river else set()
     found = list(events.events(connection, store.path, query, clock))
     with_verdicts = [record | {"verdict": "wrong"} if record["id"] in false_alarms else record for record in found]
     newest_first = found[::-1]
@@ -77,7 +77,7 @@ def page(
 
 
 def river_survey(connection: sqlite3.Connection, store: Store, query: Query, plan: Plan | None) -> Survey | None:
-    """None if the station is on no river, or none of the query's sources is."""
+    """The river's survey, or None if the station is on no river or none of the query's sources is."""
     query = _bounded(connection, query, plan)
     known = facts.read(connection, store.path, plan or Plan(), query.since, query.until)
     if known is None:
@@ -133,7 +133,7 @@ def _local(clock: Clock, layout: str, posix: float | None) -> str:
 
 
 def _tone(record: Record) -> str:
-    """An alert that a running station prints stands out here too."""
+    """The record's tone in the log. An alert that a running station prints is at least a warning."""
     record_type = type_of(record)
     if record_type.tone == "info" and record_type.alert and record_type.printed:
         return "warning"
@@ -152,7 +152,7 @@ def _is_sound(record: Record) -> bool:
 
 
 def _bounded(connection: sqlite3.Connection, query: Query, plan: Plan | None) -> Query:
-    """With an open end narrowed to what is stored. A place's times are the river's, since it may have no source."""
+    """The query with any open end narrowed to what is stored. For a place, all sources count, as it may have none."""
     places = {place.name.casefold() for place in plan.places} if plan else set()
     names_place = any(name.casefold() in places for name in query.sources)
     span = summaries.span(connection, replace(query, sources=()) if names_place else query)
@@ -165,7 +165,7 @@ def _bounded(connection: sqlite3.Connection, query: Query, plan: Plan | None) ->
 
 
 def _totals(found: list[Record]) -> list[str]:
-    """A phrase for each kind of event. One that is wrong is a false alarm, and no event."""
+    """A phrase that counts each kind of event. One that is marked wrong counts as a false alarm instead."""
     phrases = []
     for kind in event_kinds():
         verdicts = Counter(record.get("verdict") for record in found if type_of(record).event == kind)

@@ -44,14 +44,14 @@ FRONT = FrontEnd(
 
 
 def inline(media_type: str, content: bytes) -> str:
-    """As a data URL."""
+    """The content as a data URL."""
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
 def levels(
     table: LevelTable, unit: str, marks: Mapping[str, Sequence[float]], since: float, until: float, clock: Clock
 ) -> bytes:
-    """The lines break where nothing was heard. `marks` are the POSIX times of events, by their name in the legend."""
+    """A PNG of the levels, with breaks where nothing was heard. `marks` are events' POSIX times, by their legend."""
     figure = Figure((10, 2.8), layout="constrained")
     axes = figure.subplots()
     edges, lines = _binned(table[table["heard_s"] > 0], since, until)
@@ -111,7 +111,7 @@ def _binned(table: LevelTable, since: float, until: float) -> tuple[Doubles, dic
 
 
 def spectrogram(samples: Floats, rows_hz: Doubles | None = None, picture_format: str = "png") -> bytes:
-    """Of samples (n,) at RATE_HZ. From the bottom, its rows are the mel bands, or else those nearest to (rows,) Hz."""
+    """A picture of (n,) samples at RATE_HZ. Its rows rise through the mel bands, or those nearest to (rows,) Hz."""
     frames = FrameStream(FRONT).push(np.pad(samples, (0, FRONT.frame_length)))
     bands_db = DB * frames[:, FRONT.bands]  # (frames, bands)
     step = max(len(bands_db) // COLUMNS, 1)

@@ -20,7 +20,7 @@ MAX_DOUBTFUL = 20  # of those, so that a noisy month leaves room for its bores
 
 
 def illustrated(events: Sequence[Record], doubtful: Collection[str]) -> list[Record]:
-    """Those that are shown in full, with the likeliest to get a player first. `events` are in order, the newest first.
+    """The events to show in full, those that most need a player first. `events` has the newest first.
 
     `doubtful` are the ids of the false alarms, which someone should listen to unless they have been marked.
     """
@@ -31,7 +31,7 @@ def illustrated(events: Sequence[Record], doubtful: Collection[str]) -> list[Rec
 
 
 def with_sounds(events: Sequence[Record], store: Store, players_bytes: float = math.inf) -> Iterator[Record]:
-    """One at a time, so that only one clip is in memory. Players are given in this order while they fit."""
+    """Each event with its picture, and a player while those fit. Only one clip is in memory at a time."""
     for event in events:
         sound = _sound(event, store, players_bytes) if "clip" in event else {}
         players_bytes -= len(sound.get("audio", ""))

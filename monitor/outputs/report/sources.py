@@ -78,7 +78,7 @@ def _unit(table: LevelTable) -> str:
 
 
 def _in_latest_unit(table: LevelTable) -> LevelTable:
-    """Levels from before a calibration cannot be compared with those after it."""
+    """The rows in the latest unit, since levels from before and after a calibration cannot be compared."""
     alike: LevelTable = table[table["is_calibrated"] == table["is_calibrated"][-1]]
     return alike
 
@@ -101,7 +101,7 @@ def _chart(table: LevelTable, records: list[Record], query: Query, clock: Clock)
 
 
 def _days(table: LevelTable, minutes: LevelTable, since: float, until: float, clock: Clock) -> Iterator[Day]:
-    """The levels are those of `table`, and the uptime that of `minutes`."""
+    """A row for each day, with the levels of `table` and the uptime of `minutes`."""
     level_times = np.ascontiguousarray(table["time"])
     minute_times = np.ascontiguousarray(minutes["time"])
     day = clock.local(since).date()

@@ -41,7 +41,7 @@ class SpeakerSummary:
     reached: float = 0.0  # the POSIX time up to which its speech has been counted
 
     def add(self, record: Record, posix: float) -> None:
-        """Windows overlap, so only what one adds to the last is counted as speech."""
+        """Count the record. Windows overlap, so only what it adds to the last one counts as speech."""
         origin = posix - record["start_s"]
         start = origin + record.get("speech_start_s", record["start_s"])
         end = origin + record.get("speech_end_s", record["end_s"])

@@ -37,7 +37,7 @@ class Plan:
         return cls(config.river_places(), config.river, timetable)
 
 
-class Sighting(NamedTuple):
+class Detection(NamedTuple):
     """One detection, or a bore that a person has marked as missed."""
 
     id: str
@@ -70,7 +70,7 @@ class Issued(NamedTuple):
 
 
 class Forecasts(NamedTuple):
-    """Of one bore at one place, since any withdrawal."""
+    """The first and last forecast of one bore at one place, since any withdrawal."""
 
     first: Issued
     last: Issued
@@ -88,7 +88,7 @@ class Hearing:
                 self.spans.append((since, until))
 
     def share(self, since: float, until: float) -> float:
-        """Of this time, from 0 to 1."""
+        """The share of this time, from 0 to 1, in which it could hear."""
         first = bisect_right(self.spans, since, key=lambda span: span[1])
         stop = bisect_right(self.spans, until, key=lambda span: span[0])
         heard_s = sum(min(end, until) - max(start, since) for start, end in self.spans[first:stop])
@@ -97,11 +97,11 @@ class Hearing:
 
 @dataclass
 class Facts:
-    """All of them are under the places' own spelling."""
+    """A river's stored detections, forecasts, predictions and uptime, under each place's configured spelling."""
 
     km: dict[str, float]  # by place, in the order in which a bore reaches them
     settings: River
-    sightings: list[Sighting] = field(default_factory=list)  # in order of time
+    detections: list[Detection] = field(default_factory=list)  # in order of time
     forecasts: dict[tuple[str, str], Forecasts] = field(default_factory=dict)  # by bore and place
     withdrawn: dict[str, float] = field(default_factory=dict)  # when, by bore
     predictions: dict[str, list[float]] = field(default_factory=dict)  # by place
@@ -110,7 +110,7 @@ class Facts:
 
 
 def read(connection: sqlite3.Connection, store: Path, plan: Plan, since: float, until: float) -> Facts | None:
-    """None if there is no river."""
+    """Read the river's facts from the store, or return None if there is no river."""
     query = Query(since - MARGIN_S, until + MARGIN_S)
     heard = passages.between(connection, query.since, query.until)
     stored_km = [(one.place, one.km) for one in heard if one.km is not None]
@@ -123,13 +123,13 @@ def read(connection: sqlite3.Connection, store: Path, plan: Plan, since: float, 
     spelling = {key: name for key, (name, _) in by_name.items()}
 
     def records(*types: str) -> Iterable[Record]:
-        """Those of the river's places, each with its `place`."""
+        """The stored records of these types that are about a place on the river, each with its `place`."""
         for record in events.events(connection, store, Query(query.since, query.until, types=types), Clock()):
             if place := spelling.get(str(record.get("place") or record["source"]).casefold()):
                 yield record | {"place": place}
 
     own = list(records(ALERT))
-    facts.sightings = _sightings(own, [one._replace(place=spelling[one.place.casefold()]) for one in heard])
+    facts.detections = _detections(own, [one._replace(place=spelling[one.place.casefold()]) for one in heard])
     for record in records(FORECAST, WITHDRAWN):
         with suppress(LookupError, TypeError, ValueError):  # another program has changed it
             _take_forecast(record, facts)
@@ -148,20 +148,20 @@ def _posix(text: str) -> float:
     return datetime.fromisoformat(text).timestamp()
 
 
-def _sightings(own: Iterable[Record], heard: Iterable[passages.Passage]) -> list[Sighting]:
-    """The river has every computer's detections. This computer's events add its marks, and what came before."""
+def _detections(own: Iterable[Record], heard: Iterable[passages.Passage]) -> list[Detection]:
+    """Every computer's detections, with this computer's verdicts and its events from before it joined the river."""
     by_id = {
-        one.id: Sighting(one.id, one.place, one.alert, one.passage, one.live, one.bore, one.confirmed, one.late_s)
+        one.id: Detection(one.id, one.place, one.alert, one.passage, one.live, one.bore, one.confirmed, one.late_s)
         for one in heard
     }
     for record in own:
         time = _posix(record["time"])
-        sighting = Sighting(record["id"], record["place"], None, time)
+        detection = Detection(record["id"], record["place"], None, time)
         if "alert_s" in record:
             passage = time + record["passage_s"] - record["alert_s"] if "passage_s" in record else None
-            sighting = Sighting(record["id"], record["place"], time, passage)
-        by_id[sighting.id] = by_id.get(sighting.id, sighting)._replace(verdict=record.get("verdict"))
-    return sorted(by_id.values(), key=lambda sighting: sighting.time)
+            detection = Detection(record["id"], record["place"], time, passage)
+        by_id[detection.id] = by_id.get(detection.id, detection)._replace(verdict=record.get("verdict"))
+    return sorted(by_id.values(), key=lambda detection: detection.time)
 
 
 def _take_forecast(record: Record, facts: Facts) -> None:
@@ -182,7 +182,7 @@ def _take_forecast(record: Record, facts: Facts) -> None:
 
 
 def _one_for_each_tide(predicted: Iterable[tuple[str, float]], spelling: dict[str, str]) -> dict[str, list[float]]:
-    """A later one replaces an earlier one, so what the station stored at the time prevails over today's table."""
+    """One prediction a tide at each place. Later ones win, so a stored one prevails over today's table."""
     by_place: dict[str, list[float]] = defaultdict(list)
     for name, time in predicted:
         if place := spelling.get(name.casefold()):
@@ -193,12 +193,12 @@ def _one_for_each_tide(predicted: Iterable[tuple[str, float]], spelling: dict[st
 
 
 def _read_hearing(connection: sqlite3.Connection, query: Query, spelling: dict[str, str], facts: Facts) -> None:
-    """Before a source was on the river, its levels show when it could hear."""
+    """Fill in when each place could hear. For the time before a source joined the river, its levels show that."""
     spans = defaultdict(list)
     for span in passages.spans(connection, query.since, query.until):
         spans[span.place.casefold()].append((span.since, span.until))
     joined = {place.casefold(): time for place, time in summaries.first_hearing(connection).items()}
-    heard_at = {sighting.place for sighting in facts.sightings}
+    heard_at = {detection.place for detection in facts.detections}
     for key, place in spelling.items():
         first_level = summaries.first_seen(connection, place)
         if not (first_level or key in joined or place in heard_at):

@@ -14,7 +14,7 @@ from monitor.core.printable import printable
 from monitor.outputs.plots import render
 from monitor.outputs.report import figures
 from monitor.outputs.report.figures import DAY_S
-from monitor.outputs.report.river.survey import PlaceRecord, Survey, TideRecord, Visit
+from monitor.outputs.report.river.survey import PlaceSummary, Survey, TideSummary, Visit
 
 MAX_LABELS = 14
 MAX_NAME = 16  # characters
@@ -70,16 +70,16 @@ def calendar(survey: Survey, clock: Clock) -> bytes:
     return _as_svg(figure)
 
 
-def _observed(tide: TideRecord) -> list[Visit]:
-    return [visit for visit in tide.visits if visit.sighting]
+def _observed(tide: TideSummary) -> list[Visit]:
+    return [visit for visit in tide.visits if visit.detection]
 
 
-def _minutes(time: float, tide: TideRecord) -> float:
+def _minutes(time: float, tide: TideSummary) -> float:
     return (time - tide.visits[0].time) / 60
 
 
-def _outages(place: PlaceRecord, survey: Survey) -> list[list[tuple[float, float]]]:
-    """Each as a line between two points of days and km."""
+def _outages(place: PlaceSummary, survey: Survey) -> list[list[tuple[float, float]]]:
+    """The times in which the place could not hear, each as a line between two points of (days, km)."""
     hearing = place.hearing
     if hearing is None:
         return []
@@ -93,7 +93,7 @@ def _outages(place: PlaceRecord, survey: Survey) -> list[list[tuple[float, float
 
 
 def _figure(survey: Survey) -> tuple[Figure, Axes]:
-    """With the places up its side. Names that would overlap are left out."""
+    """An empty figure with the places up its side. Names that would overlap are left out."""
     figure = Figure((10, 3.4))
     axes = figure.add_axes((0.2, 0.16, 0.78, 0.73))
     length_km = survey.places[-1].km - survey.places[0].km or 1.0

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from monitor.core.clock import Clock
 from monitor.core.records import Record
-from monitor.outputs.report.river.survey import Survey, TideRecord, Visit
+from monitor.outputs.report.river.survey import Survey, TideSummary, Visit
 from monitor.outputs.writers import Csv
 
 TIDE_COLUMNS = (
@@ -33,14 +33,14 @@ def places(survey: Survey) -> bytes:
 
 
 def _sheet(columns: Sequence[str], rows: Iterator[Record]) -> bytes:
-    """Excel garbles Chinese and French without a byte order mark, and some programs trip over one."""
+    """The rows as CSV. Only text beyond ASCII gets a byte order mark, which Excel needs and some programs refuse."""
     stream = io.StringIO()
     Csv(stream, columns).write_records(row | {"type": "row"} for row in rows)
     text = stream.getvalue()
     return text.encode("ascii" if text.isascii() else "utf-8-sig", "replace")
 
 
-def _visit_row(visit: Visit, tide: TideRecord | None, clock: Clock) -> Record:
+def _visit_row(visit: Visit, tide: TideSummary | None, clock: Clock) -> Record:
     times = {
         "tide": tide.began if tide else None,
         "predicted": visit.predicted,
@@ -55,8 +55,8 @@ def _visit_row(visit: Visit, tide: TideRecord | None, clock: Clock) -> Record:
         times |= {"forecast": last.arrival, "earliest": last.earliest, "latest": last.latest}
     row: Record = {name: clock.local(round(time)).isoformat() for name, time in times.items() if time}
     row |= {"place": visit.place, "km": visit.km, "outcome": visit.outcome, "in_range": visit.is_in_range}
-    if visit.sighting:
-        row |= {"event": visit.sighting.id, "verdict": visit.sighting.verdict, "bore": visit.sighting.bore}
+    if visit.detection:
+        row |= {"event": visit.detection.id, "verdict": visit.detection.verdict, "bore": visit.detection.bore}
     if tide:
         row["bore"] = tide.bore
     row["warning_s"] = _whole(visit.warning_s)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Literal
 
-from monitor.outputs.report.river.facts import Facts, Forecasts, Hearing, Sighting
+from monitor.outputs.report.river.facts import Detection, Facts, Forecasts, Hearing
 from monitor.outputs.report.river.tides import PREDICTION_ERROR_S, WITNESSED_S, Tide, sort_out, was_hearing
 
 Outcome = Literal["heard", "missed", "not hearing", "no microphone", "heard nowhere", "awaited", "false alarm"]
@@ -25,13 +25,13 @@ class Visit:
     predicted: float | None = None
     forecasts: Forecasts | None = None
     warning_s: float | None = None  # from the first forecast, or else the raising of the alert, until `time`
-    sighting: Sighting | None = None
+    detection: Detection | None = None
     withdrawn: float | None = None
     is_unwarned: bool = False  # a bore came while the station was live, with neither a forecast nor an alert
 
     @property
     def prediction_error_s(self) -> float | None:
-        """Errors are positive if the bore came later."""
+        """The seconds by which the bore came later than predicted."""
         return self.observed - self.predicted if self.observed and self.predicted else None
 
     @property
@@ -46,7 +46,7 @@ class Visit:
 
 
 @dataclass(frozen=True)
-class TideRecord:
+class TideSummary:
     """One tide along the river."""
 
     began: float
@@ -56,7 +56,7 @@ class TideRecord:
 
 
 @dataclass(frozen=True)
-class PlaceRecord:
+class PlaceSummary:
     """One place over the whole time. Each median is None if there is nothing to take it of."""
 
     name: str
@@ -78,12 +78,12 @@ class Survey:
 
     since: float
     until: float
-    places: list[PlaceRecord]
-    tides: list[TideRecord]  # in order of time
+    places: list[PlaceSummary]
+    tides: list[TideSummary]  # in order of time
     false_alarms: list[Visit]
 
     @property
-    def bores(self) -> list[TideRecord]:
+    def bores(self) -> list[TideSummary]:
         return [tide for tide in self.tides if tide.microphones]
 
     @property
@@ -92,17 +92,17 @@ class Survey:
 
 
 def survey(facts: Facts, since: float, until: float, chosen: Collection[str] = ()) -> Survey:
-    """Of the `chosen` places, or else of all. The others still help to tell tides from false alarms."""
+    """Survey the `chosen` places, or else all. The others still help to tell tides from false alarms."""
     wanted = {name.casefold() for name in chosen}
     names = [name for name in facts.km if not wanted or name.casefold() in wanted]
-    all_tides, false_sightings = sort_out(facts)
+    all_tides, false_detections = sort_out(facts)
     tides = []
     for tide in all_tides:
         if since <= min((one.stored_at for one in tide.heard.values()), default=tide.began) < until:
             visits = [_visit(tide, name, facts, until) for name in names if tide.heard or name in tide.predicted]
-            tides.append(TideRecord(tide.began, min(tide.bores, default=None), len(tide.heard), visits))
+            tides.append(TideSummary(tide.began, min(tide.bores, default=None), len(tide.heard), visits))
     false_alarms = [
-        _false_alarm(one, facts) for one in false_sightings if since <= one.stored_at < until and one.place in names
+        _false_alarm(one, facts) for one in false_detections if since <= one.stored_at < until and one.place in names
     ]
     by_place = defaultdict(list)
     for visit in [*(visit for tide in tides for visit in tide.visits), *false_alarms]:
@@ -112,20 +112,20 @@ def survey(facts: Facts, since: float, until: float, chosen: Collection[str] = (
 
 
 def _visit(tide: Tide, place: str, facts: Facts, until: float) -> Visit:
-    sighting = tide.heard.get(place)
+    detection = tide.heard.get(place)
     issued = [facts.forecasts[bore, place] for bore in tide.bores if (bore, place) in facts.forecasts]
     forecasts = Forecasts(min(one.first for one in issued), max(one.last for one in issued)) if issued else None
     time = tide.estimate(place, facts)
     is_beyond_last = all(facts.km[name] <= facts.km[place] for name in tide.heard)
-    if forecasts and is_beyond_last and not sighting:
+    if forecasts and is_beyond_last and not detection:
         time = forecasts.last.arrival
     outcome = _outcome(tide, place, time, facts, until)
-    if outcome == "missed" and not sighting and forecasts and is_beyond_last and until < forecasts.last.latest:
+    if outcome == "missed" and not detection and forecasts and is_beyond_last and until < forecasts.last.latest:
         outcome = "awaited"
 
     warnings = [forecasts.first.time] if forecasts else []
-    if sighting and sighting.alert and sighting.live:
-        warnings.append(sighting.alert + sighting.late_s)
+    if detection and detection.alert and detection.live:
+        warnings.append(detection.alert + detection.late_s)
     is_warned = bool(warnings) and min(warnings) <= time
     was_live = any(one.live for one in tide.heard.values())
     return Visit(
@@ -133,19 +133,19 @@ def _visit(tide: Tide, place: str, facts: Facts, until: float) -> Visit:
         km=facts.km[place],
         outcome=outcome,
         time=time,
-        observed=sighting.passage if sighting else None,
-        alert=sighting.alert if sighting else None,
+        observed=detection.passage if detection else None,
+        alert=detection.alert if detection else None,
         predicted=tide.predicted.get(place),
         forecasts=forecasts,
         warning_s=time - min(warnings) if is_warned else None,
-        sighting=sighting,
+        detection=detection,
         is_unwarned=was_live and not is_warned,
     )
 
 
 def _outcome(tide: Tide, place: str, time: float, facts: Facts, until: float) -> Outcome:
-    if sighting := tide.heard.get(place):
-        return "heard" if sighting.alert else "missed"
+    if detection := tide.heard.get(place):
+        return "heard" if detection.alert else "missed"
     if time < facts.first_heard.get(place, time + 1):
         return "no microphone"
     if was_hearing(place, time, facts) and tide.heard:
@@ -155,23 +155,23 @@ def _outcome(tide: Tide, place: str, time: float, facts: Facts, until: float) ->
     return "heard nowhere" if was_hearing(place, time, facts) else "not hearing"
 
 
-def _false_alarm(sighting: Sighting, facts: Facts) -> Visit:
+def _false_alarm(detection: Detection, facts: Facts) -> Visit:
     return Visit(
-        place=sighting.place,
-        km=facts.km[sighting.place],
+        place=detection.place,
+        km=facts.km[detection.place],
         outcome="false alarm",
-        time=sighting.time,
-        alert=sighting.alert,
-        sighting=sighting,
-        withdrawn=facts.withdrawn.get(sighting.bore or ""),
+        time=detection.time,
+        alert=detection.alert,
+        detection=detection,
+        withdrawn=facts.withdrawn.get(detection.bore or ""),
     )
 
 
-def _place(name: str, visits: Sequence[Visit], facts: Facts, since: float, until: float) -> PlaceRecord:
+def _place(name: str, visits: Sequence[Visit], facts: Facts, since: float, until: float) -> PlaceSummary:
     hearing = facts.hearing.get(name)
     warnings_s = [visit.warning_s for visit in visits if visit.warning_s is not None]
     in_range = [visit.is_in_range for visit in visits if visit.is_in_range is not None]
-    return PlaceRecord(
+    return PlaceSummary(
         name=name,
         km=facts.km[name],
         outcomes=Counter(visit.outcome for visit in visits),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from monitor.outputs.report.river.facts import MARGIN_S, Facts, Sighting
+from monitor.outputs.report.river.facts import MARGIN_S, Detection, Facts
 
 SLACK_S = 300.0  # by which two times of one bore may lie outside the possible speeds
 PREDICTION_ERROR_S = 2 * 3600.0  # a prediction that is further from a bore is not that bore's
@@ -22,7 +22,7 @@ WITNESSES = 2  # silent microphones that make a lone detection a false alarm
 class Tide:
     """One bore, or one that was predicted and that nobody heard."""
 
-    heard: dict[str, Sighting] = field(default_factory=dict)  # by place
+    heard: dict[str, Detection] = field(default_factory=dict)  # by place
     predicted: dict[str, float] = field(default_factory=dict)  # by place
     bores: set[str] = field(default_factory=set)  # its ids in forecasts
 
@@ -49,7 +49,7 @@ class Tide:
         return float(np.interp(facts.km[place], km, posix) + beyond_km * pace_s_km)
 
     def could_reach(self, place: str, time: float, facts: Facts) -> bool:
-        """Whether it could have been at a further place at this time, by the nearest place that has one."""
+        """Whether it could have been at another place at this time, judged from the nearest place with a time."""
         times = self.times
         if place in times:
             return False
@@ -64,22 +64,22 @@ def was_hearing(place: str, time: float, facts: Facts) -> bool:
     return hearing is not None and hearing.share(time - WITNESSED_S, time + WITNESSED_S) >= WITNESSED_SHARE
 
 
-def sort_out(facts: Facts) -> tuple[list[Tide], list[Sighting]]:
+def sort_out(facts: Facts) -> tuple[list[Tide], list[Detection]]:
     """The tides and the false alarms, each in order of time. A person's mark prevails over the tracker."""
-    false_alarms = [one for one in facts.sightings if one.verdict == "wrong"]
+    false_alarms = [one for one in facts.detections if one.verdict == "wrong"]
     by_bore = defaultdict(list)
     unlabelled = []
-    for sighting in facts.sightings:
-        if sighting.verdict == "wrong":
+    for detection in facts.detections:
+        if detection.verdict == "wrong":
             continue
-        if sighting.bore:
-            by_bore[sighting.bore].append(sighting)
+        if detection.bore:
+            by_bore[detection.bore].append(detection)
         else:
-            unlabelled.append(sighting)
+            unlabelled.append(detection)
 
     tides = []
-    for bore, sightings in by_bore.items():
-        tide, others = _front_of(sightings)
+    for bore, detections in by_bore.items():
+        tide, others = _front_of(detections)
         tide.bores.add(bore)
         tides.append(tide)
         false_alarms += [one for one in others if not one.verdict]
@@ -100,38 +100,38 @@ def sort_out(facts: Facts) -> tuple[list[Tide], list[Sighting]]:
     return sorted(real, key=lambda tide: tide.began), sorted(false_alarms, key=lambda one: one.time)
 
 
-def _front_of(sightings: Sequence[Sighting]) -> tuple[Tide, list[Sighting]]:
-    """The detections that the tracker took for the front, and those that it only put down to the same bore."""
-    front = [one for one in sightings if one.confirmed or one.verdict == "right"] or sightings[:1]
+def _front_of(detections: Sequence[Detection]) -> tuple[Tide, list[Detection]]:
+    """The tide of the detections that the tracker took for the front, and the same bore's other detections."""
+    front = [one for one in detections if one.confirmed or one.verdict == "right"] or detections[:1]
     tide = Tide()
-    for sighting in sorted(front, key=lambda one: one.verdict != "right"):
-        tide.heard.setdefault(sighting.place, sighting)
-    return tide, [one for one in sightings if tide.heard.get(one.place) != one]
+    for detection in sorted(front, key=lambda one: one.verdict != "right"):
+        tide.heard.setdefault(detection.place, detection)
+    return tide, [one for one in detections if tide.heard.get(one.place) != one]
 
 
-def _join(sightings: Iterable[Sighting], tides: list[Tide], facts: Facts) -> None:
-    """Each goes to the best-heard tide that could have been there then, or else begins one."""
-    for sighting in sorted(sightings, key=lambda one: one.time):
-        nearby = _near(sighting.time, tides)
-        fitting = [tide for tide in nearby if tide.could_reach(sighting.place, sighting.time, facts)]
+def _join(detections: Iterable[Detection], tides: list[Tide], facts: Facts) -> None:
+    """Add each detection to the best-heard tide that could have been there then, or else begin a tide with it."""
+    for detection in sorted(detections, key=lambda one: one.time):
+        nearby = _near(detection.time, tides)
+        fitting = [tide for tide in nearby if tide.could_reach(detection.place, detection.time, facts)]
         if not fitting:
             fitting = [Tide()]
             tides += fitting
-        max(fitting, key=lambda tide: len(tide.heard)).heard[sighting.place] = sighting
+        max(fitting, key=lambda tide: len(tide.heard)).heard[detection.place] = detection
 
 
 def _near(time: float, tides: Iterable[Tide]) -> list[Tide]:
-    """Of tides that were heard, those that are within about half a tide of this time."""
+    """The heard tides that are within about half a tide of this time."""
     return [tide for tide in tides if abs(next(iter(tide.heard.values())).time - time) < SAME_TIDE_S]
 
 
 def _is_part_of(part: Tide, whole: Tide, facts: Facts) -> bool:
-    """The tracker may lose a bore over a long reach, and take it up again as another."""
+    """Whether the two are one bore, which the tracker lost over a long reach and took up again as another."""
     return len(part.heard) > 1 and all(whole.could_reach(one.place, one.time, facts) for one in part.heard.values())
 
 
 def _is_false(tide: Tide, better: Sequence[Tide], facts: Facts) -> bool:
-    """`better` are the bores that were heard at least as well, within half a tide of it."""
+    """Whether the tide is a false alarm. `better` are the bores within half a tide that were heard at least as well."""
     if any(one.verdict for one in tide.heard.values()):
         return False
     is_outdone = any(len(other.heard) > len(tide.heard) for other in better)  # a tide has one bore
@@ -139,8 +139,8 @@ def _is_false(tide: Tide, better: Sequence[Tide], facts: Facts) -> bool:
         return len(tide.heard) == 2 and is_outdone
     if tide.bores & facts.withdrawn.keys():
         return True
-    for place, sighting in tide.heard.items():
-        is_predicted = any(abs(time - sighting.time) <= AS_PREDICTED_S for time in facts.predictions.get(place, ()))
+    for place, detection in tide.heard.items():
+        is_predicted = any(abs(time - detection.time) <= AS_PREDICTED_S for time in facts.predictions.get(place, ()))
         if is_predicted and not is_outdone:
             return False
     others = [place for place in facts.hearing if place not in tide.heard]
