@@ -27,7 +27,8 @@ HISTORY_S = 20.0  # under the gauges, at most
 AXIS = 3  # columns for the timeline's labels
 _MARKS = {"pleasure": "●", "arousal": "▲", "dominance": "◆"}  # on the timeline
 _FACE_LOOKS = {"face": LOOKS[0]}
-_FUSED_LOOKS = {"fused": LOOKS[0], "face": LOOKS[1], "voice": LOOKS[2]}
+# The parts are letters, as on the console, so that they are not taken for the timeline's marks.
+_FUSED_LOOKS = {"fused": LOOKS[0], "face": LOOKS[3]._replace(mark="F"), "voice": LOOKS[4]._replace(mark="V")}
 
 
 class _Track(NamedTuple):
@@ -130,11 +131,11 @@ def _draw_reason(reason: str, canvas: Canvas) -> None:
 def _draw_timeline(track: _Track, canvas: Canvas) -> None:
     """Draw the timeline, in which each column is the mean of one second."""
     width = canvas.width - AXIS
-    height = canvas.height - 1 + canvas.height % 2  # odd, so that zero has a row. The key may share the lowest
+    height = canvas.height - 1 - canvas.height % 2  # odd, so that zero has a row, and above the row of the key
     canvas.put(AXIS, place(0, height), "─" * width, "grey35")
     for y, label in ((0, "+1"), (height - 1, "−1"), (place(0, height), " 0")):
         canvas.put(0, y, label, FAINT)
-    canvas.put(AXIS, canvas.height - 1, f"−{duration(max(width, 0))}", FAINT)
+    canvas.put(AXIS, canvas.height - 1, f"{duration(max(width, 0))} ago", FAINT)
     x = canvas.width
     for name in reversed(track.measures):
         entry = f" {_MARKS[name]} {name}" if width > 50 else f" {_MARKS[name]} {name[0].upper()}"
@@ -146,7 +147,12 @@ def _draw_timeline(track: _Track, canvas: Canvas) -> None:
         seconds_ago = int(track.view.position_s) - int(record["start_s"])
         if 0 <= seconds_ago < width:
             by_column[canvas.width - 1 - seconds_ago].append(record)
-    for name in reversed(track.measures):
-        for x, records in by_column.items():
+    for x, records in by_column.items():
+        by_row = defaultdict(list)
+        for name in track.measures:
             if values := [record[name] for record in records if record[name] is not None]:
-                canvas.put(x, place(-fmean(values), height), _MARKS[name], DIMENSION_COLOURS[name])
+                by_row[place(-fmean(values), height)].append(name)
+        second = int(records[0]["start_s"])
+        for y, names in by_row.items():
+            name = names[second % len(names)]  # measures that share a cell take turns, so that none is hidden
+            canvas.put(x, y, _MARKS[name], DIMENSION_COLOURS[name])

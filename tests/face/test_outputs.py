@@ -51,6 +51,14 @@ def test_the_dashboard_says_what_the_fused_track_is_made_from(made_from, words):
     assert ("+0.40" in screen) == (made_from == "both")
 
 
+@pytest.mark.parametrize("size", [(80, 24), (130, 38), (130, 39)])
+def test_the_timeline_hides_no_measure_behind_another_or_behind_its_key(size):
+    scores = {"pleasure": -1.0, "arousal": -1.0}
+    *_, screen = screens([picture(number, face(number) | scores) for number in range(21)], size, every=20)
+    (lowest_row,) = [row for row in screen.splitlines() if row.startswith("│−1")]
+    assert lowest_row.split() == ["│−1", "●▲●▲●│"]
+
+
 @pytest.mark.parametrize("size", [(1, 1), (12, 8), (30, 12)])
 def test_the_dashboard_fits_a_tiny_terminal(size):
     [screen] = screens([picture(0, face(0), fused(0), source=WITH_VOICE)], size)
