@@ -21,6 +21,7 @@ from monitor.learn import modelfile  # noqa: E402
 from monitor.learn.neural import HEADS  # noqa: E402
 from monitor.video.file import read_pictures  # noqa: E402
 from tests.face.drawn import blank, draw, talking, write_video  # noqa: E402
+from tests.video.videos import number_of, numbered, write  # noqa: E402
 
 FRAMES = 12  # at ten a second, so six pictures
 
@@ -87,13 +88,12 @@ def valences(tracks):
 
 @pytest.mark.parametrize("rate", ["30000/1001", 24, 7, 2])
 def test_each_picture_has_the_rating_of_the_frame_that_it_shows(rate):
-    frames = [np.full((16, 16), 5 * number, np.uint8) for number in range(45)]
-    put("data/a.mp4", write_video(Path("a.mp4"), frames, rate))
+    put("data/a.mp4", write(Path("a.mp4"), numbered(45), rate))
     put("data/a.txt", lines([f"{number / 100},0" for number in range(45)], "valence,arousal\n"))
     [example] = read()
     pictures = list(read_pictures("a.mp4"))
     targets = example.targets_at(np.array([picture.start_s for picture in pictures]))
-    assert (targets[:, 0] * 100).round().tolist() == [round(picture.pixels.mean() / 5) for picture in pictures]
+    assert (targets[:, 0] * 100).round().tolist() == list(map(number_of, pictures))
 
 
 @pytest.mark.parametrize(
