@@ -8,7 +8,7 @@ from monitor.audio.live import capture as audio_capture
 from monitor.audio.live import reconnecting
 from monitor.core.clock import Clock
 from monitor.core.pictures import Picture
-from monitor.pipeline.deafness import DeafnessDetector
+from monitor.pipeline.deafness.detector import DeafnessDetector
 from monitor.pipeline.levels import Scale
 from monitor.pipeline.picture_faults import PictureWatch
 from monitor.pipeline.pictures import PicturePipeline
