@@ -33,6 +33,7 @@ def _schema_with(specs: tuple[TaskSpec, ...]) -> type[Config]:
             in_rule |= {name: _optional(field) for name, field in conditions.model_fields.items()}
         if spec.private:
             in_store[f"{spec.name}_scores"] = (bool, False)
+        if spec.private and any(row.clip for row in spec.record_types):
             in_store[f"{spec.name}_audio"] = (bool, False)
 
     source: Any = create_model("Source", __base__=Source, **in_source)

@@ -12,6 +12,7 @@ from monitor.config.schema import Config
 from monitor.core.records import ACKNOWLEDGED, Record, alert_id, event_id, moment_s, type_of
 from monitor.outputs.output import Output
 from monitor.pipeline.update import Update
+from monitor.station.score_limit import ScoreLimit
 from monitor.store import bookmarks, checkpoints, events
 from monitor.store.checkpoints import CheckpointWriter
 from monitor.store.transactions import Statement
@@ -39,6 +40,7 @@ class StoreOutput(Output):
         self._dispatcher = dispatcher
         self._publish = publish
         self._checkpoints = CheckpointWriter(config.store.path)
+        self._score_limit = ScoreLimit(config.store, publish)
         self._complained = -math.inf  # by the monotonic clock
         self._refusal_told = -math.inf
 
@@ -97,7 +99,10 @@ class StoreOutput(Output):
         return event_id(update.timeline, record) if self._is_kept(update, record) else None
 
     def _is_kept(self, update: Update, record: Record) -> bool:
-        return not type_of(record).private or self._config.store.keeps_scores(update.source.task)
+        row = type_of(record)
+        if row.private and not self._config.store.keeps_scores(update.source.task):
+            return False
+        return not row.rapid or self._score_limit.has_room()
 
     def _store(self, update: Update, outbox_rows: list[Statement]) -> None:
         """Store the update with the outbox's rows. The dispatcher calls this before it sends anything."""

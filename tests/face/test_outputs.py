@@ -12,17 +12,19 @@ from monitor.alerts.senders import homeassistant
 from monitor.alerts.senders.base import Message
 from monitor.alerts.wording import with_text
 from monitor.config.loading import from_table
-from monitor.core.errors import UsageError
+from monitor.core.errors import MonitorError, UsageError
 from monitor.face import spec
 from monitor.face.rules import condition_of, obstacle_to
 from monitor.outputs.log import Log
 from monitor.outputs.status import SourceStatus
+from monitor.station import score_limit
 from monitor.station.rules import RuleWatcher, check_can_fire
 from monitor.station.uptime import Uptime
 from tests.face.scores import BLACK, CAMERA, ORIGIN, WITH_VOICE, face, fused, picture
 from tests.outputs.test_dashboard import screens
 from tests.station.test_rules import rule_of
 from tests.store.rows import store
+from tests.support import wait_for
 from tests.web.rig import running
 
 MQTT = {"mqtt": "mqtt://127.0.0.1"}
@@ -156,6 +158,32 @@ def test_scores_are_stored_only_if_the_settings_ask(settings, stored, cli):
         status = rig.get("/api/status").json()["sources"]["bank"]
     assert (status["camera"], status["sound"], "level_db" in status) == (True, False, False)
     assert [json.loads(line)["type"] for line in cli("events").out.splitlines() if '"bank"' in line] == stored
+
+
+def test_scores_give_way_when_the_disk_is_short_of_room_and_the_station_says_so_once(monkeypatch, cli):
+    disk = SimpleNamespace(free=900e6)
+    monkeypatch.setattr(score_limit, "shutil", SimpleNamespace(disk_usage=lambda path: disk))
+    monkeypatch.setattr(score_limit, "CHECK_S", 0)
+    held = {"type": "face_held", "rule": "smile", "start_s": 0.0, "alert_s": 1.0, "pleasure": 0.6, "arousal": 0.3}
+
+    def stored(record_type):
+        return [json.loads(line) for line in cli("events", "--type", record_type).out.splitlines()]
+
+    with running(info=CAMERA._replace(name="bank"), store={"face_scores": True}) as rig:
+        for record in (face(0), face(1), held):
+            rig.hear(record | {"source": "bank"})
+        wait_for(lambda: stored("face_held"))
+        disk.free = 1100e6
+        rig.hear(face(5) | {"source": "bank"})
+    assert [record["start_s"] for record in stored("face")] == [1.0]
+    (failure,) = stored("store_failed")
+    assert "less than 1000 MB free" in failure["reason"]
+
+
+def test_there_is_no_setting_for_the_clips_of_a_task_that_keeps_none():
+    assert from_table({"store": {"emotion_audio": True}}).store.keeps_audio("emotion")
+    with pytest.raises(MonitorError, match="face_audio"):
+        from_table({"store": {"face_audio": True}})
 
 
 def test_the_report_has_a_cameras_uptime_and_its_tracks(cli):
