@@ -50,6 +50,15 @@ class TaskSpec:
         """The schema of its section of the settings, if that holds more than `model`."""
         return None
 
+    def store_switches(self) -> list[str]:
+        """The settings of `[store]` that let a private task's records, and any clips of them, be kept."""
+        if not self.private:
+            return []
+        switches = [f"{self.name}_scores"]
+        if any(row.clip for row in self.record_types):
+            switches.append(f"{self.name}_audio")
+        return switches
+
     def for_source(self, config: Config, name: str) -> Config:
         """A station's settings for the source of this name, if they depend on it."""
         return config

@@ -31,10 +31,7 @@ def _schema_with(specs: tuple[TaskSpec, ...]) -> type[Config]:
             in_source[name] = _optional(settings.model_fields[name])
         if conditions := spec.rule_settings():
             in_rule |= {name: _optional(field) for name, field in conditions.model_fields.items()}
-        if spec.private:
-            in_store[f"{spec.name}_scores"] = (bool, False)
-        if spec.private and any(row.clip for row in spec.record_types):
-            in_store[f"{spec.name}_audio"] = (bool, False)
+        in_store |= dict.fromkeys(spec.store_switches(), (bool, False))
 
     source: Any = create_model("Source", __base__=Source, **in_source)
     rule: Any = create_model("Rule", __base__=Rule, **in_rule)

@@ -94,8 +94,7 @@ def _web_settings(store: str) -> Config:
     """The demo's voices are synthetic, so a page that opens late may be given all that it has missed."""
     from monitor.config.loading import from_table
 
-    private = [spec.name for spec in tasks.all_specs() if spec.private]
-    kept = {f"{task}_{what}": True for task in private for what in ("scores", "audio")}
+    kept = {switch: True for spec in tasks.all_specs() for switch in spec.store_switches()}
     return from_table({"site": {"name": "Demo"}, "store": {"folder": store, "clips_mb": CLIPS_MB, **kept}})
 
 
