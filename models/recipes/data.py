@@ -1,4 +1,4 @@
-"""The training data: a folder with outdoor/, indoor/, talk/ and speech/, each described by its labels.csv files."""
+"""The training data: a folder with outdoor/, indoor/, talk/, speech/ and faces/, described by labels.csv files."""
 
 import csv
 import zlib
@@ -15,6 +15,7 @@ from monitor.core.arrays import Floats
 from monitor.simulate.loops import RATE_HZ
 
 CACHE = Path(__file__).parents[2] / ".cache"
+HELD_OUT_FACES = CACHE / "face_heldout.json"  # by file, rows of [start_s, pleasure, arousal]: from face.py to fusion.py
 FOLDS = 4
 LONG_S = 10
 ADULT_AGE = 16

@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 
 from models.recipes import face_figures, face_heads, face_trunk
-from models.recipes.data import FOLDS
+from models.recipes.data import FOLDS, HELD_OUT_FACES
 from models.recipes.face_clips import Clip, read_portraits, read_videos
 from models.recipes.face_figures import Figures, show
 from models.recipes.face_heads import Material
@@ -28,7 +28,6 @@ from monitor.learn.neural.convlstm import RecurrentNet
 from monitor.learn.pictures import PictureNetwork
 
 ABOUT = "Facial expression as pleasure and arousal, derived from the categories that raters saw. See its card."
-HELD_OUT_PATH = Path(__file__).parents[2] / ".cache" / "face_heldout.json"  # for the recipe that measures fusion
 DRIFT_FRAMES = 1500  # five minutes
 DRIFT_PORTRAITS = 8
 
@@ -112,8 +111,8 @@ def write_held_out(clips: Sequence[Clip], outputs: Sequence[Tensor]) -> None:
     rows = {}
     for clip, values in zip(clips, outputs, strict=True):
         rows[clip.file] = [[start_s, *pair] for start_s, pair in zip(clip.starts_s, values.tolist(), strict=True)]
-    HELD_OUT_PATH.parent.mkdir(exist_ok=True)
-    HELD_OUT_PATH.write_text(json.dumps(rows), encoding="utf-8")
+    HELD_OUT_FACES.parent.mkdir(exist_ok=True)
+    HELD_OUT_FACES.write_text(json.dumps(rows), encoding="utf-8")
 
 
 def main(data: Path) -> None:

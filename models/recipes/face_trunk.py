@@ -1,6 +1,5 @@
 """Fine-tune ResNet-18 on the stills: to the raters' votes, and to the pleasure and arousal derived from them."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import torch
@@ -43,13 +42,7 @@ class StillNet(nn.Module):
 
 @cached
 def trained_weights(data: Path) -> dict[str, Tensor]:
-    """Those of a StillNet at the end of its training."""
-    *_, net = train(data)
-    return dict(net.state_dict())
-
-
-def train(data: Path) -> Iterator[nn.Module]:
-    """The running average of the network's weights, after each round."""
+    """Train a StillNet, and return the running average of its weights."""
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
     stills = read_stills(data, "Training")
@@ -74,7 +67,7 @@ def train(data: Path) -> Iterator[nn.Module]:
             schedule.step()
             average.update_parameters(net)
         print(f"Round {number} of {ROUNDS}: {_progress(average.module, read_stills(data, 'PublicTest'))}", flush=True)
-        yield average.module
+    return dict(average.module.state_dict())
 
 
 @torch.inference_mode()

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.recipes import fusion_voice
-from models.recipes.data import read_labels
+from models.recipes.data import HELD_OUT_FACES, read_labels
 from monitor.audio.file import read_mono
 from monitor.core.arrays import Doubles, Ints
 from monitor.core.clock import Clock
@@ -30,7 +30,6 @@ from monitor.learn import bootstrap, modelfile
 from monitor.learn.metrics import concordance
 from monitor.pipeline.windows import windows_of
 
-HELD_OUT_FACES = Path(__file__).parents[2] / ".cache" / "face_heldout.json"  # by file: [start_s, pleasure, arousal]
 TRACKS = ("face", "voice", "fused")
 CONTRASTS = {  # by measure: the emotions that should score high, and those that should score low
     "pleasure": (("happy",), ("angry", "disgust", "fear", "sad")),
