@@ -39,5 +39,5 @@ def display(headless: bool, *, levels: bool = False, vital: bool = True) -> Iter
         dashboard.show(station.sources, station.stop, note, station.river)
         station.subscribe(dashboard)
 
-    with dashboard.on_screen(), messages_to(dashboard.warn):
+    with dashboard.on_screen(), messages_to(dashboard.tell):
         yield draw

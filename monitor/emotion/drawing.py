@@ -67,7 +67,7 @@ class Plane:
         for y in range(height):
             canvas.put(width // 2, y, "│", "grey35")
         canvas.put(0, height // 2, "─" * (width // 2) + "┼" + "─" * (width // 2), "grey35")
-        for y, left, right in ((0, "tense", "excited"), (height - 1, "gloomy", "calm")):
+        for y, left, right in ((0, "tense", "excited"), (height - 1, "gloomy", "relaxed")):
             canvas.put(0, y, left, FAINT)
             canvas.put(width - len(right), y, right, FAINT)
         self._canvas = canvas

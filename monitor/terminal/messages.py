@@ -7,6 +7,8 @@ from contextlib import contextmanager, suppress
 
 from monitor.core.printable import printable
 
+Show = Callable[[str, bool], None]  # takes a message, and whether it is a warning
+
 log = logging.getLogger(__name__)
 
 
@@ -17,19 +19,19 @@ def say(message: str) -> None:
 
 
 class _MessageHandler(logging.Handler):
-    """Gives the text of each log record to a function."""
+    """Gives each log record to a `Show`."""
 
-    def __init__(self, show: Callable[[str], None]) -> None:
+    def __init__(self, show: Show) -> None:
         super().__init__()
         self._show = show
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._show(record.getMessage())
+        self._show(record.getMessage(), record.levelno >= logging.WARNING)
 
 
 @contextmanager
-def messages_to(show: Callable[[str], None]) -> Iterator[None]:
-    """Meanwhile the library's warnings go to `show`, and nowhere else."""
+def messages_to(show: Show) -> Iterator[None]:
+    """Meanwhile the library's messages go to `show`, and nowhere else."""
     logger = logging.getLogger("monitor")
     before = logger.handlers
     logger.handlers = [_MessageHandler(show)]
@@ -42,7 +44,7 @@ def messages_to(show: Callable[[str], None]) -> Iterator[None]:
 def log_to_stderr() -> None:
     """Put the library's messages on stderr."""
     logger = logging.getLogger("monitor")
-    logger.handlers = [_MessageHandler(say)]
+    logger.handlers = [_MessageHandler(lambda text, _: say(text))]
     logger.setLevel(logging.INFO)
 
 

@@ -1,4 +1,5 @@
 import io
+import logging
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from monitor.bore.tides import TideTable
 from monitor.learn import modelfile
 from monitor.outputs.dashboard import Dashboard
 from monitor.outputs.river_view import BoreView, Forecast, PlaceView, RiverView, Waypoint
+from monitor.terminal.messages import messages_to
 from tests.station.scripted import ORIGIN, blocks_of, updates_of, worker_for
 from tests.support import bore, loaded_task, noise, speech
 
@@ -147,3 +149,18 @@ def test_the_demos_river_is_marked_as_simulated(cli):
     town = [record for record in result.records("bore_forecast") if record["place"] == "City Balcony"]
     assert town[0]["lead_s"] > 1800
     assert list(dict.fromkeys(record["source"] for record in town)) == ["River Mouth", "Pagoda", "Ferry"]
+
+
+def test_only_a_warning_is_shown_in_the_colour_of_a_failure(caplog):
+    caplog.set_level(logging.INFO, "monitor")
+    console = terminal()
+    dashboard = Dashboard(console)
+    dashboard.show([playing("bore", noise(1))[0].source], on_quit=lambda: None)
+    with messages_to(dashboard.tell):
+        logging.getLogger("monitor").info("Listening on a port.")
+        logging.getLogger("monitor").warning("The disk is full.")
+    lines = console.render_lines(dashboard.render(), console.options.update(height=console.size.height))
+    failures = "".join(part.text for line in lines for part in line if "magenta" in str(part.style))
+    assert "Listening on a port." in render(dashboard, console)
+    assert "The disk is full." in failures
+    assert "Listening" not in failures

@@ -104,10 +104,11 @@ class Dashboard(Output):
                 self._press(key)
             self._live.update(self.render(), refresh=True)
 
-    def warn(self, words: str) -> None:
+    def tell(self, words: str, is_warning: bool) -> None:
         """Show a message among the events. Any thread may call it."""
         now = datetime.now().isoformat()
-        self._events.append({"type": "message", "source": "monitor", "time": now, "reason": words})
+        tone = "failure" if is_warning else "info"
+        self._events.append({"type": "message", "source": "monitor", "time": now, "reason": words, "tone": tone})
 
     def render(self) -> RenderableType:
         river_view = self._river()
@@ -248,7 +249,7 @@ class Dashboard(Output):
             words = sentence(record)
             if len(self._views) > 1:
                 words += f"  ({printable(record['source'])})"
-            tone = "failure" if record["type"] == "message" else type_of(record).tone
+            tone = record["tone"] if record["type"] == "message" else type_of(record).tone
             canvas.put(1, y, stamp, FAINT)
             lines = textwrap.wrap(words, max(canvas.width - len(stamp) - 2, 1)) if wraps else [words]
             for line in lines:
