@@ -1,5 +1,7 @@
 """Setting up a command's process: a lean start, and its signals."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -15,6 +17,7 @@ def start_lean() -> None:
     A stream needs no pool of BLAS or PyTorch threads. And with its first kernel, Numba imports BLAS, cffi and YAML only
     to see whether they are there; no kernel uses them.
     """
+    atexit.register(gc.freeze)  # or Python spends its last 0.2 s on collecting Numba's objects one by one
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(name, "1")
     hidden = [name for name in ("scipy.linalg.cython_blas", "cffi", "yaml") if name not in sys.modules]
