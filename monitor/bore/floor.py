@@ -14,7 +14,7 @@ from monitor.bore import sound
 from monitor.bore.sound import BAND_EDGES, N_BANDS
 from monitor.core.arrays import Floats, Ints
 from monitor.dsp.frames import DB
-from monitor.dsp.jit import helper, kernel
+from monitor.dsp.jit import helper, lean_kernel
 from monitor.dsp.simd import LANES, if_less, lane_sum, load, load_at, new_rows, splat, store, store_at, transposed
 from monitor.pipeline.windows import Windows
 
@@ -95,7 +95,7 @@ def level_db(rows: Floats) -> Floats:
     return np.asarray(rows[:, ZONE_LEVELS][:, :-1].mean(axis=1))
 
 
-@kernel
+@lean_kernel
 def _extract(frames: Floats, spans: Ints, bands: Ints, zones: Ints, widths: Floats, work: Floats, out: Floats) -> None:
     """Fill a row of `out` for each span. A frame begins with its mel bands' log powers, and `widths` are logs too.
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from monitor.core.arrays import Floats
-from monitor.dsp.jit import helper, kernel
+from monitor.dsp.jit import helper, lean_kernel
 from monitor.dsp.simd import LANES, Vec, if_less, load, new_rows, splat, store
 
 # The sums of TILE rows and PANEL outputs stay in registers. NEON and AVX2 have room for these eight vectors too.
@@ -40,7 +40,7 @@ def _write(out: Floats, row: int, panel: int, low: Vec, high: Vec, floor: Vec) -
     store(out, first + 1, if_less(high, floor, floor, high))
 
 
-@kernel
+@lean_kernel
 def _apply(rows: Floats, panels: Floats, floor: float, out: Floats) -> None:
     n_inputs = rows.shape[1]
     last = len(rows) - 1

@@ -16,7 +16,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from monitor.core.arrays import Floats, Ints
-from monitor.dsp.jit import helper
+from monitor.dsp.jit import helper, pasted
 from monitor.dsp.simd import Vec, load, plus_minus, splat, store
 
 CACHED_SPAN = 128  # complex numbers that stay in the first-level cache between passes
@@ -32,6 +32,7 @@ class FftTables(NamedTuple):
     twiddles: Floats  # (sum of the spans, 2): for each radix, each butterfly's factors in the order of its outputs
     split_twiddles: Floats  # (n_fft // 2 + 1, 2): cosine and tangent, for the split into the real signal's bins
     bin_rows: Ints  # (n + 1,): the row where the passes leave each bin; the last is bin 0 again
+    largest_odd: int | None  # of the radices. With None, Numba leaves the odd passes out of what it compiles
 
 
 def fft_tables(n_fft: int) -> FftTables:
@@ -42,6 +43,7 @@ def fft_tables(n_fft: int) -> FftTables:
         twiddles=_pass_twiddles(n, radices),
         split_twiddles=_split_twiddles(n_fft),
         bin_rows=2 * _digit_reversal(n, radices),
+        largest_odd=max((radix for radix in radices if radix % 2), default=None),
     )
 
 
@@ -113,15 +115,10 @@ def _pass_twiddles(n: int, radices: list[int]) -> Floats:
     return np.concatenate(tables)
 
 
-@helper
 def work_rows(n_fft: int, tables: FftTables) -> int:
-    """How many rows `transform` needs: the data, and room for one butterfly of the largest radix."""
+    """How many rows `transform` needs: the data, and room for one butterfly of the largest odd radix."""
     data_rows = 2 * n_fft if n_fft % 2 else n_fft
-    largest = 0
-    for radix in tables.passes[:, 0]:
-        if radix > largest:
-            largest = radix
-    return data_rows + 2 * largest
+    return data_rows + 2 * (tables.largest_odd or 0)
 
 
 @helper
@@ -269,7 +266,7 @@ def _odd_radix_pass(z: Floats, begin: int, end: int, span: int, radix: int, twid
 
 
 @helper
-def _passes(z: Floats, n_fft: int, tables: FftTables, down_to: int) -> None:
+def _passes(z: Floats, n_fft: int, tables: FftTables, largest_odd: int | None, down_to: int) -> None:
     """Transform the real frames in the first `n_fft` rows, until sub-transforms of `down_to` points are left."""
     passes = tables.passes
     n = len(tables.bin_rows) - 1
@@ -291,14 +288,14 @@ def _passes(z: Floats, n_fft: int, tables: FftTables, down_to: int) -> None:
             _radix4_pass(z, begin, end, span, twiddles)
         elif radix == 2:
             _radix2_pass(z, begin, end)
-        else:
+        elif largest_odd is not None:
             _odd_radix_pass(z, begin, end, span, radix, twiddles, 2 * n)
 
 
-@helper
+@pasted
 def transform(z: Floats, n_fft: int, tables: FftTables) -> None:
     """Transform the real frames in the first `n_fft` rows. Read the result with `bin_pair`."""
-    _passes(z, n_fft, tables, 1)
+    _passes(z, n_fft, tables, tables.largest_odd, 1)
 
 
 @helper
@@ -356,18 +353,9 @@ def _last_pass_to_power(z: Floats, bin_rows: Ints, split_twiddles: Floats, out: 
 
 
 @helper
-def power(z: Floats, n_fft: int, tables: FftTables, out: Floats) -> None:
-    """Write four times the squared magnitude of each bin to `out`, (n_fft // 2 + 1 rows).
-
-    The real frames are in the first `n_fft` rows of `z`, and are overwritten.
-    """
-    bin_rows = tables.bin_rows
-    split_twiddles = tables.split_twiddles
-    ends_in_four = len(tables.passes) > 0 and tables.passes[-1, 0] == 4
-    _passes(z, n_fft, tables, 4 if ends_in_four else 1)
-    if ends_in_four:
-        _last_pass_to_power(z, bin_rows, split_twiddles, out)
-    elif n_fft % 2:
+def _bins_to_power(z: Floats, n_fft: int, bin_rows: Ints, split_twiddles: Floats, out: Floats) -> None:
+    """The powers of a transform that has had all its passes."""
+    if n_fft % 2:
         for k in range(n_fft // 2 + 1):
             re = load(z, bin_rows[k])
             im = load(z, bin_rows[k] + 1)
@@ -375,3 +363,17 @@ def power(z: Floats, n_fft: int, tables: FftTables, out: Floats) -> None:
     else:
         for k in range(n_fft // 4 + 1):
             _store_powers(bin_pair(z, k, bin_rows, split_twiddles), k, n_fft // 2, out)
+
+
+@pasted
+def power(z: Floats, n_fft: int, tables: FftTables, out: Floats) -> None:
+    """Write four times the squared magnitude of each bin to `out`, (n_fft // 2 + 1 rows).
+
+    The real frames are in the first `n_fft` rows of `z`, and are overwritten.
+    """
+    ends_in_four = len(tables.passes) > 0 and tables.passes[-1, 0] == 4
+    _passes(z, n_fft, tables, tables.largest_odd, 4 if ends_in_four else 1)
+    if ends_in_four:
+        _last_pass_to_power(z, tables.bin_rows, tables.split_twiddles, out)
+    else:
+        _bins_to_power(z, n_fft, tables.bin_rows, tables.split_twiddles, out)

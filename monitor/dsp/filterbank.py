@@ -3,7 +3,7 @@
 import numpy as np
 
 from monitor.core.arrays import Doubles, Floats, Ints
-from monitor.dsp.jit import helper, kernel
+from monitor.dsp.jit import helper, lean_kernel
 from monitor.dsp.simd import DOUBLE_LANES, DoubleVec, if_less, load_doubles, splat_double, store_doubles
 
 WIDTH = 8  # filters in a bank, on any CPU
@@ -46,7 +46,7 @@ class FilterBank:
         return out[:, :, : self._count] * self._scales
 
 
-@kernel
+@lean_kernel
 def _filter(
     samples: Floats, stops: Ints, coefficients: Doubles, is_general: bool, decay: float, state: Doubles, out: Doubles
 ) -> None:

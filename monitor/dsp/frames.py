@@ -9,7 +9,7 @@ import numpy as np
 
 from monitor.core.arrays import Floats
 from monitor.dsp import fft, formants, nonlinear, pitch, spectrum
-from monitor.dsp.jit import kernel
+from monitor.dsp.jit import lean_kernel
 from monitor.dsp.mfcc import count_frames, delta
 from monitor.dsp.simd import LANES, if_less, load, new_rows, splat, store
 
@@ -126,6 +126,15 @@ def _tables(front: FrontEnd) -> _Tables:
     return _Tables(window, fft.fft_tables(front.n_fft), mel_tables, pitch_tables)
 
 
+class _Work(NamedTuple):
+    """The kernel's work space, in the order of its arguments."""
+
+    z: Floats  # (fft.work_rows rows)
+    power: Floats  # (n_fft // 2 + 1 rows)
+    rows: Floats  # (columns rows): the bands, MFCCs and pitch
+    lag_rows: Floats  # (lags rows)
+
+
 class FrameStream:
     """Cuts a stream into frames. How the stream is split into blocks changes no bit of the result."""
 
@@ -134,6 +143,12 @@ class FrameStream:
         self._tables = _tables(front)
         self._lag_table = formants.lag_table(front.rate_hz, front.n_fft)
         self._n_lags = len(self._lag_table) if "formants" in front.extras else 0
+        self._work = _Work(
+            z=new_rows(fft.work_rows(front.n_fft, self._tables.fft_tables)),
+            power=new_rows(front.n_fft // 2 + 1),
+            rows=new_rows(front.voicing.stop),
+            lag_rows=new_rows(len(self._lag_table)),
+        )
         self._tail = np.zeros(1, np.float32)  # the sample before the next frame, then those not yet used up
         self._history: Floats | None = None  # (4 × DELTA_WIDTH, n_coefficients): the MFCCs that Δ and ΔΔ still need
 
@@ -154,6 +169,7 @@ class FrameStream:
                 front.n_fft,
                 float(front.preemphasis),
                 *self._tables,
+                *self._work,
             )
             self._add_deltas(rows)
             self._add_extras(samples[1:], lags, rows)
@@ -180,7 +196,7 @@ class FrameStream:
             nonlinear.measure_frames(samples, front.frame_length, front.hop_length, rows[:, front.extra("nonlinear")])
 
 
-@kernel
+@lean_kernel
 def _frames(
     samples: Floats,
     out: Floats,
@@ -193,19 +209,17 @@ def _frames(
     fft_tables: fft.FftTables,
     mel_tables: spectrum.MelTables,
     pitch_tables: pitch.PitchTables | None,
+    z: Floats,
+    power: Floats,
+    rows: Floats,
+    lag_rows: Floats,
 ) -> None:
     """Fill the bands, MFCCs and pitch of `out`, (frames, width). The first frame begins at samples[1].
 
     `lags`, (frames, lags), gets the autocorrelation for the formants, unless it has no columns.
     """
     n_coefficients, n_mels = mel_tables.dct.shape
-    width = n_mels + n_coefficients
-    if pitch_tables is not None:
-        width += _PITCH_COLUMNS
-    z = new_rows(fft.work_rows(n_fft, fft_tables))
-    power = new_rows(n_fft // 2 + 1)
-    rows = new_rows(width)
-    lag_rows = new_rows(len(lag_table))
+    width = len(rows) // LANES
     for first in range(0, len(out), LANES):
         count = min(LANES, len(out) - first)
         spectrum.power_spectra(samples, 1 + first * hop, hop, count, preemphasis, window, n_fft, fft_tables, z, power)

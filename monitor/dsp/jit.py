@@ -1,5 +1,6 @@
 """The decorators that turn a function into machine code."""
 
+import gc
 import logging
 import zlib
 from collections.abc import Callable
@@ -28,21 +29,32 @@ def _package_checksum(folder: Path) -> int:
 # Checksums of this package and of the kernel's own, in the cache's file names, keep an upgrade from running old code.
 _CHECKSUM = _package_checksum(Path(__file__).parent)
 
+# We give Numba two options that its manual omits, and tests/dsp/test_jit.py checks both.
+# `no_cfunc_wrapper` leaves out each function's entry point for C, which would take a tenth of the time to compile.
+# `_nrt=False` turns off reference counting, which would slow the MFCCs by 5 to 13%. See `register_jitable`'s docstring.
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
 
 def _compile(function: F, **options: object) -> F:
     own_checksum = _package_checksum(Path(function.__code__.co_filename).parent)
     function.__qualname__ += f"_{_CHECKSUM:08x}_{own_checksum:08x}"
     try:
-        compiled = njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+        compiled = njit(cache=True, nogil=True, **_OPTIONS, **options)(function)
     except RuntimeError:
         log.debug("No folder is writable, so %s is compiled at every start.", function.__name__)
-        compiled = njit(nogil=True, error_model="numpy", **options)(function)
+        compiled = njit(nogil=True, **_OPTIONS, **options)(function)
+    _PAUSE.kernels.add(compiled)
     return cast(F, compiled)
 
 
 def kernel(function: F) -> F:
     """Compile on first call, cache on disk and release the GIL."""
     return _compile(function)
+
+
+def lean_kernel(function: F) -> F:
+    """A kernel that neither makes nor returns an array. It counts no references, so it compiles and starts sooner."""
+    return _compile(function, _nrt=False)
 
 
 def summing_kernel(function: F) -> F:
@@ -52,10 +64,42 @@ def summing_kernel(function: F) -> F:
 
 def helper(function: F) -> F:
     """A part of a kernel, which is inlined into it. It is not for Python to call, and it must not allocate."""
-    # `_nrt=False` turns off reference counting, which would slow the MFCCs by 5 to 13%. It is the only private
-    # option that we give Numba. The docstring of `register_jitable` describes it, and tests/dsp/test_jit.py checks it.
-    decorate = register_jitable(forceinline=True, error_model="numpy", _nrt=False)
+    decorate = register_jitable(forceinline=True, _nrt=False, **_OPTIONS)
     return cast(F, decorate(function))
+
+
+def pasted(function: F) -> F:
+    """A few lines that are pasted into the caller, and so may return arrays. In a loop, that should be a lean kernel.
+
+    Numba compiles a helper by itself, and then again within each function above it. So a part that only calls
+    large helpers is better pasted.
+    """
+    return cast(F, njit(inline="always", **_OPTIONS)(function))
+
+
+class _CollectorPause(event.Listener):  # type: ignore[misc]
+    """Stops Python's garbage collector while one of our kernels compiles, where it would take an eighth of the time.
+
+    Numba sends these events under its compiler's lock, so those of two threads do not mix.
+    """
+
+    def __init__(self) -> None:
+        self.kernels: set[object] = set()
+        self._paused_for: object = None
+
+    def on_start(self, compiling: Any) -> None:
+        if compiling.data["dispatcher"] in self.kernels and gc.isenabled():
+            self._paused_for = compiling.data["dispatcher"]
+            gc.disable()
+
+    def on_end(self, compiling: Any) -> None:
+        if compiling.data["dispatcher"] is self._paused_for:
+            self._paused_for = None
+            gc.enable()
+
+
+_PAUSE = _CollectorPause()
+event.register("numba:compile", _PAUSE)
 
 
 class _FirstCompileListener(event.Listener):  # type: ignore[misc]

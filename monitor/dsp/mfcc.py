@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from monitor.core.arrays import Floats, Ints
 from monitor.dsp import fft, spectrum
-from monitor.dsp.jit import kernel
-from monitor.dsp.simd import LANES, new_rows
+from monitor.dsp.jit import lean_kernel
+from monitor.dsp.simd import CACHE_LINE_FLOATS, LANES, aligned, split_rows
 
 MAX_FFT = 65536
 MAX_MELS = 1024
@@ -35,7 +35,7 @@ def mfcc(
     padded last frame. `samples` is one channel, taken at face value: integers are not scaled. Contiguous
     float32, float64, int16 and int32 are read without a copy. Lengths count samples.
     """
-    arguments = _kernel_arguments(rate_hz, frame_length, hop_length, n_fft, n_mels, n_coefficients, preemphasis)
+    work_size, arguments = _plan(rate_hz, frame_length, hop_length, n_fft, n_mels, n_coefficients, preemphasis)
     signal = np.asarray(samples)
     if signal.ndim != 1:
         raise ValueError(f"samples must be one channel, not of shape {signal.shape}; choose or mix channels")
@@ -43,7 +43,7 @@ def mfcc(
         signal = signal.astype(np.float32, casting="same_kind")
     n_frames = count_frames(len(signal), int(frame_length), int(hop_length))
     out = np.empty((n_frames, int(n_coefficients)), np.float32)
-    _mfcc(np.ascontiguousarray(signal), out, *arguments)
+    _mfcc(np.ascontiguousarray(signal), out, np.empty(work_size, np.float32), *arguments)
     return out
 
 
@@ -73,10 +73,13 @@ def _check_whole(name: str, value: object, least: int, most: int, why: str = "")
 
 
 @lru_cache(maxsize=32, typed=True)
-def _kernel_arguments(
+def _plan(
     rate_hz: float, frame_length: int, hop_length: int, n_fft: int, n_mels: int, n_coefficients: int, preemphasis: float
-) -> tuple[Any, ...]:
-    """Check the settings and lay them out for `_mfcc`. Numba takes bare arrays faster than tuples of them."""
+) -> tuple[int, tuple[Any, ...]]:
+    """Check the settings, and give the floats of work space that `_mfcc` needs and its remaining arguments.
+
+    Numba takes bare arrays faster than tuples of them.
+    """
     if not isinstance(rate_hz, Real) or not 0 < rate_hz < math.inf:
         raise ValueError(f"rate_hz must be a positive number, not {rate_hz!r}")
     if not isinstance(preemphasis, Real) or not math.isfinite(preemphasis):
@@ -86,20 +89,24 @@ def _kernel_arguments(
     _check_whole("hop_length", hop_length, 1, 2**31)
     _check_whole("n_mels", n_mels, 1, MAX_MELS)
     _check_whole("n_coefficients", n_coefficients, 1, n_mels, " (n_mels)")
-    return (
+    fft_tables = fft.fft_tables(int(n_fft))
+    n_bins = int(n_fft) // 2 + 1
+    work_rows = int(n_coefficients) + int(n_mels) + n_bins + fft.work_rows(int(n_fft), fft_tables)
+    return work_rows * LANES + CACHE_LINE_FLOATS, (
         int(hop_length),
         int(n_fft),
         float(preemphasis),
         np.hamming(int(frame_length)).astype(np.float32),
-        *fft.fft_tables(int(n_fft)),
+        *fft_tables._replace(largest_odd=fft_tables.largest_odd or 1),  # never None, so one kernel serves every size
         *spectrum.mel_tables(float(rate_hz), int(n_fft), int(n_mels), int(n_coefficients)),
     )
 
 
-@kernel
+@lean_kernel
 def _mfcc(
     samples: NDArray[Any],
     out: Floats,
+    work: Floats,
     hop: int,
     n_fft: int,
     preemphasis: float,
@@ -108,17 +115,17 @@ def _mfcc(
     twiddles: Floats,
     split_twiddles: Floats,
     bin_rows: Ints,
+    largest_odd: int,
     mel_bins: Ints,
     mel_weights: Floats,
     dct: Floats,
 ) -> None:
-    """Fill `out`, (frames, coefficients). The arrays after `window` are the fields of FftTables and MelTables."""
-    fft_tables = fft.FftTables(passes, twiddles, split_twiddles, bin_rows)
+    """Fill `out`, (frames, coefficients). The arguments after `window` are the fields of FftTables and MelTables."""
+    fft_tables = fft.FftTables(passes, twiddles, split_twiddles, bin_rows, largest_odd)
     mel_tables = spectrum.MelTables(mel_bins, mel_weights, dct)
-    z = new_rows(fft.work_rows(n_fft, fft_tables))
-    power = new_rows(n_fft // 2 + 1)
-    bands = new_rows(len(mel_bins))
-    cepstra = new_rows(len(dct))
+    cepstra, rest = split_rows(aligned(work), len(dct))
+    bands, rest = split_rows(rest, len(mel_bins))
+    power, z = split_rows(rest, n_fft // 2 + 1)
     for first in range(0, len(out), LANES):
         count = min(LANES, len(out) - first)
         spectrum.power_spectra(samples, first * hop, hop, count, preemphasis, window, n_fft, fft_tables, z, power)
@@ -127,7 +134,7 @@ def _mfcc(
         spectrum.write_frames(cepstra, len(dct), out, first, count)
 
 
-@kernel
+@lean_kernel
 def _delta(table: Floats, n_columns: int, width: int, out: Floats) -> None:
     """Both tables are (frames × n_columns,), so that all frames but the edges make one run of vector arithmetic."""
     n_frames = len(table) // n_columns

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from monitor.core.arrays import Floats
 from monitor.dsp import fft
-from monitor.dsp.jit import helper
+from monitor.dsp.jit import helper, pasted
 from monitor.dsp.simd import if_less, load, splat, sqrt, store
 
 LOWEST_HZ = 60
@@ -52,7 +52,7 @@ def pitch_tables(rate_hz: int, window: Floats, n_fft: int, preemphasis: float) -
     return PitchTables(weights.astype(np.float32), gains.astype(np.float32), costs.astype(np.float32))
 
 
-@helper
+@pasted
 def track(
     power: Floats, z: Floats, n_fft: int, fft_tables: fft.FftTables, tables: PitchTables, out: Floats, row: int
 ) -> None:
@@ -60,18 +60,33 @@ def track(
 
     `n_fft` must be even. `power`, (n_fft // 2 + 1 rows), and the FFT's work space `z` are overwritten.
     """
-    weights, gains, costs = tables
+    _weigh_magnitudes(power, tables.weights, n_fft, z)
+    fft.transform(z, n_fft, fft_tables)
+    _read_correlation(z, n_fft, fft_tables, power)
+    _choose_period(power, tables.gains, tables.costs, out, row)
+
+
+@helper
+def _weigh_magnitudes(power: Floats, weights: Floats, n_fft: int, z: Floats) -> None:
+    """Write the weighted magnitude spectrum and its mirror image to `z`, (n_fft rows)."""
     for k in range(len(weights)):
         magnitude = sqrt(load(power, k)) * splat(weights[k])
         store(z, k, magnitude)
         store(z, n_fft - k if k else 0, magnitude)
-    fft.transform(z, n_fft, fft_tables)
-    correlation = power
+
+
+@helper
+def _read_correlation(z: Floats, n_fft: int, fft_tables: fft.FftTables, correlation: Floats) -> None:
+    """Write the real parts of the transform in `z` to `correlation`, (n_fft // 2 + 1 rows)."""
     for lag in range(n_fft // 4 + 1):
         value, _, mirror, _ = fft.bin_pair(z, lag, fft_tables.bin_rows, fft_tables.split_twiddles)
         store(correlation, lag, value)
         store(correlation, n_fft // 2 - lag, mirror)
 
+
+@helper
+def _choose_period(correlation: Floats, gains: Floats, costs: Floats, out: Floats, row: int) -> None:
+    """Write the best peak's lag to out[row], and its height to out[row + 1]."""
     scale = splat(1.0) / (load(correlation, 0) + splat(1e-30))
     no_peak = splat(-_PROHIBITIVE_COST)
     best_score = splat(-1.0)

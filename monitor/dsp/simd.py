@@ -23,7 +23,7 @@ from numba import config, extending, types
 from numba.core.cgutils import create_struct_proxy  # as in the manual's example of the low-level extension API
 
 from monitor.core.arrays import Doubles, Floats
-from monitor.dsp.jit import helper, kernel
+from monitor.dsp.jit import helper, kernel, pasted
 
 Vec: TypeAlias = Any  # LANES float32 values, inside a kernel
 Operation: TypeAlias = Callable[..., Any]
@@ -43,7 +43,7 @@ def _targets_avx512() -> bool:
 
 LANES = 16 if _targets_avx512() else 8  # sixteen would spill out of narrower registers
 
-_CACHE_LINE_FLOATS = 16
+CACHE_LINE_FLOATS = 16
 _MANTISSA_BITS = 23  # of a float32
 _EXPONENT_BIAS = 127
 _ROOT_HALF_BITS = int(np.float32(math.sqrt(0.5)).view(np.int32))
@@ -438,10 +438,21 @@ def exp(x: Vec) -> Vec:
 @kernel
 def new_rows(count: int) -> Floats:
     """(count rows), uninitialised. They start on a cache line, so that no vector straddles two."""
-    memory = np.empty(count * LANES + _CACHE_LINE_FLOATS, np.float32)
+    return aligned(np.empty(count * LANES + CACHE_LINE_FLOATS, np.float32))
+
+
+@pasted
+def aligned(memory: Floats) -> Floats:
+    """The part of `memory` that starts on a cache line and is CACHE_LINE_FLOATS shorter."""
     address_in_floats = np.int64(memory.ctypes.data // 4)
-    skip = -address_in_floats % _CACHE_LINE_FLOATS
-    return memory[skip : skip + count * LANES]
+    skip = -address_in_floats % CACHE_LINE_FLOATS
+    return memory[skip : skip + len(memory) - CACHE_LINE_FLOATS]
+
+
+@pasted
+def split_rows(rows: Floats, count: int) -> tuple[Floats, Floats]:
+    """The first `count` rows, and the rest."""
+    return rows[: count * LANES], rows[count * LANES :]
 
 
 # Recursive filters need float64. A register holds half as many of those.

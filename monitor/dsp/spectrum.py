@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from monitor.core.arrays import Doubles, Floats, Ints
 from monitor.dsp import fft
-from monitor.dsp.jit import helper
+from monitor.dsp.jit import helper, pasted
 from monitor.dsp.simd import LANES, Vec, if_less, load, log, prefetch, splat, store, store_at, transposed
 
 SMALLEST = float(np.finfo(np.float32).tiny)
@@ -101,7 +101,7 @@ def _column(samples: NDArray[Any], start: int, hop: int, last: int, z: Floats, r
     return load(z, row)
 
 
-@helper
+@pasted
 def power_spectra(
     samples: NDArray[Any],
     start: int,

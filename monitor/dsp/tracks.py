@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.core.arrays import Doubles, Floats, Ints
-from monitor.dsp.jit import helper, kernel
-from monitor.dsp.simd import LANES, Vec, exp, if_less, lane_sum, load, load_at, new_rows, splat, store, transpose
+from monitor.dsp.jit import helper, kernel, lean_kernel
+from monitor.dsp.simd import LANES, Vec, exp, if_less, lane_sum, load, load_at, new_rows, splat, store, transposed
 
 MAX_LAG = 32  # frames, by which a kernel may look ahead
 
@@ -58,17 +58,16 @@ def new_tracks(n_tracks: int, n_frames: int) -> Floats:
     return rows.reshape(n_tracks, n_vectors * LANES)
 
 
-@kernel
+@lean_kernel
 def fill_tracks(frames: Floats, n_columns: int, tracks: Floats) -> None:
     """Make the first tracks the first columns of the contiguous (frames, width). There must be at least LANES."""
     width = frames.shape[1]
-    tile = new_rows(LANES)
     for frame in vectors(tracks):
         for start in range(0, n_columns, LANES):
             column = min(start, n_columns - LANES)  # a ragged end overlaps the tile before it
-            transpose(frames, frame * width + column, width, len(frames) - 1 - frame, tile, 0)
+            tile = transposed(frames, frame * width + column, width, len(frames) - 1 - frame)
             for row in range(LANES):
-                put(tracks, column + row, frame, load(tile, row))
+                put(tracks, column + row, frame, tile[row])
 
 
 @helper
@@ -173,7 +172,7 @@ def mixed_pair(tracks: Floats, mixtures: Mixtures, index: int, frame: int) -> tu
     return first, second
 
 
-@kernel
+@lean_kernel
 def mix(tracks: Floats, bounds: Ints, sources: Ints, factors: Floats, first_target: int) -> None:
     """Write some `Mixtures` to the tracks from `first_target` on. Numba takes bare arrays faster than a tuple."""
     mixtures = Mixtures(bounds, sources, factors)

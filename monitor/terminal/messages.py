@@ -9,6 +9,8 @@ from monitor.core.printable import printable
 
 Show = Callable[[str, bool], None]  # takes a message, and whether it is a warning
 
+_COMPILING = "Compiling the signal processing for first use. Allow 20 s, or a few minutes on a small computer."
+
 log = logging.getLogger(__name__)
 
 
@@ -52,7 +54,7 @@ def explain_compiling() -> None:
     """Explain the wait, if kernels turn out to need compiling. This imports Numba."""
     from monitor.dsp.jit import on_first_compile
 
-    on_first_compile(lambda: log.info("Compiling the signal processing. This takes a few seconds, and only once."))
+    on_first_compile(lambda: log.info(_COMPILING))
 
 
 def show_messages() -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from monitor.core.arrays import Floats
 from monitor.dsp.frames import FrontEnd
-from monitor.dsp.jit import helper, kernel
+from monitor.dsp.jit import helper, lean_kernel
 from monitor.dsp.pitch import VOICED
 from monitor.dsp.simd import Vec, exp, log, splat
 from monitor.dsp.tracks import at, fill_tracks, larger, new_tracks, put, soft_step, vectors
@@ -74,7 +74,7 @@ def voicing_odds(tracks: Floats, frame: int) -> Vec:
     return (at(tracks, PERIODICITY, frame) - splat(VOICED)) / splat(_VOICING_WIDTH)
 
 
-@kernel
+@lean_kernel
 def _measure(tracks: Floats) -> None:
     for frame in vectors(tracks):
         peak = at(tracks, 0, frame)

@@ -10,7 +10,7 @@ import numpy as np
 
 from monitor.core.arrays import Doubles, Floats
 from monitor.dsp.frames import DB
-from monitor.dsp.jit import kernel
+from monitor.dsp.jit import lean_kernel
 from monitor.dsp.matrix_log import matrix_log
 from monitor.dsp.simd import exp, lane_sum, splat
 from monitor.dsp.spectrum import dct_matrix
@@ -126,7 +126,7 @@ def _extract(frames: Floats, row: Floats) -> None:
     gestures.measure(tracks[_GESTURING:_CHANGING], tracks[_ACTIVE], n_frames, row[_STARTS["gesture"] :])
 
 
-@kernel
+@lean_kernel
 def _measure(tracks: Floats, n_frames: int, top: float) -> None:
     """Write the tracks up to _PITCH. `top` is the level of the loud frames."""
     for frame in vectors(tracks):
@@ -155,7 +155,7 @@ def _measure(tracks: Floats, n_frames: int, top: float) -> None:
         centre(tracks, _BANDS + band, _ACTIVE, _BANDS + band)
 
 
-@kernel
+@lean_kernel
 def _covariance(tracks: Floats, n_frames: int, out: Floats) -> None:
     """Add the slopes to the _COVARYING tracks, and write their covariance to `out`, (tracks, tracks)."""
     last = n_frames - 1
@@ -176,7 +176,7 @@ def _covariance(tracks: Floats, n_frames: int, out: Floats) -> None:
         out[row, row] += _LEAST_VARIANCE
 
 
-@kernel
+@lean_kernel
 def _ripple(tracks: Floats, out: Floats) -> None:
     """How far bands stand out from their neighbours, as harmonics make them do."""
     for group in range(len(_RIPPLES) - 1):
@@ -188,7 +188,7 @@ def _ripple(tracks: Floats, out: Floats) -> None:
         out[group] = lane_sum(sums)
 
 
-@kernel
+@lean_kernel
 def _changes(tracks: Floats, n_frames: int, out: Floats) -> None:
     """For each of the LAGS: the size, the skew and the drift of the change in each _CHANGING track."""
     for index in range(len(LAGS)):
@@ -215,7 +215,7 @@ def _changes(tracks: Floats, n_frames: int, out: Floats) -> None:
             out[column + 2 * _N_CHANGING] = lane_sum(changes) / rms
 
 
-@kernel
+@lean_kernel
 def _courses(tracks: Floats, n_frames: int, out: Floats) -> None:
     """The mean of each of the _COURSES around each of the PLACES."""
     progress = 0.0

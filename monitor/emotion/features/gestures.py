@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from monitor.core.arrays import Floats, Ints
-from monitor.dsp.jit import kernel
+from monitor.dsp.jit import lean_kernel
 from monitor.dsp.simd import LANES, lane_sum, splat
 from monitor.dsp.spectrum import dct_matrix
 from monitor.dsp.tracks import MAX_LAG, Mixtures, at, larger, mixed_pair, new_tracks, normalise, put, vectors
@@ -50,7 +50,7 @@ def measure(tracks: Floats, weights: Floats, n_frames: int, out: Floats) -> None
         _match(judged, stride // 2, *_PATTERNS[index], out[index * COUNT :])
 
 
-@kernel
+@lean_kernel
 def _take_every_other(tracks: Floats, weights: Floats, n_frames: int, judged: Floats) -> None:
     """The first and last frames stand in for those beyond them."""
     length = judged.shape[1] - MAX_LAG
@@ -63,7 +63,7 @@ def _take_every_other(tracks: Floats, weights: Floats, n_frames: int, judged: Fl
             judged[_INPUTS + track, place] = tracks[track, frame]
 
 
-@kernel
+@lean_kernel
 def _match(judged: Floats, step: int, bounds: Ints, sources: Ints, factors: Floats, out: Floats) -> None:
     """Fill `out`, (COUNT,), for taps that are `step` judged frames apart. The patterns are `Mixtures`."""
     first_tap = _MARGIN - step * (TAPS // 2)

@@ -13,7 +13,7 @@ import numpy as np
 from monitor.core.arrays import Floats, Ints
 from monitor.dsp.dense import Dense
 from monitor.dsp.frames import DB
-from monitor.dsp.jit import helper, kernel
+from monitor.dsp.jit import helper, lean_kernel
 from monitor.dsp.simd import exp, if_less, lane_sum, log, splat
 from monitor.dsp.tracks import (
     at,
@@ -142,7 +142,7 @@ def _extract(frames: Floats, row: Floats, envelopes: Floats) -> None:
     _voice_quality(tracks, n_frames, n_active, n_voiced, n_tracked, row[_DEPTH_COLUMNS.stop :])
 
 
-@kernel
+@lean_kernel
 def _measure_spectrum(tracks: Floats, n_frames: int) -> None:
     """Write the tracks that depend on no weight. The level is not yet set against the loud frames."""
     peak = tracks[common.PEAK, 0]
@@ -180,7 +180,7 @@ def _measure_spectrum(tracks: Floats, n_frames: int) -> None:
     change(tracks, _PITCH, 1, _GLIDE)
 
 
-@kernel
+@lean_kernel
 def _measure_voice(tracks: Floats, n_frames: int, floor_db: float, top_db: float) -> tuple[float, float, float]:
     """Write the remaining tracks, and return how many frames are active, voiced and tracked, by their weights."""
     threshold_db = max(-28.0, min(floor_db - top_db + 6, -8.0))
@@ -204,7 +204,7 @@ def _measure_voice(tracks: Floats, n_frames: int, floor_db: float, top_db: float
     return normalise(tracks, _ACTIVE), normalise(tracks, _VOICED), normalise(tracks, _TRACKED)
 
 
-@kernel
+@lean_kernel
 def _timbre(tracks: Floats, out: Floats) -> None:
     """The mean and log deviation of the voiced spectrum, how the unvoiced one differs, and how fast they change."""
     size = len(_SPECTRUM)
@@ -242,7 +242,7 @@ def _quantiles(values: Floats, weights: Floats, order: Ints, out: Floats) -> Non
         out[index] = below + share * (values[order[place]] - below)
 
 
-@kernel
+@lean_kernel
 def _distributions(tracks: Floats, orders: Ints, out: Floats) -> None:
     """Each contour's weighted median, and its other QUANTILES' distances from that. `orders` is (contours, frames)."""
     for contour in range(len(orders)):
@@ -256,7 +256,7 @@ def _distributions(tracks: Floats, orders: Ints, out: Floats) -> None:
         five[0] = median
 
 
-@kernel
+@lean_kernel
 def _correlations(tracks: Floats, out: Floats) -> None:
     """Of pitch and level with time, brightness and periodicity, and with each other."""
     for place in range(len(_CORRELATED)):
@@ -269,7 +269,7 @@ def _correlations(tracks: Floats, out: Floats) -> None:
         out[column] = dot_of_product(tracks, first, second, _TRACKED) / math.sqrt(first_variance * second_variance)
 
 
-@kernel
+@lean_kernel
 def _envelopes(tracks: Floats, n_frames: int, n_active: float, n_voiced: float, out: Floats) -> None:
     """Write those of level, voicing and brightness to `out`, (3, _RHYTHM_FFT), centred and scaled by √n_active."""
     even = _SCRATCH + 3
@@ -302,7 +302,7 @@ def _rhythms(envelopes: Floats) -> Floats:
     return np.asarray(0.5 * np.log(powers + 1e-2).reshape(-1, 3 * len(_RHYTHMS)))
 
 
-@kernel
+@lean_kernel
 def _movements(tracks: Floats, n_frames: int, out: Floats) -> None:
     """How far the voiced spectrum's tilt, formants and detail move in each of the LAGS."""
     column = 0
@@ -331,7 +331,7 @@ def _depths(zones_db: Floats) -> Floats:
     return np.asarray(np.minimum(ordered_db[:, -1 - n_frames // 20] - ordered_db[:, n_frames // 10], 35))
 
 
-@kernel
+@lean_kernel
 def _voice_quality(
     tracks: Floats, n_frames: int, n_active: float, n_voiced: float, n_tracked: float, out: Floats
 ) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from monitor.core.arrays import Floats, Ints
-from monitor.dsp.jit import kernel
+from monitor.dsp.jit import lean_kernel
 from monitor.emotion.features import common
 from monitor.emotion.features.common import FRONT, N_MELS
 from monitor.learn.modelfile import FeatureSet
@@ -56,7 +56,7 @@ def pick(levels: Floats, count: int) -> Ints:
     return picks
 
 
-@kernel
+@lean_kernel
 def _pick(loudness: Floats, picks: Ints) -> None:
     """`loudness`, (frames,), goes from −1 for a frame that counts for nothing to 1."""
     whole = 0.0
@@ -76,7 +76,7 @@ def extent(measures: Floats) -> tuple[float, float]:
     return _extent(measures, _threshold(measures[:, LEVEL]))
 
 
-@kernel
+@lean_kernel
 def _extent(measures: Floats, threshold: float) -> tuple[float, float]:
     start = 0
     stop = 0
@@ -108,7 +108,7 @@ def describe(taps: Floats) -> Floats:
     return described
 
 
-@kernel
+@lean_kernel
 def _describe(taps: Floats, out: Floats) -> None:
     for index in range(len(taps)):
         level = taps[index, 1, LEVEL]

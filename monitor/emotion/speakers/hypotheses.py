@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.core.arrays import Doubles, Flags, Floats, Ints
-from monitor.dsp.jit import helper, kernel
+from monitor.dsp.jit import helper, lean_kernel
 from monitor.emotion.settings import MAX_SPEAKERS
 from monitor.emotion.speakers.channels import MAX_CHANNELS, Side
 from monitor.emotion.speakers.voices import BEGINS, MANNER_OF_TALK, PARENT, VOICE, Voices, Window
@@ -166,14 +166,20 @@ def _liveliness(turn_windows: int) -> float:
 
 
 @helper
+def _is_taken(pasts: np.ndarray, index: int) -> bool:
+    """Whether, by one hypothesis's (voices,) pasts, the channel at this index is somebody's."""
+    voice = 0
+    while voice < len(pasts) and pasts[voice]["channels"][index] < 0.5:
+        voice += 1
+    return voice < len(pasts)
+
+
+@helper
 def _has_one_each(pasts: np.ndarray, channel: int) -> bool:
     """Whether, by one hypothesis's (voices,) pasts, this channel is somebody's and another is too."""
     n_taken = 0
     for index in range(MAX_CHANNELS):
-        is_taken = False
-        for voice in range(len(pasts)):
-            is_taken |= pasts[voice]["channels"][index] >= 0.5
-        if is_taken:
+        if _is_taken(pasts, index):
             n_taken += 1
         elif index == channel - 1:
             return False
@@ -192,7 +198,7 @@ def _stranger_cost(pasts: np.ndarray, n_heard: int, n_known: int, company: Compa
     return SECOND_VOICE_COST if n_heard <= 1 else FURTHER_VOICE_COST
 
 
-@kernel
+@lean_kernel
 def _turn_priors(
     states: np.ndarray,
     pasts: np.ndarray,
@@ -241,7 +247,7 @@ def _turn_priors(
             priors[index, 0, state["speaker"], state["manner"]] = state["score"] + math.log(1 - chance)
 
 
-@kernel
+@lean_kernel
 def _charge_near_voices(states: np.ndarray, gaps: Doubles, n_profiles: int, priors: Doubles) -> None:
     """Make a guest pay for a window, for being so like another voice. `gaps` is (hypotheses, voices)."""
     rate = NEAR_PROFILE_COST if n_profiles else NEAR_COST
@@ -261,7 +267,7 @@ def _best_moves(scores: Doubles, states: np.ndarray, pasts: np.ndarray) -> Ints:
     return moves[: _keep_moves(ranked, scores, states, pasts, places, moves)]
 
 
-@kernel
+@lean_kernel
 def _keep_moves(ranked: Ints, scores: Doubles, states: np.ndarray, pasts: np.ndarray, places: Ints, moves: Ints) -> int:
     """Write the moves that are kept, and count them. `ranked` are flat indices into the scores, the best first.
 
@@ -296,7 +302,7 @@ def _keep_moves(ranked: Ints, scores: Doubles, states: np.ndarray, pasts: np.nda
     return count
 
 
-@kernel
+@lean_kernel
 def _make_moves(
     moves: Ints,
     scores: Doubles,
