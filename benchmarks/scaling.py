@@ -124,6 +124,8 @@ def fill_store(store: Path, days: int) -> None:
 
 def main() -> None:
     with scratch():
+        for task in ("bore", "emotion"):
+            analyze(task, 1)  # or the first row would include compiling
         rows = {
             "`analyze`, bore, 30 minutes": compare(partial(analyze, "bore"), sized(30)),
             "`analyze`, emotion, 12 minutes": compare(partial(analyze, "emotion"), sized(12)),
