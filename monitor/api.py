@@ -38,7 +38,21 @@ _BLOCK_VALUES = 1 << 19  # samples times channels that are converted at once
 PathLike = str | os.PathLike[str]
 
 
-class Detector:
+class _PushedStream:
+    """A pipeline that a program feeds itself, and ends once."""
+
+    _pipeline: Pipeline
+    _is_finished = False
+
+    def finish(self) -> list[Record]:
+        """The stream is over. Returns what was held back, such as the last window and any event that was still open."""
+        if self._is_finished:
+            return []
+        self._is_finished = True
+        return list(self._pipeline.finish().records)
+
+
+class Detector(_PushedStream):
     """One stream of samples, pushed in blocks of any size. The records do not depend on how it is cut."""
 
     def __init__(
@@ -62,7 +76,6 @@ class Detector:
         self._rate_hz = int(rate_hz)
         self._channels = 0  # until the first push
         self._position = 0  # in samples
-        self._is_finished = False
 
     def push(self, samples: ArrayLike, *, lost: int = 0) -> list[Record]:
         """The records that these samples bring about. `lost` samples went missing just before them."""
@@ -84,15 +97,8 @@ class Detector:
             self._position += len(table)
         return records
 
-    def finish(self) -> list[Record]:
-        """The stream is over: the last window, and any event that was still open."""
-        if self._is_finished:
-            return []
-        self._is_finished = True
-        return list(self._pipeline.finish().records)
 
-
-class VideoDetector:
+class VideoDetector(_PushedStream):
     """One stream of pictures, pushed at any rate. Five a second are used, as they would be of a video file."""
 
     def __init__(
@@ -116,7 +122,6 @@ class VideoDetector:
         self.name = name
         self._pipeline = PicturePipeline(name, loaded, Clock.of(started and localise(started, config.site.timezone)))
         self._sampler = ArraySampler()
-        self._is_finished = False
 
     def push(self, pixels: ArrayLike, time_s: float) -> list[Record]:
         """The records that a frame brings about. Their seconds count from the first frame's `time_s`.
@@ -129,13 +134,6 @@ class VideoDetector:
         for picture in self._sampler.push(pixels, time_s):
             records += self._pipeline.take(Footage(picture)).records
         return records
-
-    def finish(self) -> list[Record]:
-        """The stream is over: whatever the task has held back."""
-        if self._is_finished:
-            return []
-        self._is_finished = True
-        return list(self._pipeline.finish().records)
 
 
 def analyze(
