@@ -21,6 +21,7 @@ from models.recipes.face_figures import Figures, show
 from models.recipes.face_heads import Material
 from models.recipes.face_stills import read_stills
 from monitor.face import scorer
+from monitor.face.records import MEASURES
 from monitor.face.training.descent import trunk_maps
 from monitor.learn import modelfile
 from monitor.learn.neural import HEADS, picture_nets
@@ -103,7 +104,7 @@ def show_means(emotions: Sequence[str], values: Tensor) -> None:
     """Each emotion's mean of `values`, (examples, 2)."""
     for emotion in sorted(set(emotions)):
         means = values[torch.tensor([other == emotion for other in emotions])].mean(dim=0)
-        show(f"  {emotion}", dict(zip(scorer.DIMENSIONS, means.tolist(), strict=True)))
+        show(f"  {emotion}", dict(zip(MEASURES, means.tolist(), strict=True)))
 
 
 def write_held_out(clips: Sequence[Clip], outputs: Sequence[Tensor]) -> None:

@@ -5,13 +5,13 @@ from numpy.typing import NDArray
 
 from monitor.core.arrays import Floats
 from monitor.core.errors import MonitorError
+from monitor.face.records import MEASURES
 from monitor.learn.modelfile import Model
 from monitor.learn.neural import CROP_PX
 from monitor.learn.pictures import PictureNetwork
 from monitor.learn.stages import Stage
 
 TASK = "face"
-DIMENSIONS = ("pleasure", "arousal")
 # What a model is fed. Raise the revision with any change to how a face is framed, and keep the old one working.
 FEATURES = {"name": "crop", "revision": 1, "side_px": CROP_PX, "pictures_per_s": 5}
 STAGE = "expression"
@@ -48,7 +48,7 @@ class FaceModel:
             raise MonitorError(f'"{model.origin}" is not a model of faces. Give one that is, or leave out --model.')
         if model.features != [FEATURES]:
             raise model.unknown_features()
-        model.check_wiring({"crop": CROP_PX**2}, {STAGE: len(DIMENSIONS)})
+        model.check_wiring({"crop": CROP_PX**2}, {STAGE: len(MEASURES)})
         machine = model.network[STAGE].machine
         if not isinstance(machine, PictureNetwork):
             raise model.damaged()

@@ -24,12 +24,12 @@ from monitor.emotion.training.corpus.clip import Note, Scale, listed
 from monitor.emotion.training.corpus.filling import with_speakers
 from monitor.emotion.training.corpus.scales import SIGNED, as_text
 from monitor.emotion.training.corpus.words import split_of
-from monitor.face.scorer import DIMENSIONS
+from monitor.face.records import MEASURES
 from monitor.face.training.media import files_below, frame_times_s, is_video
 from monitor.video.sampling import EARLY_S
 
 UNRATED = -5
-HEADINGS = ("valence", "arousal")  # of DIMENSIONS
+HEADINGS = ("valence", "arousal")  # of MEASURES
 # Decoders differ on the last frames of a video, so its ratings may be this many more or fewer, or this share.
 SLACK_FRAMES = 2
 SLACK_SHARE = 0.002
@@ -161,7 +161,7 @@ def _values(paths: Sequence[Path], hints: Hints) -> Doubles:
             rows = rows[1:]
         numbers = np.array([_numbers(path, row, len(headings)) for row in rows]).reshape(-1, len(headings))
         for heading, column in zip(headings, numbers.T, strict=True):
-            scale = hints.scales.get(DIMENSIONS[HEADINGS.index(heading)]) or hints.scales.get("", SIGNED)
+            scale = hints.scales.get(MEASURES[HEADINGS.index(heading)]) or hints.scales.get("", SIGNED)
             columns[heading] = _signed(column, scale, path, rows)
     valence, arousal = (columns[heading] for heading in HEADINGS)
     if len(valence) != len(arousal):

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from monitor.core.arrays import Doubles, Ints
-from monitor.face.scorer import DIMENSIONS, FaceModel
+from monitor.face.records import MEASURES
+from monitor.face.scorer import FaceModel
 from monitor.face.training.examples import Example
 from monitor.face.training.extraction import FoundFaces, Subject
 from monitor.learn import bootstrap
@@ -54,7 +55,7 @@ def score(model: FaceModel, examples: Sequence[Example], faces: Mapping[Subject,
 
 def _predict(model: FaceModel, faces: FoundFaces) -> Doubles:
     """(pictures, 2), with NaN where there is no face."""
-    predicted = np.full((len(faces.times_s), len(DIMENSIONS)), np.nan)
+    predicted = np.full((len(faces.times_s), len(MEASURES)), np.nan)
     for run in faces.runs:
         predicted[run.pictures] = model.score_track(run.crops)
     return predicted
@@ -79,7 +80,7 @@ def measure(scored: Sequence[Scored]) -> Metrics:
     predicted = np.concatenate([predicted for _, predicted in pairs])
 
     moments = {}
-    for dimension, name in enumerate(DIMENSIONS):
+    for dimension, name in enumerate(MEASURES):
         is_rated = np.array([one.example.is_rated(dimension) for one in scored])
         counts = ~np.isnan(targets[:, dimension])
         if is_rated.any():
@@ -97,13 +98,13 @@ def measure(scored: Sequence[Scored]) -> Metrics:
     for emotion in sorted(set(emotion_of_row.tolist()) - {""}):
         rows = predicted[emotion_of_row == emotion]
         means = rows.mean(axis=0).round(DIGITS).tolist()
-        metrics["emotions"][emotion] = {"clips": len(rows), **dict(zip(DIMENSIONS, means, strict=True))}
+        metrics["emotions"][emotion] = {"clips": len(rows), **dict(zip(MEASURES, means, strict=True))}
     return metrics
 
 
 def mean_concordance(metrics: Metrics) -> float:
     """Of the dimensions that were measured. Aff-Wild's challenges rank by it."""
-    return float(np.mean([metrics[name]["ccc"] for name in DIMENSIONS if name in metrics]))
+    return float(np.mean([metrics[name]["ccc"] for name in MEASURES if name in metrics]))
 
 
 def _agreement(truth: Doubles, guess: Doubles) -> Metrics:

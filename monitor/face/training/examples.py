@@ -12,7 +12,7 @@ from monitor.emotion.training.corpus import Clip, Corpus, Hints, read_corpus
 from monitor.emotion.training.corpus.clip import Note, listed
 from monitor.emotion.training.report import describe
 from monitor.emotion.training.targets import pad_targets
-from monitor.face.scorer import DIMENSIONS
+from monitor.face.records import MEASURES
 from monitor.face.training import affwild
 from monitor.face.training.affwild import FrameRatings
 
@@ -49,7 +49,7 @@ def read_examples(data: Path, hints: Hints, note: Note) -> list[Example]:
 
 def _of_corpus(corpus: Corpus, note: Note) -> list[Example]:
     describe(corpus)
-    targets = pad_targets(corpus.clips)[:, : len(DIMENSIONS)].tolist()
+    targets = pad_targets(corpus.clips)[:, : len(MEASURES)].tolist()
     examples = [Example(clip, target=tuple(target)) for clip, target in zip(corpus.clips, targets, strict=True)]
     kept = [example for example in examples if not np.isnan(example.target).all()]
     unplaced = sorted({example.clip.emotion for example in examples if np.isnan(example.target).all()} - {""})

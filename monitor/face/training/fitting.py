@@ -13,6 +13,7 @@ from torch import Tensor
 from monitor.core.arrays import Floats, Ints
 from monitor.core.errors import MonitorError
 from monitor.face import scorer
+from monitor.face.records import MEASURES
 from monitor.face.training import descent
 from monitor.face.training.augmentation import augment_sequences
 from monitor.face.training.descent import Descent, Frames
@@ -98,11 +99,11 @@ def _starting_net(shipped: PictureNetwork, head: str, plan: Plan, crops: Tensor)
         trunk = trunks.Trunk(plan.trunk).eval()
         imagenet.load(trunk.body, plan.trunk, plan.weights)
         trunk.fit_neck(crops[torch.randperm(len(crops))[:NECK_CROPS], None])
-        return RecurrentNet(trunk, trunks.MAP_SHAPE, head, len(scorer.DIMENSIONS)).eval()
+        return RecurrentNet(trunk, trunks.MAP_SHAPE, head, len(MEASURES)).eval()
     net = picture_nets.restore(shipped.trunk, shipped.head, shipped.arrays)
     if head == shipped.head:
         return net
-    return RecurrentNet(net.trunk, trunks.MAP_SHAPE, head, len(scorer.DIMENSIONS)).eval()
+    return RecurrentNet(net.trunk, trunks.MAP_SHAPE, head, len(MEASURES)).eval()
 
 
 def _run_drawer(lengths: list[int], labelled: Ints, seed: int) -> Callable[[], Ints]:

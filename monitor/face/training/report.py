@@ -11,7 +11,7 @@ import numpy as np
 from monitor.core.files import atomic_write
 from monitor.core.pictures import PICTURE_S
 from monitor.core.printable import printable
-from monitor.face.scorer import DIMENSIONS
+from monitor.face.records import MEASURES
 from monitor.face.training.evaluation import Metrics, Scored
 from monitor.learn.bootstrap import CONFIDENCE, ENOUGH_GROUPS, MIN_GROUPS
 from monitor.outputs.writers import csv_cell
@@ -25,7 +25,7 @@ _COUNTS = {"clips": "clips", "pictures": "pictures", "no_face": "no face"}
 def print_metrics(by_title: Mapping[str, Metrics]) -> None:
     """A row for each model. All were measured on the same examples."""
     first = next(iter(by_title.values()))
-    measured = [name for name in DIMENSIONS if name in first]
+    measured = [name for name in MEASURES if name in first]
     header = ["", *_COUNTS.values()]
     for name in measured:
         header += [f"{_TITLES[name]} CCC", f"{_TITLES[name]} MSE"]
@@ -45,7 +45,7 @@ def print_emotions(metrics: Metrics) -> None:
     """The mean scores of each emotion's clips, if they have emotions."""
     rows = []
     for emotion, means in metrics["emotions"].items():
-        rows.append([printable(emotion), str(means["clips"]), *(f"{means[name]:+.2f}" for name in DIMENSIONS)])
+        rows.append([printable(emotion), str(means["clips"]), *(f"{means[name]:+.2f}" for name in MEASURES)])
     if rows:
         print()
         print_table([["mean score", "clips", *_TITLES.values()], *rows])
@@ -67,7 +67,7 @@ def _explain(metrics: Metrics, measured: Sequence[str]) -> None:
 def write_predictions(path: Path, scored: Sequence[Scored]) -> None:
     """A row for each rated picture, or for each clip. The predictions are empty where no face was found."""
     header = ["file", "side", "start", "end", "speaker", "split", "emotion"]
-    for name in DIMENSIONS:
+    for name in MEASURES:
         header += [name, f"predicted_{name}"]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")

@@ -8,7 +8,7 @@ import numpy as np
 from monitor.core.errors import MonitorError, UsageError
 from monitor.emotion.training import splits
 from monitor.emotion.training.corpus.clip import Note
-from monitor.face.scorer import DIMENSIONS
+from monitor.face.records import MEASURES
 from monitor.face.training import fitting
 from monitor.face.training.examples import Example, clips_of
 from monitor.face.training.extraction import FoundFaces, Subject
@@ -77,7 +77,7 @@ def fit(examples: Sequence[Example], faces: Mapping[Subject, FoundFaces], plan: 
         subject = Subject.of(example)
         times_s = faces[subject].times_s
         if subject not in targets:
-            targets[subject] = np.full((len(times_s), len(DIMENSIONS)), np.nan, np.float32)
+            targets[subject] = np.full((len(times_s), len(MEASURES)), np.nan, np.float32)
         span = faces[subject].span_of(example)
         targets[subject][span] = example.targets_at(times_s[span])
     tracks = []
